@@ -1,0 +1,186 @@
+"""Every error and warning: its place, its cause and what to type."""
+
+from __future__ import annotations
+
+import difflib
+import re
+import unicodedata
+import warnings
+from bisect import bisect_right
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import islice
+from typing import Any, Literal
+
+import attrs
+
+from gdl.text import listed, printable
+
+Severity = Literal["error", "warning", "note"]
+EXCERPT_WIDTH = 100
+
+
+@attrs.frozen(eq=False)
+class Source:
+    """A named text whose lines end in a line feed."""
+
+    name: str
+    text: str = attrs.field(repr=False, converter=lambda text: _plain(text))
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """The line and column of a character, both from 1."""
+        line = bisect_right(self.line_starts, offset)
+        return line, offset - self.line_starts[line - 1] + 1
+
+
+def _plain(text: str) -> str:
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+@attrs.frozen
+class Span:
+    """The characters `start` up to `end` of a source."""
+
+    source: Source
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.source.text[self.start : self.end]
+
+    @property
+    def line(self) -> int:
+        return self.source.position(self.start)[0]
+
+    @property
+    def column(self) -> int:
+        return self.source.position(self.start)[1]
+
+    def __str__(self) -> str:
+        return f"{self.source.name}:{self.line}:{self.column}"
+
+    def excerpt(self) -> list[str]:
+        """The span's first line, cut to fit, and a line of carets under it."""
+        text = self.source.text
+        first = max(self.start - self.column + 1, self.start - EXCERPT_WIDTH // 2)
+        line = text[first : first + EXCERPT_WIDTH].partition("\n")[0].replace("\t", " ")
+        before = printable(line[: self.start - first])
+        marked = printable(line[self.start - first : self.end - first])
+        return [
+            f"{self.line:>5} | {printable(line)}",
+            f"{'':>5} | {' ' * _cells(before)}{'^' * max(_cells(marked), 1)}",
+        ]
+
+
+def _cells(text: str) -> int:
+    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text if not unicodedata.combining(c))
+
+
+@attrs.frozen
+class Note:
+    """More about a diagnostic: a witness, a call, a play, another place."""
+
+    text: str
+    span: Span | None = None
+
+
+@attrs.frozen
+class Problem:
+    """A kind of diagnostic. `bad` is a whole `.game` text that has it, and `good` is that text mended."""
+
+    code: str
+    name: str
+    summary: str
+    severity: Severity = attrs.field(default="error", kw_only=True)
+    bad: str = attrs.field(default="", kw_only=True, repr=False)
+    good: str = attrs.field(default="", kw_only=True, repr=False)
+
+    def at(self, span: Span | None, message: str, fix: str = "", notes: Iterable[Note] = ()) -> Diagnostic:
+        return Diagnostic(self.code, self.name, self.severity, message, span, fix, tuple(notes))
+
+    def error(self, span: Span | None, message: str, fix: str = "", notes: Iterable[Note] = ()) -> GdlError:
+        """The exception to raise for one such diagnostic."""
+        return GdlError(self.at(span, message, fix, notes))
+
+
+@attrs.frozen
+class Diagnostic:
+    code: str
+    name: str
+    severity: Severity
+    message: str
+    span: Span | None = None
+    fix: str = ""
+    notes: tuple[Note, ...] = ()
+
+    def __str__(self) -> str:
+        place = f"{self.span}: " if self.span else ""
+        lines = [printable(f"{place}{self.severity}[{self.code}]: {self.message}")]
+        if self.span:
+            lines += self.span.excerpt()
+        for note in self.notes:
+            lines.append(printable(f"  note: {note.text}" + (f" ({note.span})" if note.span else "")))
+        if self.fix:
+            lines.append(printable(f"  fix: {self.fix}"))
+        return "\n".join(lines)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "code": self.code,
+            "name": self.name,
+            "severity": self.severity,
+            "message": self.message,
+            "file": self.span and self.span.source.name,
+            "line": self.span and self.span.line,
+            "column": self.span and self.span.column,
+            "fix": self.fix,
+            "notes": [note.text for note in self.notes],
+        }
+
+    def warn(self) -> None:
+        """Issue this as a `GdlWarning`."""
+        warnings.warn(GdlWarning(self), stacklevel=3)
+
+
+class GdlError(Exception):
+    """The input has errors, or a learner refuses it."""
+
+    def __init__(self, *diagnostics: Diagnostic) -> None:
+        super().__init__(*diagnostics)
+        self.diagnostics = diagnostics
+
+    def __str__(self) -> str:
+        return "\n\n".join(map(str, self.diagnostics))
+
+
+class UsageError(GdlError):
+    """The request is wrong, whatever the model: an unknown learner, say."""
+
+
+class GdlWarning(UserWarning):
+    """Carries one `Diagnostic` through Python's `warnings`."""
+
+
+USAGE = Problem("U001", "usage", "A command or call asks for something that does not exist or cannot be.")
+
+
+def usage_error(message: str, fix: str = "") -> UsageError:
+    return UsageError(USAGE.at(None, message, fix))
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A fix for an unknown word: its near matches, or else what there is."""
+    # Comparing against millions of state names would hold the error up.
+    names = list(islice(known, 50_000))
+    spellings: dict[str, list[str]] = {}
+    for name in names:
+        spellings.setdefault(name.casefold(), []).append(name)
+    near = [name for close in difflib.get_close_matches(word.casefold(), spellings) for name in spellings[close]]
+    if near:
+        return f"did you mean {' or '.join(f'`{name}`' for name in near)}?"
+    return f"choose from {listed((f'`{name}`' for name in names), 16)}" if names else ""

@@ -1,0 +1,55 @@
+"""Reading and writing files, with failures as diagnostics."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from gdl.diagnostics import Problem, Source, Span
+
+UNREADABLE = Problem("F001", "unreadable-file", "A file is missing, is not a regular file, or is not UTF-8.")
+UNWRITABLE = Problem("F002", "unwritable-file", "A file cannot be written.")
+
+PathLike = str | os.PathLike[str]
+
+
+def read_source(path: PathLike, named_at: Span | None = None) -> Source:
+    """The text of a regular UTF-8 file. `named_at` is where another file asked for it."""
+    file = Path(path)
+    try:
+        if not stat.S_ISREG(file.stat().st_mode):
+            raise UNREADABLE.error(named_at, f"{file} is not a regular file", "name a file")
+        return Source(str(file), file.read_text("utf-8"))
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise UNREADABLE.error(named_at, f"{file}:{line}: the text is not UTF-8", "save it as UTF-8") from None
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise UNREADABLE.error(named_at, f"cannot read {file}: {cause}", "check the path") from None
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """A scratch path, with the same suffix, that takes the place of `path` once the block succeeds."""
+    target = Path(path).resolve()
+    scratch = target.with_name(f".{os.urandom(6).hex()}.part{target.suffix}")
+    try:
+        if target.exists() and not target.is_file():
+            raise UNWRITABLE.error(None, f"{path} is not a regular file", "name a file")
+        scratch.touch(exist_ok=False)
+        try:
+            yield scratch
+            if target.exists():
+                scratch.chmod(target.stat().st_mode)
+            scratch.replace(target)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        message = f"cannot write {path}: {error.strerror or error}"
+        raise UNWRITABLE.error(None, message, "name a file in a folder that you can write to") from None
+
+
+def write_text(path: PathLike, text: str) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(text, "utf-8", newline="")

@@ -1,0 +1,73 @@
+"""The base of every learner, and what it is given to run with."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from typing import Any, ClassVar
+
+import attrs
+
+from gdl.diagnostics import Diagnostic, Problem
+from gdl.learning.result import Result
+from gdl.model.base import Model
+from gdl.model.properties import Property
+
+WRONG_KIND = Problem("L001", "wrong-kind-of-model", "A learner for games was given an MDP, or the reverse.")
+UNMET_NEED = Problem("L002", "unmet-need", "The model lacks a property that the learner needs.")
+UNMET_ASSUMPTION = Problem(
+    "L003",
+    "unmet-assumption",
+    "The model lacks a property that the learner's theory assumes.",
+    severity="warning",
+)
+
+
+@attrs.frozen(kw_only=True)
+class Context:
+    """How to run. `episodes` and `runs` are None where the learner is to use its own default."""
+
+    episodes: int | None = None
+    runs: int | None = None
+    seed: int = 0
+    jobs: int = 1
+    exact: bool = False
+    debug: bool = False
+    progress: Callable[[float], None] = lambda share: None
+    """Call it now and then with the share of the work that is done, from 0 to 1."""
+
+
+@attrs.frozen
+class Learner(ABC):
+    """A frozen attrs class whose fields, made by `gdl.option`, are its options."""
+
+    accepts: ClassVar[type[Model]] = Model
+    needs: ClassVar[tuple[Property, ...]] = ()
+    assumes: ClassVar[tuple[Property, ...]] = ()
+    unassured: ClassVar[str] = "the learner's theory does not apply"
+    """What follows when an assumption fails."""
+    source: ClassVar[str] = ""
+    """The paper or book that defines it."""
+    by_default: ClassVar[bool] = False
+    """Whether it runs when no learner is named."""
+    random: ClassVar[bool] = False
+    """Whether it uses `context.seed`."""
+    exact: ClassVar[bool] = False
+    """Whether it can answer in fractions. If asked to, it is given `model.exact()`."""
+
+    def check(self, model: Any) -> Iterator[Diagnostic]:
+        """Errors, for which it refuses the model, and warnings. Extend it for checks that depend on options."""
+        for need in self.needs:
+            if witness := need.witness(model):
+                message = f"this learner needs {need.meaning}, but {witness.text}"
+                fix = "choose another learner: `gdl learners` lists them"
+                yield UNMET_NEED.at(witness.span, message, fix, witness.notes)
+        for assumption in self.assumes:
+            if witness := assumption.witness(model):
+                message = f"{self.unassured}: it assumes {assumption.meaning}, but {witness.text}"
+                yield UNMET_ASSUMPTION.at(witness.span, message, notes=witness.notes)
+                break
+
+    @abstractmethod
+    def run(self, model: Any, context: Context) -> Result:
+        """Learn or solve a model of the type `accepts` that passed `check`."""

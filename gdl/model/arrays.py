@@ -1,0 +1,58 @@
+"""The array types of models, and the few operations on ragged rows that everything uses."""
+
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Number = int | Fraction | float
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.float64]
+Bools = NDArray[np.bool_]
+Numbers = NDArray[Any]
+"""float64, or `Fraction` objects in an exact model."""
+
+
+def _frozen(values: ArrayLike, dtype: Any) -> NDArray[Any]:
+    view = np.ascontiguousarray(values, dtype).view()
+    view.flags.writeable = False
+    return view
+
+
+def frozen_ints(values: ArrayLike) -> Ints:
+    return _frozen(values, np.int32)
+
+
+def frozen_numbers(values: ArrayLike) -> Numbers:
+    """Object arrays stay exact; all else becomes float64."""
+    exact = isinstance(values, np.ndarray) and values.dtype == object
+    return _frozen(values, object if exact else np.float64)
+
+
+def to_fraction(number: Any) -> Fraction:
+    """A float means the decimal that it prints as."""
+    return Fraction(str(number)) if isinstance(number, float | np.floating) else Fraction(number)
+
+
+def to_fractions(numbers: ArrayLike) -> Numbers:
+    array = np.asarray(numbers)
+    return np.array([to_fraction(x) for x in array.ravel().tolist()], object).reshape(array.shape)
+
+
+def starts_of(counts: ArrayLike, first: int = 0) -> Ints:
+    """Where each row of those lengths starts, and where the last one ends."""
+    return np.concatenate([[0], np.cumsum(counts, dtype=np.int64)]) + first
+
+
+def row_of_each(starts: Ints) -> Ints:
+    """The row that each item belongs to."""
+    return np.repeat(np.arange(len(starts) - 1, dtype=np.int32), np.diff(starts))
+
+
+def items_of(starts: Ints, rows: Ints) -> Ints:
+    """The items of those rows, in order."""
+    counts = starts[rows + 1] - starts[rows]
+    offsets = starts_of(counts)
+    items: Ints = np.arange(offsets[-1]) + np.repeat(starts[rows] - offsets[:-1], counts)
+    return items

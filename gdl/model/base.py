@@ -1,0 +1,101 @@
+"""What games and MDPs share: named points at which someone picks among labelled choices."""
+
+from __future__ import annotations
+
+import unicodedata
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any, ClassVar, Self, cast
+
+import attrs
+import numpy as np
+
+from gdl.diagnostics import Diagnostic, Problem, Span, suggest
+from gdl.model.arrays import Ints, Numbers, frozen_ints, row_of_each, to_fractions
+from gdl.model.names import Names, Places
+
+NOT_IN_MODEL = Problem("M001", "not-in-model", "A state, information set or action is not in the model.")
+
+
+@attrs.frozen(kw_only=True, eq=False, repr=False)
+class Model(ABC):
+    """A *point* is an information set or a state, and a *choice* is one action at one point.
+
+    The choices of point `p` are `choice_start[p]` up to `choice_start[p + 1]`. A policy is an
+    array with a probability for each choice.
+    """
+
+    kind: ClassVar[str]
+    point_noun: ClassVar[str]
+
+    points: Names
+    labels: tuple[str, ...]
+    choice_start: Ints = attrs.field(converter=frozen_ints)
+    choice_label: Ints = attrs.field(converter=frozen_ints)
+
+    title: str = ""
+    params: Mapping[str, Any] = attrs.Factory(dict)
+    warnings: tuple[Diagnostic, ...] = ()
+    span: Span | None = None
+    """The head of the file, for findings about the model as a whole."""
+    places: Places | None = None
+    build_exact: Callable[[], Model] | None = None
+    """Makes the model again from its source, with fractions. It must be picklable."""
+
+    @property
+    @abstractmethod
+    def is_exact(self) -> bool:
+        """Whether the arrays of numbers hold `Fraction` objects in place of float64."""
+
+    @abstractmethod
+    def _with_fractions(self) -> Self: ...
+
+    def exact(self) -> Self:
+        """This model with its numbers as the fractions that they were rounded from."""
+        return self if self.is_exact else cast(Self, self._exact)
+
+    @cached_property
+    def _exact(self) -> Model:
+        return self.build_exact() if self.build_exact else self._with_fractions()
+
+    @cached_property
+    def choice_point(self) -> Ints:
+        return frozen_ints(row_of_each(self.choice_start))
+
+    def choices(self, point: int) -> range:
+        return range(self.choice_start[point], self.choice_start[point + 1])
+
+    def action_name(self, choice: int) -> str:
+        return self.labels[self.choice_label[choice]]
+
+    def place(self, node_or_state: int) -> Span | None:
+        return self.places(int(node_or_state)) if self.places else self.span
+
+    def point(self, name: object) -> int:
+        """The number of the point with that name."""
+        text = unicodedata.normalize("NFC", str(name))
+        point = self.points.find(text)
+        if point is None:
+            raise NOT_IN_MODEL.error(None, f"there is no {self.point_noun} `{text}`", suggest(text, self.points))
+        return point
+
+    def actions(self, point: object) -> list[str]:
+        """The actions on offer at the point with that name."""
+        return [self.action_name(choice) for choice in self.choices(self.point(point))]
+
+    def choice(self, point: object, action: object) -> int:
+        """The number of the choice with those names."""
+        offered, text = self.actions(point), unicodedata.normalize("NFC", str(action))
+        if text not in offered:
+            raise NOT_IN_MODEL.error(None, f"`{point}` has no action `{text}`", suggest(text, offered))
+        return self.choices(self.point(point))[offered.index(text)]
+
+    def uniform_policy(self) -> Numbers:
+        counts = np.diff(self.choice_start)[self.choice_point]
+        return 1 / (to_fractions(counts) if self.is_exact else counts)
+
+    def _repr_html_(self) -> str:
+        from gdl.report.notebook import model_html
+
+        return model_html(self)

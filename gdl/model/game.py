@@ -1,0 +1,127 @@
+"""A finite game in extensive form."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import ClassVar, Self
+
+import attrs
+import numpy as np
+
+from gdl.diagnostics import suggest
+from gdl.model.arrays import Ints, Numbers, frozen_ints, frozen_numbers, row_of_each, to_fractions
+from gdl.model.base import NOT_IN_MODEL, Model
+from gdl.model.names import Names
+from gdl.text import counted, listed
+
+
+@attrs.frozen(kw_only=True, eq=False, repr=False)
+class GameTree(Model):
+    """Nodes are numbered breadth first from the root, 0, so a parent comes before its children.
+
+    The children of node `n` are `child_start[n]` up to `child_start[n + 1]`, in the order of its
+    information set's choices. Sets are numbered in the order of their first nodes.
+    """
+
+    kind: ClassVar[str] = "game"
+    point_noun: ClassVar[str] = "information set"
+    CHANCE: ClassVar[int] = -1
+    END: ClassVar[int] = -2
+
+    players: tuple[str, ...]
+    infoset_player: Ints = attrs.field(converter=frozen_ints)
+    child_start: Ints = attrs.field(converter=frozen_ints)
+    node_infoset: Ints = attrs.field(converter=frozen_ints)
+    """A decision's information set, else `CHANCE` or `END`."""
+    node_label: Ints = attrs.field(converter=frozen_ints)
+    """The label of the branch into each node; -1 at the root."""
+    node_probability: Numbers = attrs.field(converter=frozen_numbers)
+    """The probability of the branch into each node if it is chance's, else 1."""
+    payoffs: Numbers = attrs.field(converter=frozen_numbers)
+    """Nodes × players: at an end, all that was paid along the play; elsewhere 0."""
+
+    @property
+    def is_exact(self) -> bool:
+        return bool(self.payoffs.dtype == object)
+
+    def _with_fractions(self) -> Self:
+        return attrs.evolve(
+            self, node_probability=to_fractions(self.node_probability), payoffs=to_fractions(self.payoffs)
+        )
+
+    @property
+    def infosets(self) -> Names:
+        return self.points
+
+    @property
+    def node_count(self) -> int:
+        return len(self.node_infoset)
+
+    @cached_property
+    def ends(self) -> Ints:
+        return frozen_ints(np.flatnonzero(self.node_infoset == self.END))
+
+    @cached_property
+    def parent(self) -> Ints:
+        """Each node's parent; -1 at the root."""
+        return frozen_ints(np.concatenate([[-1], row_of_each(self.child_start)]))
+
+    @cached_property
+    def node_choice(self) -> Ints:
+        """The choice that leads into each node; -1 at the root and after chance."""
+        choice = np.full(self.node_count, -1)
+        nodes = 1 + np.flatnonzero(self.node_infoset[self.parent[1:]] >= 0)
+        parents = self.parent[nodes]
+        choice[nodes] = self.choice_start[self.node_infoset[parents]] + nodes - self.child_start[parents]
+        return frozen_ints(choice)
+
+    @cached_property
+    def infoset_node(self) -> Ints:
+        """The first node of each information set."""
+        sets, first = np.unique(self.node_infoset, return_index=True)
+        return frozen_ints(first[sets >= 0])
+
+    def children(self, node: int) -> range:
+        return range(self.child_start[node], self.child_start[node + 1])
+
+    def play(self, node: int) -> list[str]:
+        """The labels on the way from the root to a node."""
+        labels = []
+        while node > 0:
+            labels.append(self.labels[self.node_label[node]])
+            node = self.parent[node]
+        return labels[::-1]
+
+    def describe_play(self, node: int) -> str:
+        """That way in words, for a message."""
+        return f"after {listed(self.play(node), 12)}" if node else "at the start"
+
+    def node(self, *play: object) -> int:
+        """The node that those labels lead to."""
+        node = 0
+        for label in map(str, play):
+            branches = {self.labels[self.node_label[child]]: child for child in self.children(node)}
+            if label not in branches:
+                message = f"there is no branch `{label}` {self.describe_play(node)}"
+                raise NOT_IN_MODEL.error(None, message, suggest(label, branches))
+            node = branches[label]
+        return node
+
+    def payoff(self, *play: object) -> list[float]:
+        """What each player gets when that play ends the game."""
+        node = self.node(*play)
+        if self.node_infoset[node] != self.END:
+            raise NOT_IN_MODEL.error(None, f"the game goes on {self.describe_play(node)}", "give a whole play")
+        return list(self.payoffs[node].tolist())
+
+    def player(self, infoset: object) -> str:
+        """Who moves at the information set with that name."""
+        return self.players[self.infoset_player[self.point(infoset)]]
+
+    def __repr__(self) -> str:
+        sizes = [
+            (len(self.players), "player"),
+            (self.node_count, "node"),
+            (len(self.points), self.point_noun),
+        ]
+        return f"{self.title or 'Untitled'}: a game with {', '.join(counted(*size) for size in sizes)}"

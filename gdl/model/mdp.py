@@ -1,0 +1,104 @@
+"""A finite Markov decision process."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import ClassVar, Self
+
+import attrs
+import numpy as np
+
+from gdl.diagnostics import suggest
+from gdl.model.arrays import (
+    Bools,
+    Ints,
+    Number,
+    Numbers,
+    frozen_ints,
+    frozen_numbers,
+    to_fraction,
+    to_fractions,
+)
+from gdl.model.base import NOT_IN_MODEL, Model
+from gdl.model.names import Names
+from gdl.text import counted, show_number
+
+
+@attrs.frozen(kw_only=True, eq=False, repr=False)
+class Mdp(Model):
+    """The outcomes of choice `c` are `outcome_start[c]` up to `outcome_start[c + 1]`.
+
+    Every choice has outcomes, each with a positive probability. Two of them have the same next
+    state only if their rewards differ. A state with no choices is terminal, or is first reached at
+    the horizon.
+    """
+
+    kind: ClassVar[str] = "mdp"
+    point_noun: ClassVar[str] = "state"
+
+    discount: Number
+    """A float, or a `Fraction` in an exact model."""
+    horizon: int | None = None
+    start_state: Ints = attrs.field(converter=frozen_ints)
+    start_probability: Numbers = attrs.field(converter=frozen_numbers)
+    outcome_start: Ints = attrs.field(converter=frozen_ints)
+    outcome_state: Ints = attrs.field(converter=frozen_ints)
+    outcome_probability: Numbers = attrs.field(converter=frozen_numbers)
+    outcome_reward: Numbers = attrs.field(converter=frozen_numbers)
+    policies: Mapping[str, Numbers] = attrs.Factory(dict)
+    """The named policies, each a probability for every choice."""
+
+    @property
+    def is_exact(self) -> bool:
+        return bool(self.outcome_probability.dtype == object)
+
+    def _with_fractions(self) -> Self:
+        return attrs.evolve(
+            self,
+            discount=to_fraction(self.discount),
+            start_probability=to_fractions(self.start_probability),
+            outcome_probability=to_fractions(self.outcome_probability),
+            outcome_reward=to_fractions(self.outcome_reward),
+            policies={name: to_fractions(policy) for name, policy in self.policies.items()},
+        )
+
+    @property
+    def states(self) -> Names:
+        return self.points
+
+    @cached_property
+    def is_terminal(self) -> Bools:
+        return np.diff(self.choice_start) == 0
+
+    def outcomes(self, choice: int) -> range:
+        return range(self.outcome_start[choice], self.outcome_start[choice + 1])
+
+    def transitions(self, state: object, action: object) -> dict[str, Number]:
+        """The probability of each next state."""
+        odds: dict[str, Number] = {}
+        for outcome in self.outcomes(self.choice(state, action)):
+            name = self.states[self.outcome_state[outcome]]
+            odds[name] = odds.get(name, 0) + self.outcome_probability.item(outcome)
+        return odds
+
+    def reward(self, state: object, action: object, next_state: object = None) -> Number:
+        """The expected reward of a step, given its next state if one is named; 0 at a terminal state."""
+        if self.is_terminal[self.point(state)]:
+            return 0
+        outcomes = np.array(self.outcomes(self.choice(state, action)))
+        if next_state is not None:
+            outcomes = outcomes[self.outcome_state[outcomes] == self.point(next_state)]
+            if not len(outcomes):
+                fix = suggest(str(next_state), self.transitions(state, action))
+                raise NOT_IN_MODEL.error(None, f"`{action}` never leads from `{state}` to `{next_state}`", fix)
+        odds = self.outcome_probability[outcomes]
+        mean: Number = (odds / odds.sum() * self.outcome_reward[outcomes]).sum(keepdims=True).item()
+        return mean
+
+    def __repr__(self) -> str:
+        facts = [counted(len(self.states), "state"), counted(len(self.outcome_state), "transition")]
+        facts.append(f"discount {show_number(self.discount, 15)}")
+        if self.horizon is not None:
+            facts.append(f"horizon {self.horizon:,}")
+        return f"{self.title or 'Untitled'}: an MDP with {', '.join(facts)}"

@@ -1,0 +1,85 @@
+"""Arrays over a model's points or choices, read as mappings by name."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gdl.diagnostics import GdlError
+from gdl.model.arrays import Bools, Ints
+from gdl.model.base import Model
+
+V = TypeVar("V")
+
+
+class View(Mapping[str, V]):
+    """`array` covers the whole model; `points`, in rising order, picks the points to show."""
+
+    def __init__(self, model: Model, array: ArrayLike, points: Ints | None = None) -> None:
+        self.model = model
+        self.array = np.asarray(array)
+        self._asked = points
+
+    @abstractmethod
+    def at(self, point: int) -> V:
+        """The entry of the point with that number."""
+
+    def _has_entry(self) -> Bools:
+        return np.diff(self.model.choice_start) > 0
+
+    @cached_property
+    def points(self) -> Ints:
+        has_entry = self._has_entry()
+        return np.flatnonzero(has_entry) if self._asked is None else self._asked[has_entry[self._asked]]
+
+    def __getitem__(self, name: object) -> V:
+        try:
+            point = self.model.point(name)
+        except GdlError as error:
+            raise KeyError(f"{error.diagnostics[0].message}: {error.diagnostics[0].fix}") from None
+        position = np.searchsorted(self.points, point)
+        if position == len(self) or self.points[position] != point:
+            raise KeyError(name)
+        return self.at(point)
+
+    def __iter__(self) -> Iterator[str]:
+        names = self.model.points
+        if 4 * len(self) < len(names):
+            return map(names.name, self.points.tolist())
+        return map(names.tolist().__getitem__, self.points.tolist())
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def __repr__(self) -> str:
+        first = {self.model.points[point]: self.at(point) for point in self.points[:20]}
+        return repr(first)[:-1] + (", ...}" if len(self) > 20 else "}")
+
+
+class ByPoint(View[Any]):
+    """Point → a number, or a list of them if the array has a row for each point."""
+
+    def _has_entry(self) -> Bools:
+        return np.ones(len(self.model.points), bool)
+
+    def at(self, point: int) -> Any:
+        return self.array[point : point + 1].tolist()[0]
+
+
+class ByChoice(View[dict[str, Any]]):
+    """Point → action → a number, from an array with one for each choice."""
+
+    def at(self, point: int) -> dict[str, Any]:
+        return {self.model.action_name(choice): self.array.item(choice) for choice in self.model.choices(point)}
+
+
+class ActionSets(View[list[str]]):
+    """Point → some of its actions, from an array that is true at those choices."""
+
+    def at(self, point: int) -> list[str]:
+        return [self.model.action_name(choice) for choice in self.model.choices(point) if self.array[choice]]

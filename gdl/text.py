@@ -1,0 +1,34 @@
+"""Numbers, lists and users' words as they appear in messages and tables."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import Any
+
+
+def show_number(number: Any, digits: int = 6) -> str:
+    """A fraction exactly, anything else to `digits` significant digits."""
+    if isinstance(number, int | Fraction):
+        return str(number)
+    number = float(number) + 0.0  # no "-0"
+    return str(int(number)) if number.is_integer() and abs(number) < 1e15 else f"{number:.{digits}g}"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """`1 state`, `1,200 states`."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(items: Iterable[object], most: int = 8) -> str:
+    """Items with commas between them, the middle left out when there are more than `most`."""
+    words = [str(item) for item in items]
+    if len(words) > most:
+        kept = most // 2
+        words = [*words[:kept], f"… {len(words) - 2 * kept:,} more …", *words[-kept:]]
+    return ", ".join(words)
+
+
+def printable(text: str) -> str:
+    """`text` with control characters spelt out, so that a name cannot steer a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)

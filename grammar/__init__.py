@@ -1,0 +1,1 @@
+"""The grammar of `.game` files, and its highlighting for editors."""
