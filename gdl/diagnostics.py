@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import difflib
 import re
-import unicodedata
 import warnings
 from bisect import bisect_right
 from collections.abc import Iterable
@@ -14,7 +13,7 @@ from typing import Any, Literal
 
 import attrs
 
-from gdl.text import listed, printable
+from gdl.text import listed, printable, width
 
 Severity = Literal["error", "warning", "note"]
 EXCERPT_WIDTH = 100
@@ -73,12 +72,8 @@ class Span:
         marked = printable(line[self.start - first : self.end - first])
         return [
             f"{self.line:>5} | {printable(line)}",
-            f"{'':>5} | {' ' * _cells(before)}{'^' * max(_cells(marked), 1)}",
+            f"{'':>5} | {' ' * width(before)}{'^' * max(width(marked), 1)}",
         ]
-
-
-def _cells(text: str) -> int:
-    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text if not unicodedata.combining(c))
 
 
 @attrs.frozen

@@ -53,3 +53,12 @@ def replacing(path: PathLike) -> Iterator[Path]:
 def write_text(path: PathLike, text: str) -> None:
     with replacing(path) as scratch:
         scratch.write_text(text, "utf-8", newline="")
+
+
+def check_writable(path: PathLike, keep: PathLike) -> None:
+    """Fail now, not after long work, if `path` cannot be written or is the input file `keep`."""
+    target = Path(path).resolve()
+    if target == Path(keep).resolve():
+        raise UNWRITABLE.error(None, f"{path} is the input file", "name another file")
+    if target.is_dir() or not (target.parent.is_dir() and os.access(target.parent, os.W_OK)):
+        raise UNWRITABLE.error(None, f"cannot write {path}", "name a file in a folder that you can write to")

@@ -1,16 +1,17 @@
 """Numbers, lists and users' words as they appear in messages and tables."""
 
+import unicodedata
 from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any
 
 
 def show_number(number: Any, digits: int = 6) -> str:
-    """A fraction exactly, anything else to `digits` significant digits."""
+    """A fraction exactly, anything else to `digits` significant digits or the nearest whole number."""
     if isinstance(number, int | Fraction):
         return str(number)
     number = float(number) + 0.0  # no "-0"
-    return str(int(number)) if number.is_integer() and abs(number) < 1e15 else f"{number:.{digits}g}"
+    return f"{number:.0f}" if 10**digits <= abs(number) + 0.5 < 1e15 else f"{number:.{digits}g}"
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
@@ -32,3 +33,10 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def width(text: str) -> int:
+    """How many cells of a terminal printable text takes."""
+    if text.isascii():
+        return len(text)
+    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text if not unicodedata.combining(c))

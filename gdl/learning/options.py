@@ -76,6 +76,16 @@ def whole_number(value: Any) -> int:
     return int(number)
 
 
+def count(name: str, value: Any, low: int, high: int = 2**63 - 1) -> int:
+    """A `whole_number` that a user gave, within bounds."""
+    try:
+        if low <= (number := whole_number(value)) <= high:
+            return number
+    except (ValueError, TypeError, ArithmeticError):
+        pass
+    raise usage_error(f"{name} cannot be `{value}`", f"give a whole number from {low} to {high:.3g}")
+
+
 def option(
     default: Any,
     help: str,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from fractions import Fraction
 from functools import cached_property
 from typing import Any, ClassVar, Self, cast
 
@@ -55,6 +56,13 @@ class Model(ABC):
         """This model with its numbers as the fractions that they were rounded from."""
         return self if self.is_exact else cast(Self, self._exact)
 
+    def rounded(self) -> Self:
+        """This model with its numbers as float64."""
+        if not self.is_exact:
+            return self
+        fields = attrs.asdict(self, recurse=False)
+        return attrs.evolve(self, **{name: _rounded(value) for name, value in fields.items() if name != "params"})
+
     @cached_property
     def _exact(self) -> Model:
         return self.build_exact() if self.build_exact else self._with_fractions()
@@ -99,3 +107,11 @@ class Model(ABC):
         from gdl.report.notebook import model_html
 
         return model_html(self)
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {name: _rounded(each) for name, each in value.items()}
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        return value.astype(float)
+    return float(value) if isinstance(value, Fraction) else value

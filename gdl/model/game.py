@@ -84,13 +84,17 @@ class GameTree(Model):
     def children(self, node: int) -> range:
         return range(self.child_start[node], self.child_start[node + 1])
 
+    def path(self, node: int) -> list[int]:
+        """The nodes on the way to a node, without the root and with the node itself."""
+        nodes = []
+        while node > 0:
+            nodes.append(int(node))
+            node = self.parent[node]
+        return nodes[::-1]
+
     def play(self, node: int) -> list[str]:
         """The labels on the way from the root to a node."""
-        labels = []
-        while node > 0:
-            labels.append(self.labels[self.node_label[node]])
-            node = self.parent[node]
-        return labels[::-1]
+        return [self.labels[self.node_label[step]] for step in self.path(node)]
 
     def describe_play(self, node: int) -> str:
         """That way in words, for a message."""

@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import zip_longest
 from typing import Any
 
 import attrs
+import numpy as np
 
 from gdl.diagnostics import Note, Span
+from gdl.model.arrays import Ints, Numbers
 from gdl.model.base import Model
+from gdl.model.game import GameTree
+from gdl.model.graph import can_end
+from gdl.model.mdp import Mdp
+from gdl.text import show_number
 
 
 @attrs.frozen
@@ -34,3 +41,160 @@ class Property:
 
 
 BY_NAME: dict[str, Property] = {}
+
+
+def of_model(model: Model) -> dict[str, Witness | None]:
+    """Each property of that kind of model, with a witness if the model lacks it."""
+    return {name: each.witness(model) for name, each in BY_NAME.items() if isinstance(model, each.of)}
+
+
+def _property(of: type[Model], meaning: str) -> Callable[[Callable[[Any], Witness | None]], Property]:
+    def declare(witness: Callable[[Any], Witness | None]) -> Property:
+        BY_NAME[witness.__name__] = Property(witness.__name__, meaning, of, witness)
+        return BY_NAME[witness.__name__]
+
+    return declare
+
+
+def _two_plays(game: GameTree, text: str, first: int, second: int) -> Witness:
+    notes = (
+        Note(f"one play: {game.describe_play(first)}", game.place(first)),
+        Note(f"the other: {game.describe_play(second)}", game.place(second)),
+    )
+    return Witness(text, game.place(second), notes)
+
+
+def _later_nodes(game: GameTree) -> Ints:
+    """The decisions that are not the first of their information set."""
+    later = game.node_infoset >= 0
+    later[game.infoset_node] = False
+    return np.flatnonzero(later)
+
+
+@_property(GameTree, "perfect information")
+def perfect_information(game: GameTree) -> Witness | None:
+    later = _later_nodes(game)
+    if not len(later):
+        return None
+    infoset = game.node_infoset[later[0]]
+    text = f"{game.players[game.infoset_player[infoset]]} cannot tell two plays apart at `{game.infosets[infoset]}`"
+    return _two_plays(game, text, game.infoset_node[infoset], later[0])
+
+
+@_property(GameTree, "perfect recall")
+def perfect_recall(game: GameTree) -> Witness | None:
+    # By induction, it is enough that a set's nodes agree on their player's last choice.
+    later = _later_nodes(game)
+    movers = game.infoset_player[game.node_infoset[later]]
+    for player in np.unique(movers):
+        nodes = later[movers == player]
+        firsts = game.infoset_node[game.node_infoset[nodes]]
+        last = _last_choices(game, player)
+        differ = np.flatnonzero(last[nodes] != last[firsts])
+        if len(differ):
+            return _forgetting(game, player, firsts[differ[0]], nodes[differ[0]])
+    return None
+
+
+def _last_choices(game: GameTree, player: int) -> Ints:
+    """The player's last choice on the way to each node, or -1. Pointer jumping takes log(depth) passes."""
+    own = np.append(game.infoset_player[game.choice_point] == player, False)[game.node_choice]
+    own[0] = True
+    anchor = np.where(own, np.arange(game.node_count), game.parent)
+    while not own[anchor].all():
+        anchor = anchor[anchor]
+    return game.node_choice[anchor]
+
+
+def _forgetting(game: GameTree, player: int, first: int, second: int) -> Witness:
+    def own_choices(node: int) -> list[int]:
+        choices = (game.node_choice[step] for step in game.path(node))
+        return [c for c in choices if c >= 0 and game.infoset_player[game.choice_point[c]] == player]
+
+    pairs = zip_longest(own_choices(first), own_choices(second))
+    choices = [choice for choice in next(pair for pair in pairs if pair[0] != pair[1]) if choice is not None]
+    places = [game.infosets[game.choice_point[choice]] for choice in choices]
+    if len(choices) == 1:
+        what = f"whether they have already moved at `{places[0]}`"
+    elif places[0] == places[1]:
+        what = f"whether they chose `{game.action_name(choices[0])}` or `{game.action_name(choices[1])}`"
+    else:
+        what = f"whether they were at `{places[0]}` or `{places[1]}`"
+    text = f"{game.players[player]}, at `{game.infosets[game.node_infoset[first]]}`, has forgotten {what}"
+    return _two_plays(game, text, first, second)
+
+
+@_property(GameTree, "imperfect recall")
+def imperfect_recall(game: GameTree) -> Witness | None:
+    return Witness("no player ever forgets anything", game.span) if perfect_recall.holds(game) else None
+
+
+def _tie(game: GameTree, only_partial: bool) -> Witness | None:
+    for player, name in enumerate(game.players):
+        ends = game.ends[np.argsort(game.payoffs[game.ends, player], kind="stable")]
+        equal = game.payoffs[ends[1:]] == game.payoffs[ends[:-1]]
+        ties = np.flatnonzero(equal[:, player] & ~(only_partial & equal.all(axis=1)))
+        if len(ties):
+            first, second = ends[ties[0] : ties[0] + 2]
+            text = f"{name} gets {show_number(game.payoffs[first, player])} at two ends"
+            if only_partial:
+                text += f", where the payoffs of {game.players[np.argmin(equal[ties[0]])]} differ"
+            return _two_plays(game, text, first, second)
+    return None
+
+
+@_property(GameTree, "a generic game")
+def generic(game: GameTree) -> Witness | None:
+    return _tie(game, only_partial=False)
+
+
+@_property(GameTree, "a weakly generic game")
+def weakly_generic(game: GameTree) -> Witness | None:
+    return _tie(game, only_partial=True)
+
+
+def _sums(game: GameTree) -> tuple[Numbers, Numbers]:
+    """The sum of the payoffs at each end, and how far rounding can have moved it."""
+    payoffs = game.payoffs[game.ends]
+    rounding = 0 if game.is_exact else len(game.players) * np.finfo(float).eps
+    with np.errstate(over="ignore"):
+        return payoffs.sum(axis=1), (rounding * abs(payoffs)).sum(axis=1)
+
+
+@_property(GameTree, "a zero-sum game")
+def zero_sum(game: GameTree) -> Witness | None:
+    sums, slack = _sums(game)
+    off = np.flatnonzero(abs(sums) > slack)
+    if not len(off):
+        return None
+    end = game.ends[off[0]]
+    return Witness(f"the payoffs sum to {show_number(sums[off[0]], 15)} {game.describe_play(end)}", game.place(end))
+
+
+@_property(GameTree, "a constant-sum game")
+def constant_sum(game: GameTree) -> Witness | None:
+    sums, slack = _sums(game)
+    off = np.flatnonzero(abs(sums - sums[0]) > slack + slack[0])
+    if not len(off):
+        return None
+    text = f"the payoffs sum to {show_number(sums[0], 15)} at one end and {show_number(sums[off[0]], 15)} at another"
+    return _two_plays(game, text, game.ends[0], game.ends[off[0]])
+
+
+@_property(GameTree, "payoffs above 0")
+def positive_payoffs(game: GameTree) -> Witness | None:
+    payoffs = game.payoffs[game.ends]
+    row, player = np.unravel_index(np.argmin(payoffs), payoffs.shape)
+    if payoffs[row, player] > 0:
+        return None
+    end = game.ends[row]
+    text = f"{game.players[player]} gets {show_number(payoffs[row, player])} {game.describe_play(end)}"
+    return Witness(text, game.place(end))
+
+
+@_property(Mdp, "an MDP that can end from every state")
+def episodic(mdp: Mdp) -> Witness | None:
+    stuck = np.flatnonzero(~can_end(mdp)) if mdp.horizon is None else ()
+    if not len(stuck):
+        return None
+    return Witness(f"no terminal state can be reached from `{mdp.states[stuck[0]]}`", mdp.place(stuck[0]))

@@ -37,13 +37,20 @@ class View(Mapping[str, V]):
         has_entry = self._has_entry()
         return np.flatnonzero(has_entry) if self._asked is None else self._asked[has_entry[self._asked]]
 
+    def has(self, point: int) -> bool:
+        position = np.searchsorted(self.points, point)
+        return bool(position < len(self) and self.points[position] == point)
+
+    def entries(self) -> list[V]:
+        """`at` each of `points`."""
+        return [self.at(point) for point in self.points.tolist()]
+
     def __getitem__(self, name: object) -> V:
         try:
             point = self.model.point(name)
         except GdlError as error:
             raise KeyError(f"{error.diagnostics[0].message}: {error.diagnostics[0].fix}") from None
-        position = np.searchsorted(self.points, point)
-        if position == len(self) or self.points[position] != point:
+        if not self.has(point):
             raise KeyError(name)
         return self.at(point)
 
@@ -69,6 +76,9 @@ class ByPoint(View[Any]):
 
     def at(self, point: int) -> Any:
         return self.array[point : point + 1].tolist()[0]
+
+    def entries(self) -> list[Any]:
+        return list(self.array[self.points].tolist())
 
 
 class ByChoice(View[dict[str, Any]]):

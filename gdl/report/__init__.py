@@ -1,0 +1,1 @@
+"""Models and results as tables, JSON, CSV and pictures."""

@@ -1,0 +1,77 @@
+"""Plugins, found through entry points. One that is broken or a duplicate is reported and skipped."""
+
+import sys
+from collections.abc import Callable
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any
+
+import attrs
+
+from gdl.diagnostics import Problem
+
+BROKEN_PLUGIN = Problem("L004", "broken-plugin", "A plugin cannot be loaded, and is skipped.", severity="warning")
+DUPLICATE_PLUGIN = Problem(
+    "L005", "duplicate-plugin", "Two packages register one name, and one of them is skipped.", severity="warning"
+)
+
+
+@attrs.frozen
+class Plugin:
+    entry: EntryPoint
+    value: Any
+
+    @property
+    def package(self) -> str:
+        return _package(self.entry)
+
+    @property
+    def version(self) -> str:
+        return self.entry.dist.version if self.entry.dist else ""
+
+
+def _package(entry: EntryPoint) -> str:
+    return entry.dist.name if entry.dist else entry.module
+
+
+@cache
+def _entries(group: str, _path: tuple[str, ...]) -> dict[str, list[EntryPoint]]:
+    by_name: dict[str, list[EntryPoint]] = {}
+    for entry in entry_points(group=group):
+        by_name.setdefault(entry.name, []).append(entry)
+    return dict(sorted(by_name.items()))
+
+
+def entries(group: str, *, rescan: bool = False) -> dict[str, list[EntryPoint]]:
+    """What is registered under each name, without importing any of it."""
+    if rescan:
+        _entries.cache_clear()
+    return _entries(group, tuple(sys.path))
+
+
+def load_plugin(rivals: list[EntryPoint], check: Callable[[Any], object]) -> Plugin | None:
+    """The first of one name's entries that loads. `check` raises an exception if a value will not do."""
+    if len(rivals) > 1:
+        # Installing a package must not change what a built-in name means.
+        rivals = sorted(rivals, key=lambda entry: (_package(entry) != "gdl-lang", _package(entry)))
+    plugin = None
+    for entry in rivals:
+        if plugin:
+            message = f"skipped `{entry.name}` of {_package(entry)}: {plugin.package} has a plugin of that name"
+            DUPLICATE_PLUGIN.at(None, message, f"rename its entry point, or `pip uninstall {_package(entry)}`").warn()
+            continue
+        try:
+            value = entry.load()
+            check(value)
+        except (Exception, SystemExit) as error:
+            message = f"skipped `{entry.name}` of {_package(entry)}: {type(error).__name__}: {error}"
+            BROKEN_PLUGIN.at(None, message, f"mend {entry.value}, or `pip uninstall {_package(entry)}`").warn()
+        else:
+            plugin = Plugin(entry, value)
+    return plugin
+
+
+def discover(group: str, check: Callable[[Any], object]) -> dict[str, Plugin]:
+    """Every working plugin of a group, by name."""
+    loaded = {name: load_plugin(rivals, check) for name, rivals in entries(group, rescan=True).items()}
+    return {name: plugin for name, plugin in loaded.items() if plugin}

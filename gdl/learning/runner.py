@@ -1,0 +1,186 @@
+"""Choose learners for a model, give them their options, check that they suit it, and run them."""
+
+import os
+import secrets
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
+from typing import Any, overload
+
+import attrs
+
+from gdl.diagnostics import Diagnostic, GdlError, Problem, suggest, usage_error
+from gdl.learning.faults import LEARNER_FAILED, blaming
+from gdl.learning.learner import WRONG_KIND, Context, Learner
+from gdl.learning.options import count
+from gdl.learning.registry import find, learners, name_of
+from gdl.learning.result import Result
+from gdl.model.base import Model
+
+LEFT_OUT = Problem("L007", "left-out", "A default learner does not suit the model.", severity="note")
+NOT_EXACT = Problem("L008", "not-exact", "A learner cannot answer in fractions.", severity="warning")
+
+Wanted = str | os.PathLike[str] | Learner | type[Learner]
+Named = tuple[str, Learner]
+_KINDS = {"game": "a game", "mdp": "an MDP"}
+
+
+@overload
+def run(model: Model, learner: Wanted, /, **settings: Any) -> Result: ...
+@overload
+def run(model: Model, learner: list[Any] | tuple[Any, ...] = (), /, **settings: Any) -> list[Result]: ...
+def run(
+    model: Model,
+    learner: Wanted | Sequence[Wanted] = (),
+    /,
+    *,
+    episodes: float | None = None,
+    runs: float | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+    exact: bool = False,
+    debug: bool = False,
+    progress: Callable[[float], None] | None = None,
+    options: Mapping[str, Any] | None = None,
+    **more: Any,
+) -> Result | list[Result]:
+    """Run a learner, given by name, Python file or instance. Other keywords, or `options`, set its options.
+
+    A list of learners gives a list of results. So does none: the default learners that suit the model run.
+    """
+    if not isinstance(model, Model):
+        raise usage_error(f"gdl.run takes a model, not {type(model).__name__}", "pass gdl.load(path)")
+    several = isinstance(learner, list | tuple)
+    wanted: Any = learner if several else [learner]
+    request = Request(episodes=episodes, runs=runs, seed=seed, jobs=jobs, exact=exact, debug=debug)
+    results = []
+    for name, each, warnings in plan(model, wanted, {**(options or {}), **more}):
+        results.append(run_one(model, name, each, warnings, request, progress))
+        if results[-1].interrupted:
+            break
+    return results if several else results[0]
+
+
+def _at_least(low: int) -> Any:
+    def convert(value: Any, field: Any) -> int | None:
+        return None if value is None else count(field.name, value, low)
+
+    return attrs.field(default=None, converter=attrs.Converter(convert, takes_field=True))
+
+
+@attrs.frozen(kw_only=True)
+class Request:
+    """What the user asked of every learner in one call, checked."""
+
+    episodes: int | None = _at_least(1)
+    runs: int | None = _at_least(1)
+    seed: int | None = _at_least(0)
+    jobs: int | None = _at_least(1)
+    exact: bool = False
+    debug: bool = False
+    drawn_seed: int = attrs.field(init=False, factory=lambda: secrets.randbelow(10**9))
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def plan(
+    model: Model, wanted: Sequence[Wanted], options: Mapping[str, Any]
+) -> list[tuple[str, Learner, list[Diagnostic]]]:
+    """The learners to run, each with its warnings. Any refusal comes now, before work starts."""
+    defaults = () if wanted else [name for name, each in learners().items() if each.learner.by_default]
+    suited, refusals = [], {}
+    for name, learner in configure(wanted or defaults, options):
+        with blaming(name, "report this to the learner's author"):
+            findings = refusals_and_warnings(learner, model)
+        if errors := [finding for finding in findings if finding.severity == "error"]:
+            refusals[name] = errors
+        else:
+            suited.append((name, learner, findings))
+    if refusals and (wanted or not suited):
+        raise GdlError(*(_about(name, error) for name, errors in refusals.items() for error in errors))
+    for name, (first, *_) in refusals.items():
+        fix = "" if first.code == WRONG_KIND.code else first.fix
+        LEFT_OUT.at(None, f"left out {name}: {first.message}", fix).warn()
+    return suited
+
+
+def _about(name: str, diagnostic: Diagnostic) -> Diagnostic:
+    return attrs.evolve(diagnostic, message=f"{name}: {diagnostic.message}")
+
+
+def refusals_and_warnings(learner: Learner, model: Model) -> list[Diagnostic]:
+    if isinstance(model, learner.accepts):
+        return list(learner.check(model))
+    message = f"it takes {_KINDS[learner.accepts.kind]}, and this is {_KINDS[model.kind]}"
+    return [WRONG_KIND.at(model.span, message, "choose another learner: `gdl learners` lists them")]
+
+
+def configure(wanted: Iterable[Wanted], options: Mapping[str, Any]) -> list[Named]:
+    """The learners with their options. `OPTION` goes to all that have it, and `LEARNER.OPTION` to one."""
+    named = [_resolve(each) for each in wanted]
+    fields = {name: [field.alias for field in attrs.fields(kind) if field.init] for name, kind, _ in named}
+    settings: dict[str, dict[str, Any]] = {name: {} for name in fields}
+    for key in sorted(options, key=lambda key: "." in key):  # so one learner's own setting wins
+        owner, _, option = key.rpartition(".")
+        if owner and owner not in fields:
+            raise usage_error(f"`{key}` is for `{owner}`, which is not being run", suggest(owner, fields))
+        owners, option = [owner] if owner else list(fields), option.replace("-", "_")
+        takers = [name for name in owners if option in fields[name]]
+        if not takers:
+            known = dict.fromkeys(each for name in owners for each in fields[name])
+            fix = suggest(option, known) or "leave it out"
+            raise usage_error(f"there is no option `{option}` for {' or '.join(owners)}", fix)
+        for name in takers:
+            settings[name][option] = options[key]
+    made = []
+    for name, kind, given in named:
+        with blaming(name, f"check its options: `gdl learners {name}` lists them"):
+            made.append((name, attrs.evolve(given, **settings[name]) if given else kind(**settings[name])))
+    return made
+
+
+def _resolve(wanted: Wanted) -> tuple[str, type[Learner], Learner | None]:
+    if isinstance(wanted, str | os.PathLike):
+        return os.fspath(wanted), find(os.fspath(wanted)), None
+    if isinstance(wanted, Learner):
+        return name_of(type(wanted)), type(wanted), wanted
+    if isinstance(wanted, type) and issubclass(wanted, Learner):
+        return name_of(wanted), wanted, None
+    raise usage_error(f"{wanted!r} is not a learner", "give a learner's name, or an instance of a gdl.Learner")
+
+
+def run_one(
+    model: Model,
+    name: str,
+    learner: Learner,
+    warnings: list[Diagnostic],
+    request: Request,
+    progress: Callable[[float], None] | None,
+) -> Result:
+    """Run one entry of a `plan`, and stamp its result with how to repeat it."""
+    if request.exact and not learner.exact:
+        warnings = [*warnings, NOT_EXACT.at(None, "it works in floating point, so its answer is not in fractions")]
+    for warning in warnings:
+        _about(name, warning).warn()
+    seed = request.drawn_seed if request.seed is None and learner.random else request.seed
+    exact = learner.exact and (request.exact or model.is_exact)
+    context = Context(
+        episodes=request.episodes,
+        runs=request.runs,
+        seed=seed or 0,
+        jobs=request.jobs or available_cores(),
+        exact=exact,
+        debug=request.debug,
+        progress=progress or (lambda share: None),
+    )
+    with nullcontext() if request.debug else blaming(name, "run it with --debug for the traceback"):
+        result = learner.run(model.exact() if exact else model.rounded(), context)
+    if not isinstance(result, Result):
+        raise LEARNER_FAILED.error(None, f"{name} returned {type(result).__name__}", "return a gdl.Result from `run`")
+    for warning in result.warnings:
+        _about(name, warning).warn()
+    options = attrs.asdict(learner, recurse=False)
+    return attrs.evolve(
+        result, model=model, learner=name, options=options, seed=seed, warnings=(*warnings, *result.warnings)
+    )
