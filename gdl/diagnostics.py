@@ -19,12 +19,16 @@ Severity = Literal["error", "warning", "note"]
 EXCERPT_WIDTH = 100
 
 
+def _plain(text: str) -> str:
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
 @attrs.frozen(eq=False)
 class Source:
     """A named text whose lines end in a line feed."""
 
     name: str
-    text: str = attrs.field(repr=False, converter=lambda text: _plain(text))
+    text: str = attrs.field(repr=False, converter=_plain)
 
     @cached_property
     def line_starts(self) -> list[int]:
@@ -34,10 +38,6 @@ class Source:
         """The line and column of a character, both from 1."""
         line = bisect_right(self.line_starts, offset)
         return line, offset - self.line_starts[line - 1] + 1
-
-
-def _plain(text: str) -> str:
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 @attrs.frozen

@@ -109,7 +109,7 @@ def option(
     declared = {"default": default, "help": help, "low": low, "high": high, "above": above, "kind": kind}
     return attrs.field(
         default=default,
-        converter=attrs.Converter(convert, takes_field=True),  # type: ignore[call-overload]
+        converter=attrs.Converter(convert, takes_field=True),
         metadata={Option: declared | {"words": tuple(words)}},
     )
 

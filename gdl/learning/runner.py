@@ -71,8 +71,8 @@ def _at_least(low: int) -> Any:
 class Request:
     """What the user asked of every learner in one call, checked."""
 
-    episodes: int | None = _at_least(1)
-    runs: int | None = _at_least(1)
+    episodes: Any = _at_least(1)
+    runs: Any = _at_least(1)
     seed: int | None = _at_least(0)
     jobs: int | None = _at_least(1)
     exact: bool = False
@@ -88,9 +88,8 @@ def plan(
     model: Model, wanted: Sequence[Wanted], options: Mapping[str, Any]
 ) -> list[tuple[str, Learner, list[Diagnostic]]]:
     """The learners to run, each with its warnings. Any refusal comes now, before work starts."""
-    defaults = () if wanted else [name for name, each in learners().items() if each.learner.by_default]
     suited, refusals = [], {}
-    for name, learner in configure(wanted or defaults, options):
+    for name, learner in configure(wanted or _defaults(), options):
         with blaming(name, "report this to the learner's author"):
             findings = refusals_and_warnings(learner, model)
         if errors := [finding for finding in findings if finding.severity == "error"]:
@@ -103,6 +102,12 @@ def plan(
         fix = "" if first.code == WRONG_KIND.code else first.fix
         LEFT_OUT.at(None, f"left out {name}: {first.message}", fix).warn()
     return suited
+
+
+def _defaults() -> list[str]:
+    """Those that sample come first, so that the solvers' answer is the last thing read."""
+    chosen = {name: each.learner for name, each in learners().items() if each.learner.by_default}
+    return sorted(chosen, key=lambda name: not chosen[name].random)
 
 
 def _about(name: str, diagnostic: Diagnostic) -> Diagnostic:

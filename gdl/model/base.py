@@ -75,7 +75,7 @@ class Model(ABC):
         return range(self.choice_start[point], self.choice_start[point + 1])
 
     def action_name(self, choice: int) -> str:
-        return self.labels[self.choice_label[choice]]
+        return self.labels[int(self.choice_label[choice])]
 
     def place(self, node_or_state: int) -> Span | None:
         return self.places(int(node_or_state)) if self.places else self.span

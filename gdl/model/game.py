@@ -120,7 +120,7 @@ class GameTree(Model):
 
     def player(self, infoset: object) -> str:
         """Who moves at the information set with that name."""
-        return self.players[self.infoset_player[self.point(infoset)]]
+        return self.players[int(self.infoset_player[self.point(infoset)])]
 
     def __repr__(self) -> str:
         sizes = [

@@ -36,8 +36,12 @@ class Names(Sequence[str]):
         return {}
 
     @cached_property
+    def _all(self) -> list[str]:
+        return self.tolist()
+
+    @cached_property
     def _positions(self) -> dict[str, int]:
-        return {name: position for position, name in enumerate(self.tolist())}
+        return {name: position for position, name in enumerate(self)}
 
     @overload
     def __getitem__(self, position: int) -> str: ...
@@ -48,13 +52,13 @@ class Names(Sequence[str]):
         return self.name(chosen) if isinstance(chosen, int) else [self.name(each) for each in chosen]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.tolist())
+        return iter(self._all)
 
     def __contains__(self, name: object) -> bool:
         return isinstance(name, str) and self.find(name) is not None
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Names | list | tuple) and self.tolist() == list(other)
+        return isinstance(other, Names | list | tuple) and self._all == list(other)
 
     def __repr__(self) -> str:
         return repr(self[:20])[:-1] + (", ...]" if len(self) > 20 else "]")

@@ -113,7 +113,7 @@ def _forgetting(game: GameTree, player: int, first: int, second: int) -> Witness
 
     pairs = zip_longest(own_choices(first), own_choices(second))
     choices = [choice for choice in next(pair for pair in pairs if pair[0] != pair[1]) if choice is not None]
-    places = [game.infosets[game.choice_point[choice]] for choice in choices]
+    places = [game.infosets[int(game.choice_point[choice])] for choice in choices]
     if len(choices) == 1:
         what = f"whether they have already moved at `{places[0]}`"
     elif places[0] == places[1]:
@@ -194,7 +194,7 @@ def positive_payoffs(game: GameTree) -> Witness | None:
 
 @_property(Mdp, "an MDP that can end from every state")
 def episodic(mdp: Mdp) -> Witness | None:
-    stuck = np.flatnonzero(~can_end(mdp)) if mdp.horizon is None else ()
-    if not len(stuck):
+    stuck = np.flatnonzero(~can_end(mdp))
+    if mdp.horizon is not None or not len(stuck):
         return None
     return Witness(f"no terminal state can be reached from `{mdp.states[stuck[0]]}`", mdp.place(stuck[0]))

@@ -58,7 +58,7 @@ class View(Mapping[str, V]):
         names = self.model.points
         if 4 * len(self) < len(names):
             return map(names.name, self.points.tolist())
-        return map(names.tolist().__getitem__, self.points.tolist())
+        return map(list(names).__getitem__, self.points.tolist())
 
     def __len__(self) -> int:
         return len(self.points)

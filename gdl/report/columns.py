@@ -1,7 +1,6 @@
 """Large views as JSON, written by Polars a column at a time: Python would take longer than the solve."""
 
 import json
-from functools import lru_cache
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -9,7 +8,6 @@ import polars as pl
 from numpy.typing import NDArray
 
 from gdl.model.arrays import items_of, starts_of
-from gdl.model.names import Names
 from gdl.model.views import ActionSets, ByChoice, View
 from gdl.report.json import plain
 
@@ -19,7 +17,7 @@ POINTS_AT_ONCE = 1 << 17
 def write_view(view: View[Any], file: BinaryIO, newline: str) -> None:
     """Each item is a row of pieces, and the pieces of all rows, end to end, are the JSON."""
     model = view.model
-    names, labels = _quoted_names(_Identity(model.points)), _quoted(list(model.labels))
+    names, labels = _quoted(list(model.points)), _quoted(list(model.labels))
     opening, closing = (
         "{}"
         if isinstance(view, ByChoice)
@@ -52,22 +50,6 @@ def write_view(view: View[Any], file: BinaryIO, newline: str) -> None:
         file.write(f"{',' if first else ''}{newline}  ".encode())
         file.write(lines.to_series().str.join(f",{newline}  ").cast(pl.Binary).item())
     file.write(f"{newline}}}".encode())
-
-
-class _Identity:
-    def __init__(self, names: Names) -> None:
-        self.names = names
-
-    def __hash__(self) -> int:
-        return id(self.names)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Identity) and other.names is self.names
-
-
-@lru_cache(1)
-def _quoted_names(key: _Identity) -> pl.Series:
-    return _quoted(key.names.tolist())
 
 
 def _quoted(texts: list[str]) -> pl.Series:

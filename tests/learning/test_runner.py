@@ -1,0 +1,80 @@
+import attrs
+import pytest
+
+import gdl
+
+
+@attrs.frozen
+class Echo(gdl.Learner):
+    random = True
+    rate: float = gdl.option(1, "A rate", above=0, high=1, words=["auto"])
+    steps: int = gdl.option(3, "A count", low=1)
+    style: str = gdl.option("fast", "A word", words=["fast", "slow"])
+    loud: bool = gdl.option(False, "A switch")
+
+    def run(self, model, context):
+        return gdl.Result(extra={"drawn": context.seed, "asked": context.episodes})
+
+
+@pytest.fixture
+def game(examples):
+    return gdl.load(examples / "chain_store.game")
+
+
+def test_options_are_converted_from_text(game):
+    result = gdl.run(game, Echo(loud="True"), rate="1/4", steps="1e3", episodes=1e6)
+    assert result.options == {"rate": 0.25, "steps": 1000, "style": "fast", "loud": True}
+    assert result.asked == 10**6
+    assert Echo(rate="auto").rate == "auto"
+
+
+@pytest.mark.parametrize(
+    ("settings", "said"),
+    [
+        ({"rate": 0}, "above 0 and at most 1 or `auto`"),
+        ({"rate": "nan"}, "`rate` cannot be `nan`"),
+        ({"steps": 1.5}, "a whole number"),
+        ({"style": "slwo"}, "did you mean `slow`"),
+        ({"rat": 1}, "did you mean `rate`"),
+        ({"episodes": 0}, "episodes cannot be `0`"),
+        ({"seed": -1}, "seed cannot be"),
+    ],
+)
+def test_wrong_settings_say_what_to_type(game, settings, said):
+    with pytest.raises(gdl.UsageError, match=said):
+        gdl.run(game, Echo, **settings)
+
+
+def test_a_drawn_seed_is_reported(game):
+    results = [gdl.run(game, Echo) for _ in range(3)]
+    assert all(result.seed == result.drawn for result in results)
+    assert len({result.seed for result in results}) > 1
+
+
+def test_an_option_for_one_learner_beats_the_shared_one(game):
+    results = gdl.run(game, ["a-cpr", "s-cpr"], episodes=1, options={"a-cpr.initial": 2, "initial": 3})
+    assert [result.options["initial"] for result in results] == [2, 3]
+
+
+def test_needs_refuse_and_assumptions_warn(game):
+    @attrs.frozen
+    class Needing(Echo):
+        needs = (gdl.properties.zero_sum,)
+
+    @attrs.frozen
+    class Assuming(Echo):
+        assumes = (gdl.properties.zero_sum,)
+
+    with pytest.raises(gdl.GdlError, match="needs a zero-sum game, but the payoffs sum to 7"):
+        gdl.run(game, Needing)
+    with pytest.warns(gdl.GdlWarning, match="assumes a zero-sum game"):
+        assert gdl.run(game, Assuming).to_dict()["warnings"]
+
+
+def test_a_crash_points_at_the_authors_line(game, tmp_path):
+    file = tmp_path / "mine.py"
+    file.write_text("import gdl\nclass Mine(gdl.Learner):\n    def run(self, model, context):\n        return 1 / 0\n")
+    with pytest.raises(gdl.GdlError, match=r"mine.py:4:9: .*ZeroDivisionError"):
+        gdl.run(game, file)
+    with pytest.raises(ZeroDivisionError):
+        gdl.run(game, file, debug=True)

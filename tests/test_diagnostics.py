@@ -1,0 +1,55 @@
+import pickle
+
+import pytest
+
+from gdl.diagnostics import GdlError, Note, Problem, Source, Span, suggest
+
+SLIP = Problem("Z001", "slip", "A slip.")
+
+
+def span_of(word, text):
+    source = Source("a.game", text)
+    start = source.text.index(word)
+    return Span(source, start, start + len(word))
+
+
+def test_a_diagnostic_shows_place_cause_excerpt_and_fix():
+    diagnostic = SLIP.at(span_of("oops", "game\nstart oops\n"), "no such node", "define it", [Note("while building")])
+    assert str(diagnostic).splitlines() == [
+        "a.game:2:7: error[Z001]: no such node",
+        "    2 | start oops",
+        "      |       ^^^^",
+        "  note: while building",
+        "  fix: define it",
+    ]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_places_ignore_the_line_ending_and_byte_order_mark(ending):
+    assert str(span_of("oops", f"\ufeffgame{ending}{ending}  oops")) == "a.game:3:3"
+
+
+def test_the_caret_allows_for_wide_characters():
+    assert span_of("x", "李 x").excerpt()[1].endswith("|    ^")
+
+
+def test_a_long_line_is_cut_round_the_caret():
+    line, carets = span_of("oops", "a" * 5000 + "oops" + "b" * 5000).excerpt()
+    assert len(line) < 120
+    assert line[carets.index("^") :].startswith("oops")
+
+
+def test_control_characters_never_reach_the_terminal():
+    assert "\x1b" not in str(SLIP.at(span_of("\x1b[2J", "a \x1b[2J"), "bad \x1b[2J", "drop \x1b[2J"))
+
+
+def test_an_error_crosses_between_processes():
+    error = SLIP.error(span_of("oops", "oops"), "bad")
+    copy = pickle.loads(pickle.dumps(error))
+    assert isinstance(copy, GdlError)
+    assert str(copy) == str(error)
+
+
+def test_suggestions_are_near_matches_or_else_everything():
+    assert suggest("Belman", ["bellman", "nash"]) == "did you mean `bellman`?"
+    assert suggest("zzz", ["bellman", "nash"]) == "choose from `bellman`, `nash`"
