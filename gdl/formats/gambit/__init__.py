@@ -1,0 +1,1 @@
+"""Gambit's files: `.efg` for game trees and `.nfg` for payoff tables."""

@@ -1,0 +1,98 @@
+"""From the text of a table to an `Mdp`."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+
+import attrs
+import numpy as np
+
+from gdl.diagnostics import Span
+from gdl.model.arrays import Ints, Number
+from gdl.model.mdp import Mdp
+from gdl.model.rows import FEW_ROWS, Rows, mdp_of
+from gdl.syntax.literals import spell_label, string_value
+from gdl.tables.cells import Cells, Coded
+from gdl.tables.inline import STRING, cut_inline
+from gdl.tables.numbers import read_numbers
+from gdl.tables.problems import BAD_CELL, LARGE_TABLE
+from gdl.tables.sheets import cut_sheet, find_header
+
+# Below this many characters, Python has read the file before polars is imported.
+LARGE_SHEET = 1_000_000
+
+_SPELT = re.compile(r"(?:(?:[A-Za-z_][A-Za-z0-9_]*+(?:\(-?[0-9]++(?:, -?[0-9]++)*+\))?+|(?:-(?!0))?[0-9]{1,99}+)\0)*+")
+_CALL = re.compile(r"(\w+)\(([^\"()]*)\)")
+_DEFUSED = re.compile(r"'+[-=+@]")
+
+
+def read_table(
+    body: Span,
+    *,
+    inline: bool,
+    evaluate: Callable[[Span], Number],
+    terminal: Mapping[str, Span | None],
+    exact: bool,
+    max_size: int,
+) -> Mdp:
+    """The MDP in the braces of `table { … }`, or in a CSV file, at discount 1 and starting from its first state."""
+    cells = cut_inline(body) if inline else _cut_file(body, exact)
+    layout, count = cells.layout, len(cells.layout.lines)
+    if count > max_size:
+        message = f"the table has {count:,} rows, past the limit of {max_size:,} transitions"
+        raise LARGE_TABLE.error(layout(max_size, "state"), message, "raise the limit with --max-size")
+    spell = inline_name if inline else sheet_name
+    states, state = _names(cells.states, spell, cells, ["state", "next"])
+    labels, action = _names(cells.actions, spell, cells, ["action"])
+    fractions = exact or (count <= FEW_ROWS and cells.decimals is None)
+    numbers = read_numbers(cells, evaluate, inline=inline, fractions=fractions)
+    rows = Rows(
+        states=states,
+        labels=labels,
+        state=state[:count],
+        action=action,
+        next=state[count:],
+        probability=numbers[:count],
+        reward=numbers[count:],
+        place=layout,
+    )
+    mdp = mdp_of(rows, terminal, exact=exact)
+    return attrs.evolve(mdp, warnings=cells.warnings + mdp.warnings)
+
+
+def _cut_file(file: Span, exact: bool) -> Cells:
+    sheet = find_header(file)
+    if file.end - file.start >= LARGE_SHEET and not exact:
+        from gdl.tables.large_sheets import cut_large_sheet
+
+        return cut_large_sheet(sheet) or cut_sheet(sheet)
+    return cut_sheet(sheet)
+
+
+def inline_name(cell: str) -> str:
+    """The name in a cell of an inline table, where quotes keep a text as it is."""
+    return string_value(cell) if re.fullmatch(STRING, cell) else _bare_name(cell)
+
+
+def sheet_name(cell: str) -> str:
+    """The name in a CSV cell, less the apostrophe that keeps a spreadsheet from taking it for a formula."""
+    name = " ".join(cell.split())
+    return _bare_name(name[1:] if _DEFUSED.match(name) else name)
+
+
+def _bare_name(word: str) -> str:
+    if call := _CALL.fullmatch(word):
+        word = f"{call[1]}({', '.join(map(str.strip, call[2].split(',')))})"
+    return spell_label(word)
+
+
+def _names(coded: Coded, spell: Callable[[str], str], cells: Cells, columns: Sequence[str]) -> tuple[list[str], Ints]:
+    """The distinct names, where two texts can be one name, and the name in each cell."""
+    if _SPELT.fullmatch("\0".join([*coded.texts, ""])):
+        return coded.texts, coded.codes
+    names = Coded.of([spell(text) for text in coded.texts])
+    codes = names.codes[coded.codes]
+    if "" in names.texts:
+        column, row = divmod(int(np.argmax(codes == names.texts.index(""))), len(cells.layout.lines))
+        fix = "fill it in on every row, even where it repeats the row above"
+        raise BAD_CELL.error(cells.layout(row, columns[column]), f"the `{columns[column]}` cell is empty", fix)
+    return names.texts, codes
