@@ -1,0 +1,78 @@
+"""A game and its policies as the kernels take them."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gdl.diagnostics import usage_error
+from gdl.model.arrays import Ints, Numbers, to_fractions
+from gdl.model.game import GameTree
+
+T = TypeVar("T")
+# Twice the relative error of one rounding, which leaves room for the error bounds' own.
+ROUNDING = 2.0**-52
+
+
+class Tree(NamedTuple):
+    """Indices are unsigned where they can be, which spares compiled code a test at each look-up."""
+
+    moves: Ints
+    """The nodes that are not ends, children before parents."""
+    child_start: Ints
+    mover: Ints
+    """The player at each node; -1 for chance and at ends."""
+    first_choice: Ints
+    """The choice that leads to a decision's first child."""
+    odds: Numbers
+
+
+def once_per_game(derive: Callable[[GameTree], T]) -> Callable[[GameTree], T]:
+    """Keep a result, which must not refer to its game, for as long as the game lives."""
+    kept: WeakKeyDictionary[GameTree, T] = WeakKeyDictionary()
+
+    @wraps(derive)
+    def cached(game: GameTree) -> T:
+        if game not in kept:
+            kept[game] = derive(game)
+        return kept[game]
+
+    return cached
+
+
+def unsigned(indices: ArrayLike) -> Ints:
+    return np.ascontiguousarray(indices, np.uint32)
+
+
+@once_per_game
+def tree_of(game: GameTree) -> Tree:
+    infoset = np.maximum(game.node_infoset, -1)
+    return Tree(
+        moves=unsigned(np.flatnonzero(game.node_infoset != game.END)[::-1]),
+        child_start=unsigned(game.child_start),
+        mover=np.append(game.infoset_player, -1).astype(np.int32)[infoset],
+        first_choice=unsigned(game.choice_start[infoset]),
+        odds=game.node_probability,
+    )
+
+
+def filled(game: GameTree, shape: int | tuple[int, ...], value: int = 0) -> Numbers:
+    """An array of the game's kind of number."""
+    return np.full(shape, to_fractions(value) if game.is_exact else value, game.payoffs.dtype)
+
+
+def as_batch(game: GameTree, policies: ArrayLike) -> Numbers:
+    """Runs × choices, in the game's kind of number."""
+    batch, choices = np.atleast_2d(policies), len(game.choice_label)
+    if batch.shape[1:] != (choices,):
+        message = f"policies for this game have the shape (runs, {choices}) or ({choices},), not {np.shape(policies)}"
+        raise usage_error(message, "give an array such as `game.uniform_policy()` or `result.policy.array`")
+    return to_fractions(batch) if game.is_exact else np.ascontiguousarray(batch, np.float64)
+
+
+def like(policies: ArrayLike, answers: Numbers) -> Any:
+    """The answers for a batch, or the one answer for one policy."""
+    return answers if np.ndim(policies) == 2 else answers[0]
