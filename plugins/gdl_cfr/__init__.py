@@ -1,0 +1,5 @@
+"""Counterfactual regret minimisation."""
+
+from gdl_cfr.learner import CfrPlus
+
+__all__ = ["CfrPlus"]

@@ -1,0 +1,81 @@
+"""`cfr-plus`"""
+
+import attrs
+
+import gdl
+from gdl_cfr.regret import State, iterate
+
+ITERATIONS = 10_000
+_STEPS_AT_ONCE = 2 * 10**7
+_CHECKPOINTS_A_DECADE = (10, 15, 20, 30, 40, 50, 70)
+
+
+def _not_a_duel(game: gdl.GameTree) -> gdl.Witness | None:
+    if len(game.players) > 2:
+        return gdl.Witness(f"there are {len(game.players)} players", game.span)
+    return gdl.properties.constant_sum.witness(game) if len(game.players) == 2 else None
+
+
+@attrs.frozen
+class CfrPlus(gdl.Learner):
+    """Counterfactual regret minimisation with regret matching+, for games of perfect recall.
+
+    Players update in turn, and iteration t has weight t in the average policy, which is the answer.
+    An episode is one iteration over the whole game; the default is 10,000.
+    """
+
+    accepts = gdl.GameTree
+    needs = (gdl.properties.perfect_recall,)
+    assumes = (gdl.Property("duel", "one player, or two whose payoffs have a constant sum", gdl.GameTree, _not_a_duel),)
+    unassured = "nash_conv may not fall to 0"
+    source = "Tammelin (2014), Solving large imperfect information games using CFR+"
+
+    tolerance: float = gdl.option(0.0, "Stop at the first checkpoint where nash_conv is at most this", low=0)
+
+    def run(self, game: gdl.GameTree, context: gdl.Context) -> gdl.Result:
+        form = gdl.analysis.sequence_form(game)
+        state, most = State.initial(game, form), context.episodes or ITERATIONS
+        steps = game.payoffs.size
+        advance = iterate.python if context.debug else iterate.for_work(most * steps)
+        curve: dict[int, float] = {}
+        done, interrupted = 0, False
+        try:
+            for checkpoint in _checkpoints(most):
+                while done < checkpoint:
+                    done = min(checkpoint, done + 1 + _STEPS_AT_ONCE // steps)
+                    advance(form, state, done)
+                    context.progress(done / most)
+                curve[done] = float(gdl.analysis.nash_conv(game, state.average_policy(game)))
+                if self.tolerance and curve[done] <= self.tolerance:
+                    break
+        except KeyboardInterrupt:
+            done, interrupted = int(state.iterations[0]), True
+
+        policy = state.average_policy(game)
+        if interrupted:
+            curve[done] = float(gdl.analysis.nash_conv(game, policy))
+        missed = 0 < self.tolerance < curve[done] and not interrupted
+        return gdl.Result(
+            policy=gdl.ByChoice(game, policy),
+            start_value=gdl.analysis.expected_payoffs(game, policy),
+            metrics={"nash_conv": {"mean": curve[done], "se": 0}},
+            curves={"nash_conv": {"episodes": list(curve), "mean": list(curve.values())}},
+            episodes=done,
+            interrupted=interrupted,
+            warnings=(_missed(self.tolerance, curve[done], done),) if missed else (),
+        )
+
+
+TOLERANCE_MISSED = gdl.Problem(
+    "CFR001", "tolerance-missed", "The iterations ran out before nash_conv met the tolerance.", severity="warning"
+)
+
+
+def _missed(tolerance: float, reached: float, iterations: int) -> gdl.Diagnostic:
+    message = f"nash_conv is {reached:.3g} after {iterations:,} iterations, above the tolerance of {tolerance:g}"
+    return TOLERANCE_MISSED.at(None, message, "allow more with --episodes")
+
+
+def _checkpoints(last: int) -> list[int]:
+    spaced = {step * 10**power // 10 for power in range(len(str(last))) for step in _CHECKPOINTS_A_DECADE}
+    return [*sorted(step for step in spaced if step < last), last]

@@ -1,0 +1,70 @@
+"""Dominance of one pure strategy by another."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+import gdl
+from gdl_equilibrium.preferences import Array
+
+_STRATEGIES_AT_ONCE = 1000
+
+
+class Dominators(NamedTuple):
+    """For each strategy, one that dominates it, or -1. Strict dominance counts as weak too."""
+
+    weak: Array
+    strict: Array
+
+
+def dominators(rank: Array, axis: int) -> Dominators:
+    """Who dominates whom among the strategies on that axis of their player's ranks."""
+    rows = np.ascontiguousarray(np.moveaxis(rank, axis, 0).reshape(rank.shape[axis], -1))
+    order = np.argsort(rows.sum(axis=1), kind="stable")  # a strategy comes after any that dominates it
+    found = Dominators(np.full(len(rows), -1), np.full(len(rows), -1))
+    front, size = np.zeros(len(rows), np.int64), 0
+    compare = _compare.for_work(rows.size * min(len(rows), rows.shape[1]))
+    for start in range(0, len(rows), _STRATEGIES_AT_ONCE):
+        size = compare(rows, order[start : start + _STRATEGIES_AT_ONCE], front, size, *found)
+    return found
+
+
+@gdl.kernel
+def _compare(rows: Array, strategies: Array, front: Array, size: int, weak: Array, strict: Array) -> int:
+    """Try each strategy against `front[:size]`, the distinct undominated ones so far, and return its new size."""
+    columns = rows.shape[1]
+    for strategy in strategies:
+        undominated, refuting = True, 0
+        for rival in front[:size]:
+            if rows[rival, refuting] > rows[strategy, refuting]:  # what refuted one rival tends to refute the next
+                continue
+            wins = 0
+            for column in range(columns):
+                if rows[rival, column] > rows[strategy, column]:
+                    refuting = column
+                    break
+                wins += int(rows[rival, column] < rows[strategy, column])
+            else:
+                undominated = False
+                if wins and weak[strategy] < 0:
+                    weak[strategy] = rival
+                if wins == columns:
+                    strict[strategy] = rival
+                    break
+        if undominated:
+            front[size] = strategy
+            size += 1
+    return size
+
+
+def survivors(ranks: dict[int, Array]) -> dict[int, Array]:
+    """Player → the strategies left when strictly dominated ones are deleted until there are none."""
+    left = {player: np.arange(rank.shape[axis]) for axis, (player, rank) in enumerate(ranks.items())}
+    deleting = True
+    while deleting:
+        deleting = False
+        for axis, (player, rank) in enumerate(ranks.items()):
+            kept = dominators(rank[np.ix_(*left.values())], axis).strict < 0
+            left[player] = left[player][kept]
+            deleting |= not kept.all()
+    return left
