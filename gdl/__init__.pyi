@@ -13,8 +13,11 @@ from .formats.environments import to_gymnasium as to_gymnasium
 from .formats.environments import to_pettingzoo as to_pettingzoo
 from .kernels import kernel as kernel
 from .learning.episodes import ActionLearner as ActionLearner
+from .learning.episodes import Layout as Layout
 from .learning.episodes import MdpLearner as MdpLearner
+from .learning.episodes import PlayTree as PlayTree
 from .learning.episodes import StrategyLearner as StrategyLearner
+from .learning.episodes import uniform as uniform
 from .learning.learner import Context as Context
 from .learning.learner import Learner as Learner
 from .learning.options import option as option
