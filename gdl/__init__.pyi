@@ -16,7 +16,10 @@ from .learning.episodes import ActionLearner as ActionLearner
 from .learning.episodes import Layout as Layout
 from .learning.episodes import MdpLearner as MdpLearner
 from .learning.episodes import PlayTree as PlayTree
+from .learning.episodes import Reinforcement as Reinforcement
 from .learning.episodes import StrategyLearner as StrategyLearner
+from .learning.episodes import best_value as best_value
+from .learning.episodes import epsilon_greedy as epsilon_greedy
 from .learning.episodes import uniform as uniform
 from .learning.learner import Context as Context
 from .learning.learner import Learner as Learner

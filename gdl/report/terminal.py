@@ -133,7 +133,8 @@ def _curves(result: Result) -> Iterator[Block]:
     by_axis: dict[tuple[Any, ...], dict[str, Mapping[str, Sequence[Any]]]] = {}
     for name, curve in result.curves.items():
         axis, steps = next(iter(curve.items()))
-        by_axis.setdefault((axis, *steps), {})[name] = curve
+        if "labels" not in curve:  # a family of lines is for plots
+            by_axis.setdefault((axis, *steps), {})[name] = curve
     for (axis, *steps), curves in by_axis.items():
         rows = [
             [f"{steps[i]:,}", *(_estimate_text({key: curve[key][i] for key in curve}) for curve in curves.values())]
