@@ -7,16 +7,16 @@ import json
 import zlib
 from contextlib import suppress
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import platformdirs
 
-import gdl.grammar
 from gdl.diagnostics import GdlError
 from gdl.files import write_text
 
-GRAMMAR = Path(gdl.grammar.__file__).with_name("game.lark")
+GRAMMAR = Path(str(import_module("gdl.grammar").__file__)).with_name("game.lark")
 STARTS = ["file", "expression"]
 END = "$END"
 BREAK = "_BREAK"

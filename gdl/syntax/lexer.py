@@ -11,7 +11,9 @@ from gdl.syntax.automaton import BREAK, END, automaton
 STRAY = "STRAY"
 TABLE_BODY = "TABLE_BODY"
 BRACKETS = {"(": 1, "[": 1, ")": -1, "]": -1}
-OPERATORS = frozenset("+ - * / // % ^ .. == != < <= > >= in not and or by".split())
+OPERATORS = frozenset(
+    {"+", "-", "*", "/", "//", "%", "^", "..", "==", "!=", "<", "<=", ">", ">=", "in", "not", "and", "or", "by"}
+)
 GOES_ON = OPERATORS | {"=", "->", ",", ":", "then", "else"}
 LEADS_ON = re.compile(r"(?:then|else)\b")
 COLON = re.compile(r"[^\S\n]*:")
@@ -33,6 +35,8 @@ def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
     kinds = {name: machine.patterns[name] for name in ("NAME", "NUMBER", "STRING")}
     # A break takes in the blank and comment lines after it.
     kinds |= {"sign": "|".join(map(re.escape, signs)), BREAK: r"[;\n](?:\s++|#.*+)*+", STRAY: "."}
+    # `1...3` is a slip, not `1 .. .3`.
+    kinds["sign"] = rf"(?!\.\.\.)(?:{kinds['sign']})"
     choices = "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in kinds.items())
     return re.compile(rf"[^\S\n]*+(?:#.*+)?+(?:{choices})"), re.compile(machine.patterns[TABLE_BODY])
 

@@ -1,0 +1,43 @@
+"""Lining up the columns of an inline table."""
+
+from gdl.diagnostics import Span
+from gdl.tables.inline import code_of, cut_inline, is_row, separator, split
+from gdl.text import width
+
+
+def _cut(body: Span) -> tuple[str, list[tuple[str, list[str]]]]:
+    """The separator, and each line with its cells."""
+    lines = body.text.split("\n")
+    mark = separator(next(filter(is_row, lines), ""))
+    return mark, [(line.strip(), split(line, mark) if is_row(line) else []) for line in lines]
+
+
+def rows(body: Span) -> list[list[str]]:
+    return [cells for _, cells in _cut(body)[1] if cells]
+
+
+def aligned(body: Span, indent: str) -> str:
+    """The table with its braces. Raises a `GdlError` if its header is wrong or its rows are ragged."""
+    cut_inline(body)
+    mark, lines = _cut(body)
+    widths = [max(map(width, column)) for column in zip(*(cells for _, cells in lines if cells), strict=True)]
+    written = ["{"]
+    for number, (line, cells) in enumerate(lines):
+        code = code_of(line)
+        if cells:
+            text = _row(cells, widths, mark)
+        else:
+            text = f"|{'|'.join('-' * (size + 2) for size in widths)}|" if code and mark == "|" else code.strip()
+        text = f"{text}  {line[len(code) :]}".strip()
+        if text and not (number or code):
+            written[0] += f"  {text}"
+        elif text or (written[1:] and written[-1]):
+            written.append(text and indent + text)
+    return "\n".join(written).rstrip() + "\n}"
+
+
+def _row(cells: list[str], widths: list[int], mark: str) -> str:
+    padded = [(cell, " " * (size - width(cell))) for cell, size in zip(cells, widths, strict=True)]
+    if mark == "|":
+        return f"| {' | '.join(cell + padding for cell, padding in padded)} |"
+    return "".join(f"{cell}{mark}{padding} " for cell, padding in padded[:-1]) + cells[-1]
