@@ -1,0 +1,25 @@
+"""The shared episode loop. A learner writes its rule; seeds, threads, curves and Ctrl-C are done here.
+
+`games` and `mdps` hold the base classes. Each binds a rule (`rules`) into a loop (`action_loop`,
+`strategy_loop`, `mdp_loop`), and `training` drives that loop over all the runs.
+"""
+
+from gdl.learning.episodes.action_loop import PlayTree
+from gdl.learning.episodes.games import ActionLearner, StrategyLearner
+from gdl.learning.episodes.layout import Layout
+from gdl.learning.episodes.mdp_loop import best_value, epsilon_greedy
+from gdl.learning.episodes.mdps import MdpLearner
+from gdl.learning.episodes.reinforcement import Reinforcement
+from gdl.learning.episodes.streams import uniform
+
+__all__ = [
+    "ActionLearner",
+    "Layout",
+    "MdpLearner",
+    "PlayTree",
+    "Reinforcement",
+    "StrategyLearner",
+    "best_value",
+    "epsilon_greedy",
+    "uniform",
+]

@@ -1,0 +1,161 @@
+"""The bases of learners that play a game again and again."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+from typing import Any, ClassVar
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from gdl import analysis
+from gdl.diagnostics import Diagnostic
+from gdl.kernels import Kernel
+from gdl.learning.episodes import action_loop, health, strategy_loop
+from gdl.learning.episodes.action_loop import PlayTree, Shape
+from gdl.learning.episodes.base import EpisodeLearner, Judge, Records
+from gdl.learning.episodes.layout import Layout
+from gdl.learning.episodes.problems import BAD_RULE
+from gdl.learning.episodes.rules import Rules, rule_of
+from gdl.learning.episodes.sampling import by_weight, shares, window
+from gdl.learning.episodes.strategies import Strategies
+from gdl.learning.episodes.training import Loop
+from gdl.model import properties
+from gdl.model.arrays import Floats, Ints
+from gdl.model.game import GameTree
+
+
+@attrs.frozen
+class GameLearner(EpisodeLearner):
+    """Its static methods are `update(actions, chosen, payoff, opt)` and, if it likes, `choose` and `leap`."""
+
+    accepts = GameTree
+    memory = {"weight": 1.0}
+    _default_runs = 100
+    _default_episodes = 10**5
+
+    def payoffs(self, game: GameTree) -> Floats:
+        """Nodes × players: what `update` is told that each end pays. Results stay in the game's own units."""
+        return game.payoffs
+
+    def workspace(self, tree: PlayTree) -> NDArray[Any]:
+        """An array for `leap`, of which each thread gets a copy."""
+        return np.zeros(0)
+
+    def _rules(self, rules: Callable[..., Rules]) -> Rules:
+        update = rule_of(self, "update", "actions, chosen, payoff, opt")
+        if update is None:
+            fix = "write `@staticmethod`, and under it `def update(actions, chosen, payoff, opt):`"
+            raise BAD_RULE.error(None, f"{type(self).__name__} has no rule", fix)
+        choose = rule_of(self, "choose", "actions, run, opt")
+        leap = rule_of(self, "leap", "tree, memory, run, episodes, workspace, opt") or action_loop.never_leap
+        decisive = None if choose else "weight"
+        return rules(decisive, update=update, choose=choose or by_weight, leap=leap)
+
+    def _tree_loop(self, tree: PlayTree, rules: Rules) -> Loop:
+        shape = Shape(tree.nodes)
+        scratch = partial(action_loop.new_scratch, shape.depth, self.workspace(tree))
+        kernel = rules.bind(action_loop.play, WIDTH=shape.common_width)
+        return Loop(kernel, rules, tree, scratch, rules.opt(), shape.steps)
+
+
+@attrs.frozen
+class ActionLearner(GameLearner):
+    """A rule over the actions of each information set. After an episode, `update` is called for each move made."""
+
+    def _prepare(self, layout: Layout, rules: Callable[..., Rules]) -> tuple[Loop, Judge]:
+        tree = action_loop.tree_of(layout.model, self.payoffs(layout.model))
+        loop = self._tree_loop(tree, self._rules(rules))
+        return loop, GameJudge(layout, loop)
+
+
+@attrs.frozen
+class StrategyLearner(GameLearner):
+    """A rule over each player's reduced strategies. After an episode, `update` is called for every player."""
+
+    changes_only_chosen: ClassVar[bool] = False
+    """Promise that `update` changes no other strategy's weight, and a draw takes logarithmic time."""
+
+    def check(self, model: GameTree) -> Iterator[Diagnostic]:
+        yield from Strategies(model).refusals()
+        yield from super().check(model)
+
+    def _layout(self, model: GameTree) -> Strategies:
+        return Strategies(model)
+
+    def _prepare(self, layout: Any, rules: Callable[..., Rules]) -> tuple[Loop, Judge]:
+        payoffs, own = self.payoffs(layout.model), self._rules(rules)
+        if tree := layout.as_tree(payoffs):
+            loop = self._tree_loop(tree, own)
+        else:
+            tree, heaped = action_loop.tree_of(layout.model, payoffs), self.changes_only_chosen and own.decisive
+            kernel = own.bind(strategy_loop.play, **({} if heaped else strategy_loop.NO_HEAP))
+            world, scratch = strategy_loop.world_of(layout, tree), partial(strategy_loop.new_scratch, layout)
+            steps = 2 * Shape(tree.nodes).mean_depth + (
+                np.log2(np.diff(layout.start)).sum() if heaped else layout.size / 4
+            )
+            loop = Loop(kernel, own, world, scratch, own.opt(), steps)
+        return loop, GameJudge(layout, loop)
+
+
+class GameJudge:
+    """The policy is the weights in proportion. A rule with its own `choose` is asked many times instead."""
+
+    def __init__(self, layout: Layout, loop: Loop) -> None:
+        self._layout, self._loop, self._game = layout, loop, layout.model
+        self._recalls = properties.perfect_recall.holds(self._game)
+        solved = properties.perfect_information.holds(self._game) and analysis.subgame_perfect(self._game)
+        self._equilibrium = solved if solved and solved.unique else None
+        self._draws = 0 if loop.rules.decisive else max(32, min(1024, 10**5 // max(layout.size, 1)))
+        self.steps = float(self._game.payoffs.size + layout.size * (1 + self._draws))
+
+    def policies(self, memory: Records, runs: Records) -> Floats:
+        weights = self._tally(memory, runs) if self._draws else memory["weight"]
+        return shares(self._game.choice_start, self._layout.by_choice(weights))
+
+    def _tally(self, memory: Records, runs: Records) -> Floats:
+        # Copies, so that being measured changes no run; and a stream apart from the one that it will play with.
+        runs, tallies = runs.copy(), np.zeros(memory.shape)
+        runs["state"] = ~runs["state"]
+        start = self._layout.start.astype(np.int64)
+        arguments = start, memory.flatten(), runs, self._draws, tallies, self._loop.opt
+        if (record := self._loop.rules.runnable(self._asking, arguments)(*arguments)) >= 0:
+            raise health.bad_choice(self._layout, self._loop.rules, record)
+        return tallies
+
+    @cached_property
+    def _asking(self) -> Kernel[Any]:
+        return self._loop.rules.bind(Kernel(_ask))
+
+    def scores(self, policies: Floats, final: bool) -> dict[str, Floats]:
+        game, equilibrium, scores = self._game, self._equilibrium, {}
+        if equilibrium:
+            scores["spe_path_probability"] = analysis.spe_path_probability(game, equilibrium, policies)
+        if self._recalls:
+            scores["nash_conv"] = analysis.nash_conv(game, policies)
+        if final:
+            scores["start_value"] = analysis.expected_payoffs(game, policies)
+        if final and equilibrium:
+            scores["path_probabilities"] = analysis.path_probabilities(game, equilibrium, policies)
+        return scores
+
+    def notes(self, runs: Records) -> list[str]:
+        return [f"Each run's policy is estimated from {self._draws:,} draws."] if self._draws else []
+
+
+choose: Any = None  # bound for each learner
+
+
+def _ask(start: Ints, memory: Any, runs: Any, draws: int, tallies: Floats, opt: Any) -> int:
+    """Count what `choose` answers. Returns the first record of a menu where it answered wrongly, else -1."""
+    for number in range(len(runs)):
+        for menu in range(len(start) - 1):
+            actions = window(memory, number * start[-1] + start[menu], start[menu + 1] - start[menu])
+            for _ in range(draws):
+                chosen = choose(actions, runs[number], opt)
+                if not 0 <= chosen < len(actions):
+                    return int(start[menu])
+                tallies[number, start[menu] + chosen] += 1
+    return -1

@@ -1,0 +1,60 @@
+"""What the records of a run's memory stand for."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+import attrs
+import numpy as np
+
+from gdl.diagnostics import Span
+from gdl.model.arrays import Floats, Ints, row_of_each
+from gdl.model.game import GameTree
+
+
+@attrs.frozen(eq=False)
+class Layout:
+    """One record for each choice of the model. A *menu* is the records that a rule is handed together."""
+
+    model: Any
+
+    @property
+    def start(self) -> Ints:
+        """The records of menu `m` are `start[m]` up to `start[m + 1]`."""
+        return np.asarray(self.model.choice_start)
+
+    @property
+    def size(self) -> int:
+        return int(self.start[-1])
+
+    @cached_property
+    def menu(self) -> Ints:
+        """Each record's menu."""
+        return row_of_each(self.start)
+
+    @property
+    def player(self) -> Ints:
+        """Each record's player, in a game."""
+        return np.asarray(self.model.infoset_player[self.menu])
+
+    @property
+    def stands_for(self) -> Floats:
+        """How many full strategies each record stands for; 1 for an action."""
+        return np.ones(self.size)
+
+    def by_choice(self, numbers: Floats) -> Floats:
+        """Runs × records to runs × choices: the sum over the records that play each choice."""
+        return numbers
+
+    def describe(self, menu: int) -> str:
+        return f"at the {self.model.point_noun} `{self.model.points[menu]}`"
+
+    def place(self, menu: int) -> Span | None:
+        span: Span | None = self.model.place(
+            self.model.infoset_node[menu] if isinstance(self.model, GameTree) else menu
+        )
+        return span
+
+    def name(self, record: int) -> str:
+        return str(self.model.action_name(record))

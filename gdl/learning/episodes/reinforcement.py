@@ -1,0 +1,70 @@
+"""The options of rules that add payoffs to weights, and so cannot take a negative one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gdl.diagnostics import Diagnostic
+from gdl.learning.episodes.games import GameLearner
+from gdl.learning.episodes.layout import Layout
+from gdl.learning.episodes.problems import NEGATIVE_PAYOFF
+from gdl.learning.options import option
+from gdl.model.arrays import Floats
+from gdl.model.game import GameTree
+from gdl.text import show_number
+
+
+@attrs.frozen
+class Reinforcement(GameLearner):
+    """Name it before `ActionLearner` or `StrategyLearner` among a learner's bases."""
+
+    initial: float | None = option(None, "Each choice's first weight; by default, its player's largest payoff", above=0)
+    shift: float | str = option(
+        0.0, "Added to every payoff; `auto` makes each player's smallest payoff 1", words=["auto"]
+    )
+
+    def shifts(self, game: GameTree) -> Floats:
+        """What is added to each player's payoffs."""
+        if self.shift == "auto":
+            return np.asarray(1 - _own_payoffs(game).min(axis=1))
+        return np.full(len(game.players), self.shift, float)
+
+    def payoffs(self, game: GameTree) -> Floats:
+        payoffs = np.asarray(game.payoffs, float)
+        if self.shift == "auto":  # in this order, rounding cannot take the smallest below 1
+            return np.asarray(payoffs - _own_payoffs(game).min(axis=1) + 1)
+        return payoffs + float(self.shift)
+
+    def initial_weights(self, layout: Layout) -> Floats:
+        """For each record. The default makes learning the same in any unit of money."""
+        largest = _own_payoffs(layout.model).max(axis=1) + self.shifts(layout.model)
+        each = np.where(largest > 0, largest, 1) if self.initial is None else np.full(len(largest), self.initial)
+        return np.asarray(each[layout.player] * layout.stands_for)
+
+    def initial_memory(self, layout: Layout) -> Mapping[str, ArrayLike]:
+        return {**self.memory, "weight": self.initial_weights(layout)}
+
+    def check(self, model: Any) -> Iterator[Diagnostic]:
+        payoffs = self.payoffs(model)[model.ends]
+        row, player = np.unravel_index(np.argmin(payoffs), payoffs.shape)
+        if payoffs[row, player] < 0:
+            end = model.ends[row]
+            worst = model.payoffs[end, player]
+            shifted = f", or {show_number(payoffs[row, player])} with the shift" if self.shift else ""
+            message = (
+                f"a negative payoff cannot be added to a weight, and {model.players[player]} "
+                f"gets {show_number(worst)} {model.describe_play(end)}{shifted}"
+            )
+            fix = f"add -o shift=auto, or -o shift={show_number(-worst, 17)} or more; a shift changes how play evolves"
+            yield NEGATIVE_PAYOFF.at(model.place(end), message, fix)
+        yield from super().check(model)
+
+
+def _own_payoffs(game: GameTree) -> Floats:
+    """Players × ends."""
+    return np.ascontiguousarray(game.payoffs[game.ends].T, float)

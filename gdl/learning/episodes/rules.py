@@ -1,0 +1,184 @@
+"""An author's functions: checked, compiled or run as plain Python, and blamed at the author's line."""
+
+from __future__ import annotations
+
+import inspect
+import numbers
+import os
+import re
+import traceback
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from types import FunctionType
+from typing import Any
+
+import attrs
+import numpy as np
+
+from gdl.diagnostics import GdlError, Span, suggest
+from gdl.kernels import Kernel, globals_of, names_in, reached
+from gdl.learning.episodes.problems import BAD_RULE, RULE_RAISED, UNCOMPILABLE_RULE
+from gdl.learning.faults import python_line
+
+_CORE = os.path.dirname(__file__)
+_DEBUG = "--debug runs the rule as plain Python"
+
+
+def rule_of(learner: Any, name: str, parameters: str) -> FunctionType | None:
+    """One of a learner's static methods, if it has it."""
+    function = getattr(learner, name, None)
+    if function is None:
+        return None
+    plain = getattr(function, "__func__", function)
+    span = _definition(plain) if isinstance(plain, FunctionType) else None
+    if not isinstance(function, FunctionType) or function.__code__.co_argcount != len(parameters.split(",")):
+        message = f"`{name}` of {type(learner).__name__} must be a static method of ({parameters})"
+        raise BAD_RULE.error(span, message, f"write `@staticmethod`, and under it `def {name}({parameters}):`")
+    for each in reached(function):
+        if _draws_elsewhere(each):
+            message = f"`{each.__name__}` draws random numbers of its own, so a seed would not repeat the run"
+            raise BAD_RULE.error(_definition(each), message, "draw them in `choose`, with gdl.uniform(run)")
+    return function
+
+
+def _draws_elsewhere(function: FunctionType) -> bool:
+    for used in globals_of(function).values():
+        home = used.__name__ if inspect.ismodule(used) else type(getattr(used, "__self__", used)).__module__
+        if home == "random" or home.startswith("numpy.random"):
+            return True
+        if used is np and "random" in names_in(function.__code__):
+            return True
+    return False
+
+
+def _definition(function: FunctionType) -> Span | None:
+    code = function.__code__
+    span = python_line(code.co_filename, code.co_firstlineno)
+    return python_line(code.co_filename, code.co_firstlineno + 1) if span and span.text.startswith("@") else span
+
+
+@attrs.frozen
+class Rules:
+    """The functions that a loop is to call, by the names it calls them, and the settings that they may read."""
+
+    functions: Mapping[str, Any]
+    settings: Mapping[str, Any]
+    fields: Sequence[str]
+    decisive: str | None
+    """The field that the policy is read from, if there is one."""
+    debug: bool
+
+    def place(self, name: str) -> Span | None:
+        """Where the author defined a rule."""
+        function = self.functions[name]
+        return _definition(function) if function in self._authored() else None
+
+    def _authored(self) -> list[FunctionType]:
+        every = (each for function in self.functions.values() for each in reached(function))
+        return [each for each in every if not each.__code__.co_filename.startswith(_CORE)]
+
+    def bind(self, loop: Kernel[Any], **constants: Any) -> Kernel[Any]:
+        """An author's slip must not write outside the records, so compiled rules check their indices too."""
+        checked = {name: Kernel(rule, forceinline=True, boundscheck=True) for name, rule in self.functions.items()}
+        return loop.bind(**constants, **checked)
+
+    def opt(self, *always: str) -> np.void:
+        """The settings as one record. Those that no rule names are left out, so their types force no compilation."""
+        named = {name for rule in self.functions.values() for each in reached(rule) for name in names_in(each.__code__)}
+        kinds = {numbers.Real: "f8", numbers.Integral: "i8", bool | np.bool_: "?", str: "U64"}
+        fields = {"_": ("?", False)}  # a record cannot be empty
+        for name, value in self.settings.items():
+            for kind, code in kinds.items():
+                if (name in named or name in always) and isinstance(value, kind):
+                    fields[name] = code, value
+        dtype = np.dtype([(name, code) for name, (code, _) in fields.items()], align=True)
+        record: np.void = np.array([tuple(value for _, value in fields.values())], dtype)[0]
+        return record
+
+    def runnable(self, loop: Kernel[Any], arguments: Sequence[Any]) -> Callable[..., Any]:
+        """The bound loop, compiled for such arguments unless it is being debugged."""
+        if self.debug:
+            return interpreted(loop)
+        try:
+            compiled: Callable[..., Any] = loop.compiled_for(*arguments)
+        except Exception as error:
+            raise self._uncompilable(error) from error
+        return compiled
+
+    def _uncompilable(self, error: Exception) -> GdlError:
+        text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
+        authored = self._authored()
+        files = {os.path.abspath(each.__code__.co_filename): each.__code__.co_filename for each in authored}
+        places = re.findall(r'File "(.+?)", line (\d+)', text) + re.findall(r" at (.+?) \((\d+)\)", text)
+        spans = (python_line(files[key], int(line)) for file, line in places if (key := os.path.abspath(file)) in files)
+        span = next(filter(None, spans), None) or (_definition(authored[0]) if authored else None)
+        cause, fix = self._cause(text)
+        return UNCOMPILABLE_RULE.error(span, f"the rule cannot be compiled: {cause}", fix)
+
+    def _cause(self, text: str) -> tuple[str, str]:
+        """The first thing that Numba says, in the author's terms where it is a common slip."""
+        if found := re.search(r"Field '(\w+)' was not found in record with fields \((.*?)\)", text):
+            name, fields = found[1], found[2]
+        elif found := re.search(r"(?:Unknown attribute '|Cannot resolve setattr: .*\)\.)(\w+)", text):
+            name, fields = found[1], found.string[found.start() :].partition("\n")[0]
+            found = found if "Record(" in fields else None
+        if found and re.search(r"(^'|Record\()_\b", fields):
+            if name in self.settings:
+                return (
+                    f"`opt.{name}` is {self.settings[name]!r}",
+                    "give it a number or a word, in `settings` if need be",
+                )
+            return f"there is no option `{name}`", suggest(name, self.settings) or "declare it with gdl.option"
+        if found:
+            return f"the memory has no field `{name}`", suggest(name, self.fields)
+        fix = f"keep to numbers, loops, `math`, NumPy and plain functions; {_DEBUG}"
+        if found := re.search(r"Untyped global name '(\w+)'", text):
+            return f"compiled code cannot use `{found[1]}`", fix
+        if found := re.search(r"No implementation of function Function\(<(?:built-in )?\w+ '?([\w.]+)", text):
+            return f"`{found[1]}` cannot take these kinds of value", fix
+        lines = (line.strip() for line in text.splitlines())
+        first = next((line for line in lines if line and not line.startswith("Failed in")), "Numba gave no reason")
+        return re.sub(r"Record\(.*?;\d+;\w+\)", "record", first)[:200], fix
+
+    def blame(self, error: Exception) -> GdlError:
+        """An exception from the loop, at the innermost line that the author wrote."""
+        authored = self._authored()
+        files = {each.__code__.co_filename for each in authored}
+        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in files]
+        if frames:
+            span = python_line(frames[-1].filename, frames[-1].lineno or 0)
+        else:
+            span = _definition(authored[0]) if authored else None
+        fix = "put breakpoint() before that line to look around" if self.debug else _DEBUG
+        return RULE_RAISED.error(span, f"the rule raised {type(error).__name__}: {error}".removesuffix(": "), fix)
+
+
+def interpreted(loop: Kernel[Any]) -> Callable[..., Any]:
+    def call(*arguments: Any) -> Any:
+        with np.errstate(all="ignore"):  # as in compiled code, where the generator wraps and 1 / 0.0 is inf
+            return loop.python(*map(_with_attributes, arguments))
+
+    return call
+
+
+def _with_attributes(value: Any) -> Any:
+    """Records whose fields read as attributes, as they do when compiled."""
+    if isinstance(value, tuple):
+        return type(value)(*map(_with_attributes, value))
+    if isinstance(value, np.void):
+        return _with_attributes(np.array([value]))[0]
+    if isinstance(value, np.ndarray) and value.dtype.names:
+        record, records = _classes(value.dtype.names)
+        return value.view((record, value.dtype), records)
+    return value
+
+
+@cache
+def _classes(names: tuple[str, ...]) -> tuple[type, type]:
+    """NumPy's own record classes would hide a field called `mean`, `sum` or `trace` behind a method."""
+
+    def field(name: str) -> property:
+        return property(lambda self: self[name], lambda self, value: self.__setitem__(name, value))
+
+    members = {"__slots__": (), **{name: field(name) for name in names}}
+    return type("record", (np.void,), members), type("records", (np.ndarray,), members)

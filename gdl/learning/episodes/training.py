@@ -1,0 +1,133 @@
+"""Drive a loop over all the runs: threads, bounded chunks, progress and Ctrl-C.
+
+Each run has its own random stream, and a loop stops only where stopping changes nothing. So a seed
+gives the same numbers however the runs are shared out.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from gdl.diagnostics import GdlError
+from gdl.kernels import Kernel
+from gdl.learning.episodes.rules import Rules, interpreted
+from gdl.learning.learner import Context
+
+T = TypeVar("T")
+ROUND = 1 << 22
+"""About how many steps a thread takes before all the runs wait for one another."""
+LEAST_BUDGET = 1 << 17
+"""A run's least share of a round, so that its memory is not fetched for just a few steps."""
+SMALL_BLOCK = 1 << 16
+REPLAYED_STEPS = 2000
+
+
+@attrs.frozen
+class Loop:
+    """`kernel(world, memory, runs, scratch, stop, target, budget, opt)`, with what it is called on."""
+
+    kernel: Kernel[Any]
+    rules: Rules
+    world: Any
+    new_scratch: Callable[[], Any]
+    opt: np.void
+    steps: float
+    """Roughly how many steps an episode takes."""
+
+
+class Training:
+    """All the runs of one learner on one model."""
+
+    def __init__(self, loop: Loop, memory: NDArray[np.void], runs: NDArray[np.void], context: Context) -> None:
+        self.loop, self.memory, self.runs, self._context = loop, memory, runs, context
+        self._stop = np.zeros(1, np.uint8)
+        self._local = threading.local()
+        self._pool = ThreadPoolExecutor(context.jobs)
+        self._play = loop.rules.runnable(loop.kernel, self._arguments(memory[:1], runs[:1], 0, 0))
+
+    def close(self) -> None:
+        self._pool.shutdown(cancel_futures=True)
+
+    def advance(self, target: int, total: int) -> None:
+        """Bring every run to `target` episodes of the `total`, unless one gets stuck."""
+        played, count, jobs = self.runs["played"], len(self.runs), self._context.jobs
+        pieces = min(count, jobs * max(1, min(4, count // (32 * jobs))))
+        blocks = [slice(count * piece // pieces, count * (piece + 1) // pieces) for piece in range(pieces)]
+        budget = max(LEAST_BUDGET, ROUND * jobs // count)
+
+        def report() -> None:
+            self._context.progress(float(played.mean()) / total)
+
+        while played.min() < target and self.runs["stuck_at"].max() < 0:
+            self.map(lambda block: self._advance_block(block, target, budget), blocks, report)
+            report()
+
+    def map(
+        self, job: Callable[[slice], T], blocks: Iterable[slice], tick: Callable[[], None] = lambda: None
+    ) -> list[T]:
+        """Do a job for each block of runs. On any exception, Ctrl-C too, the loops have stopped when it leaves."""
+        if self._context.debug:
+            return list(map(job, blocks))  # a debugger needs the main thread
+        futures = []
+        try:
+            futures += (self._pool.submit(job, block) for block in blocks)
+            while (state := wait(futures, 0.1, "FIRST_EXCEPTION")).not_done:
+                for future in state.done:
+                    future.result()
+                tick()
+            return [future.result() for future in futures]
+        except BaseException:
+            self._stop[0] = 1
+            self._pool.shutdown(cancel_futures=True)
+            self._stop[0], self._pool = 0, ThreadPoolExecutor(self._context.jobs)
+            raise
+
+    def _advance_block(self, block: slice, target: int, budget: int) -> None:
+        with _apart(self.memory[block]) as memory, _apart(self.runs[block]) as runs:
+            try:
+                self._play(*self._arguments(memory, runs, target, budget))
+            except GdlError:
+                raise
+            except Exception as error:
+                if type(error).__name__ == "BdbQuit":  # the debugger's own way out
+                    raise KeyboardInterrupt from None
+                raise self.loop.rules.blame(self._replayed(error, memory, runs, target)) from error
+
+    def _replayed(self, error: Exception, memory: Any, runs: Any, target: int) -> Exception:
+        """Compiled code knows no lines. So go on in plain Python for a moment, to meet the same exception there."""
+        if not self._context.debug:
+            timer = threading.Timer(1, self._stop.fill, [1])
+            timer.start()
+            try:
+                interpreted(self.loop.kernel)(*self._arguments(memory, runs, target, REPLAYED_STEPS))
+            except Exception as again:
+                return again if type(again) is type(error) else error
+            finally:
+                timer.cancel()
+        return error
+
+    def _arguments(self, memory: Any, runs: Any, target: int, budget: int) -> tuple[Any, ...]:
+        if not hasattr(self._local, "scratch"):
+            self._local.scratch = self.loop.new_scratch()
+        return self.loop.world, memory.reshape(-1), runs, self._local.scratch, self._stop, target, budget, self.loop.opt
+
+
+@contextmanager
+def _apart(block: NDArray[Any]) -> Iterator[NDArray[Any]]:
+    """A thread's own copy of a small block: two threads that write to one cache line slow each other tenfold."""
+    if block.nbytes > SMALL_BLOCK:
+        yield block
+        return
+    own = block.copy()
+    try:
+        yield own
+    finally:
+        block[...] = own

@@ -1,0 +1,112 @@
+"""Each choice has an index: its initial value plus all that its player got from the episodes that used it.
+
+A player picks in proportion to the indices.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+import gdl
+from gdl_cpr.streaks import skipping, workspace_for
+
+SOURCE = "J.-F. Laslier and B. Walliser, A reinforcement learning process in extensive form games (2004)"
+MOST_CHOICES_IN_A_CURVE = 16
+
+
+def credit_action(action: Any, times: int, payoff: float) -> None:
+    action.weight += times * payoff
+    action.count += times
+
+
+def credit_strategy(strategy: Any, times: int, payoff: float) -> None:
+    credit_action(strategy, times, payoff)
+    # An index that stands for very many strategies starts too high to show what was added to it.
+    strategy.earned += times * payoff
+
+
+@attrs.frozen
+class Cpr(gdl.Reinforcement):
+    """What the two forms share."""
+
+    source = SOURCE
+    by_default = True
+
+    def initial_memory(self, layout: gdl.Layout) -> Mapping[str, ArrayLike]:
+        return {"weight": self.initial_weights(layout), "count": 0}
+
+    def workspace(self, tree: gdl.PlayTree) -> NDArray[Any]:
+        return workspace_for(tree)
+
+    def _earned(self, layout: gdl.Layout, means: Mapping[str, Any]) -> Any:
+        return means["earned"] if "earned" in means else means["weight"] - self.initial_weights(layout)
+
+    def _action_values(self, layout: gdl.Layout, fields: Mapping[str, Any]) -> Any:
+        """Runs × choices: the mean payoff in the game's own units; NaN for a choice never used."""
+        game, counts = layout.model, layout.by_choice(fields["count"])
+        means = layout.by_choice(self._earned(layout, fields)) / np.where(counts, counts, np.nan)
+        return means - self.shifts(game)[game.infoset_player[game.choice_point]]
+
+    def measure(self, layout: gdl.Layout, memory: Any) -> Mapping[str, Any]:
+        if not 0 < len(layout.model.choice_label) <= MOST_CHOICES_IN_A_CURVE:
+            return {}
+        return {"action_values": self._action_values(layout, {name: memory[name] for name in memory.dtype.names})}
+
+    def report(self, layout: gdl.Layout, memory: Any) -> Mapping[str, Any]:
+        means = dict(zip(memory.dtype.names, _means_of_fields(memory), strict=True))
+        arrays = {
+            "indices": layout.by_choice(means["weight"]),
+            "counts": layout.by_choice(means["count"]),
+            "action_values": self._action_values(layout, means),
+        }
+        return {name: gdl.ByChoice(layout.model, array[0]) for name, array in arrays.items()}
+
+
+def _means_of_fields(memory: Any) -> Any:
+    """Fields × 1 × records, in one pass over the runs."""
+    return memory.view(float).mean(axis=0).reshape(-1, len(memory.dtype.names)).T[:, None, :]
+
+
+@attrs.frozen
+class ActionCpr(Cpr, gdl.ActionLearner):
+    """Cumulative proportional reinforcement of the actions on the path played."""
+
+    assumes = (gdl.properties.perfect_information, gdl.properties.generic)
+    unassured = "the convergence theorem does not apply"
+    leap = staticmethod(skipping(credit_action))
+
+    @staticmethod
+    def update(actions: Any, chosen: int, payoff: float, opt: Any) -> None:
+        credit_action(actions[chosen], 1, payoff)
+
+    def check(self, model: gdl.GameTree) -> Iterator[gdl.Diagnostic]:
+        findings = list(super().check(model))
+        errors = [finding for finding in findings if finding.severity == "error"]
+        yield from errors or findings
+        if not findings and (witness := gdl.properties.positive_payoffs.witness(self._shifted(model))):
+            message = f"{self.unassured}: it assumes payoffs above 0, but {witness.text}"
+            yield ZERO_PAYOFF.at(witness.span, message, "-o shift=auto makes each player's smallest payoff 1")
+
+    def _shifted(self, game: gdl.GameTree) -> gdl.GameTree:
+        return attrs.evolve(game, payoffs=self.payoffs(game))
+
+
+ZERO_PAYOFF = gdl.Problem("CPR001", "zero-payoff", "A payoff of 0 is outside a-CPR's theorem.", severity="warning")
+
+
+@attrs.frozen
+class StrategyCpr(Cpr, gdl.StrategyLearner):
+    """Cumulative proportional reinforcement of whole strategies, even those of players who never moved."""
+
+    changes_only_chosen = True
+    leap = staticmethod(skipping(credit_strategy))
+
+    @staticmethod
+    def update(strategies: Any, chosen: int, payoff: float, opt: Any) -> None:
+        credit_strategy(strategies[chosen], 1, payoff)
+
+    def initial_memory(self, layout: gdl.Layout) -> Mapping[str, ArrayLike]:
+        return {**super().initial_memory(layout), "earned": 0}
