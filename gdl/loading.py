@@ -1,32 +1,50 @@
-"""From a file or a text to a model."""
+"""From a file or a text to a model. A file's suffix says which format it is in."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from gdl.build import MAX_SIZE, build
-from gdl.diagnostics import Source
+from gdl.diagnostics import Source, Span, usage_error
 from gdl.files import PathLike, read_source
+from gdl.formats import warned
 from gdl.model.base import Model
+
+ReadFile = Callable[[str, Span], Source]
 
 
 def load(path: PathLike, params: Mapping[str, Any] | None = None, /, *, max_size: int = MAX_SIZE, **more: Any) -> Any:
-    """The `GameTree` or `Mdp` in a file. Keywords, or a dict, set its parameters."""
-    return _warned(read_model(read_source(path), {**(params or {}), **more}, max_size=max_size))
+    """The `GameTree` or `Mdp` in a `.game`, `.efg`, `.nfg` or `.csv` file. Keywords, or a dict, set its parameters.
+
+    The parameters of a CSV table are `discount`, `terminal`, `start` and `horizon`.
+    """
+    return warned(read_model(read_source(path), {**(params or {}), **more}, max_size=max_size))
 
 
 def loads(text: str, params: Mapping[str, Any] | None = None, /, *, max_size: int = MAX_SIZE, **more: Any) -> Any:
     """The model in a `.game` text; see `load`."""
-    return _warned(read_model(Source("<text>", text), {**(params or {}), **more}, max_size=max_size))
+    return warned(read_model(Source("<text>", text), {**(params or {}), **more}, max_size=max_size))
 
 
-def read_model(source: Source, params: Mapping[str, Any], *, max_size: int = MAX_SIZE) -> Model:
-    """The model in a source, whose warnings are left in `model.warnings`."""
-    folder = Path(source.name).parent
-    return build(source, params, max_size=max_size, read_file=lambda name, span: read_source(folder / name, span))
+def read_model(
+    source: Source, params: Mapping[str, Any], *, max_size: int = MAX_SIZE, read_file: ReadFile | None = None
+) -> Model:
+    """The model in a source, whose warnings are left in `model.warnings`. `read_file` reads the table it names."""
+    suffix = Path(source.name).suffix.lower()
+    if suffix in (".csv", ".tsv"):
+        from gdl.formats.csv import read_csv
+
+        return read_csv(source, params, max_size)
+    if suffix in (".efg", ".nfg"):
+        from gdl.formats.gambit import read_efg, read_nfg
+
+        if params:
+            raise usage_error(f"{source.name} has no parameter `{next(iter(params))}`", "a Gambit file has none to set")
+        return (read_efg if suffix == ".efg" else read_nfg)(source, max_size)
+    return build(source, params, max_size=max_size, read_file=read_file or partial(read_beside, source))
 
 
-def _warned(model: Model) -> Model:
-    for warning in model.warnings:
-        warning.warn()
-    return model
+def read_beside(source: Source, name: str, span: Span) -> Source:
+    """The file that a source names, by a path from the source's folder."""
+    return read_source(Path(source.name).parent / name, span)

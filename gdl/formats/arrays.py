@@ -7,13 +7,15 @@ action `j` is `mdp.labels[j]`, and a terminal state loops at no reward.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_matrix, issparse, vstack
 
+from gdl.formats import warned
 from gdl.formats.problems import BAD_DATA, NOT_CARRIED, TOO_LARGE
-from gdl.formats.records import warned
 from gdl.formats.settings import Settings
 from gdl.model.arrays import Floats, Ints, row_of_each
 from gdl.model.mdp import Mdp
@@ -50,7 +52,7 @@ def from_mdptoolbox(P: Any, R: Any, **settings: Any) -> Mdp:
     action, state = np.indices((actions, states)).reshape(2, -1)
     odds = vstack(matrices, "csr")
     pair = row_of_each(odds.indptr)
-    if not issparse(R) and np.iterable(R) and any(issparse(each) or np.ndim(each) == 2 for each in R[:1]):
+    if not issparse(R) and np.iterable(R) and any(issparse(each) or np.ndim(each) == 2 for each in islice(R, 1)):
         rewards = _matrices(R, "R")
         _require((len(rewards), rewards[0].shape[0]) == (actions, states), "R and P differ in shape", _TOOLBOX)
         reward = np.asarray(vstack(rewards, "csr")[pair, odds.indices]).ravel()
@@ -74,7 +76,7 @@ def _dense(array: Any, name: str, fix: str) -> Floats:
         raise BAD_DATA.error(None, f"{name} is not an array of numbers", fix) from None
 
 
-def _indices(array: Any, name: str, count: int, limit: int) -> Ints:
+def _indices(array: Any, name: str, count: int, limit: int) -> NDArray[np.int64]:
     values = _dense(array, name, _QUANTECON)
     valid = values.shape == (count,) and ((values >= 0) & (values < limit) & (values == values.round())).all()
     _require(valid, f"{name} is not {count:,} whole numbers from 0 to {limit - 1:,}", _QUANTECON)

@@ -11,6 +11,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+from gdl.formats import warned
 from gdl.formats.problems import BAD_DATA
 from gdl.formats.settings import Settings, name_of
 from gdl.model.arrays import Numbers, row_of_each, to_fraction, to_fractions
@@ -40,12 +41,6 @@ def from_records(records: Any, **settings: Any) -> Mdp:
         exact = attrs.evolve(rows, probability=_fractions(columns["prob"]), reward=_fractions(columns["reward"]))
         mdp = attrs.evolve(mdp, build_exact=partial(given.mdp, exact, exact=True))
     return warned(mdp)
-
-
-def warned(mdp: Mdp) -> Mdp:
-    for warning in mdp.warnings:
-        warning.warn()
-    return mdp
 
 
 def to_records(mdp: Mdp) -> list[list[Any]]:

@@ -19,9 +19,13 @@ from gdl.model.rows import Rows, mdp_of
 from gdl.syntax.literals import normal, spell_number
 
 
+def _is_number(value: Any) -> bool:
+    return abs(value) < np.inf and not isinstance(value, bool) if issubclass(type(value), Real) else False
+
+
 def name_of(value: object) -> str:
     """A Python value as a state or action. A number has its one spelling, so 2.0 is `2`."""
-    if isinstance(value, Real) and not isinstance(value, bool) and abs(value) < np.inf:
+    if _is_number(value):
         return str(value) if isinstance(value, Integral) else spell_number(to_fraction(value))
     return normal(str(value))
 
@@ -32,7 +36,7 @@ def _names(states: Any) -> dict[str, Span | None]:
 
 
 def _fraction(value: object, what: str) -> Fraction:
-    if isinstance(value, bool) or not isinstance(value, Real) or not abs(value) < np.inf:
+    if not _is_number(value):
         raise BAD_SETTING.error(None, f"{what} is {value!r}, which is not a number", "give a number")
     return to_fraction(value)
 

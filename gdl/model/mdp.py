@@ -70,7 +70,7 @@ class Mdp(Model):
 
     @cached_property
     def is_terminal(self) -> Bools:
-        return np.diff(self.choice_start) == 0
+        return np.equal(np.diff(self.choice_start), 0)
 
     def outcomes(self, choice: int) -> range:
         return range(self.outcome_start[choice], self.outcome_start[choice + 1])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import attrs
 import numpy as np
@@ -181,9 +182,9 @@ def _lotteries(rows: Rows, order: Ints, starts: Ints, warnings: list[Diagnostic]
         totals = np.add.reduceat(odds, starts[:-1])
     gaps = abs(totals - 1)
 
-    def beyond(gap: object) -> Bools:
+    def beyond(gap: Any) -> Bools:
         # A float sum may stray just past a limit that the decimals behind it keep to.
-        far: Bools = gaps > (gap if odds.dtype == object else float(to_fraction(gap)) + NEARLY_ZERO)
+        far: Bools = gaps > (gap if odds.dtype == object else float(gap) + NEARLY_ZERO)
         return far
 
     def check(choice: int) -> list[Diagnostic]:

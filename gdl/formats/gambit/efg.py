@@ -228,7 +228,7 @@ def _payoffs(tokens: Tokens, outcome: Ints, child_start: Ints, players: int, exa
     of, full = mentions.definitions(tokens, number[paying], "outcome"), mentions.full()
     lists = tokens.payoffs(mentions.brace[full] + 1, players)
     is_inner = np.diff(child_start) > 0
-    adds_up = is_inner[paying].any()
+    adds_up = bool(is_inner[paying].any())
     # Amounts add up as fractions, so that each total is rounded only once.
     fractions = exact or adds_up
     amounts = tokens.numbers(lists, fractions)

@@ -1,0 +1,58 @@
+"""What the writers share."""
+
+from collections.abc import Callable, Sequence
+from decimal import Decimal, localcontext
+from fractions import Fraction
+
+import numpy as np
+
+from gdl.diagnostics import Diagnostic
+from gdl.model.arrays import Number, Numbers, row_of_each
+from gdl.model.game import GameTree
+from gdl.model.mdp import Mdp
+from gdl.syntax.literals import spell_number
+
+Warn = Callable[[Diagnostic], object]
+LONGEST_DECIMAL = 12
+
+
+def write_number(number: Number, longest: float = LONGEST_DECIMAL) -> str:
+    """Exactly that number: a decimal if it has one that is short, or no longer than the fraction."""
+    if isinstance(number, float):
+        return repr(float(number) + 0.0).replace("e+", "e").removesuffix(".0")
+    fraction, (top, bottom) = spell_number(number), Fraction(number).as_integer_ratio()
+    if bottom == 1 or pow(10, bottom.bit_length(), bottom):
+        return fraction
+    with localcontext(prec=top.bit_length() + bottom.bit_length()):
+        decimal = f"{Decimal(top) / bottom:f}"
+    return decimal if len(decimal) <= max(longest, len(fraction)) else fraction
+
+
+def write_numbers(numbers: Numbers, write: Callable[[Number], str] = write_number) -> list[str]:
+    values = numbers.ravel().tolist()
+    texts = {value: write(value) for value in set(values)}
+    return [texts[value] for value in values]
+
+
+def table_rows(mdp: Mdp, states: Sequence[str], labels: Sequence[str]) -> list[Sequence[str]]:
+    """A header and a row for each outcome, in those spellings. A terminal state that no row leads to gets a loop."""
+    choice = row_of_each(mdp.outcome_start)
+    state, label = np.array(states, object), np.array(labels, object)
+    columns = state[mdp.choice_point[choice]], label[mdp.choice_label[choice]], state[mdp.outcome_state]
+    numbers = write_numbers(mdp.outcome_probability), write_numbers(mdp.outcome_reward)
+    unlisted = np.setdiff1d(np.flatnonzero(mdp.is_terminal), mdp.outcome_state)
+    return [
+        ("state", "action", "next", "prob", "reward"),
+        *zip(*columns, *numbers, strict=True),
+        *((name, "stay", name, "1", "0") for name in state[unlisted]),
+    ]
+
+
+def is_simultaneous(game: GameTree) -> bool:
+    """Whether the tree says no more than a payoff table: some players move once each, seeing nothing."""
+    if len(set(game.infoset_player.tolist())) < len(game.points):
+        return False
+    widths = np.cumprod([1, *np.diff(game.choice_start)], dtype=float)
+    if widths.sum() != game.node_count:
+        return False
+    return np.array_equal(game.node_infoset, np.repeat([*range(len(game.points)), game.END], widths.astype(int)))

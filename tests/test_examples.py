@@ -1,0 +1,221 @@
+"""Every example's known answer, from theory or from a plain computation of its own."""
+
+from fractions import Fraction
+from functools import cache
+from itertools import product
+
+import numpy as np
+import pytest
+
+import gdl
+from gdl.analysis import expected_payoffs, nash_conv, normal_form
+
+
+@pytest.fixture
+def example(request, examples):
+    """Loads the example that the test is named for."""
+    return lambda **params: gdl.load(examples / f"{request.node.name.removeprefix('test_')}.game", **params)
+
+
+def fixed_point(update, size, sweeps=3000):
+    values = [0.0] * size
+    for _ in range(sweeps):
+        values = [update(values, state) for state in range(size)]
+    return values
+
+
+def pure(game, choose):
+    """A batch of one policy, which takes the action that `choose` gives for each set's name."""
+    return np.array([[a == choose(name) for name in game.infosets for a in game.actions(name)]], float)
+
+
+def pure_equilibria(game):
+    """Each one's profile and payoffs, by trying every deviation."""
+    form = normal_form(game)
+    table = form.payoffs.reshape(*form.counts, -1)
+    best = [table[..., p] >= table[..., p].max(axis=p, keepdims=True) - 1e-12 for p in range(len(game.players))]
+    return {
+        tuple(form.names(player)[own] for player, own in enumerate(cell)): tuple(table[tuple(cell)].round(9))
+        for cell in np.argwhere(np.all(best, axis=0))
+    }
+
+
+def states_taking(result, action):
+    return [state for state, best in result.optimal_actions.items() if action in best]
+
+
+def test_each_example_is_documented_tested_and_clean(examples):
+    index = (examples / "README.md").read_text("utf-8")
+    for path in examples.glob("*.game"):
+        assert "\n# Known answer: " in path.read_text("utf-8"), path.name
+        assert f"({path.name})" in index and f"test_{path.stem}" in globals(), path.name
+        assert not gdl.lint(path), path.name
+
+
+def test_absent_minded(example):
+    game, onward = example(), np.linspace(0, 1, 31)
+    values = expected_payoffs(game, np.column_stack([1 - onward, onward]))[:, 0]
+    assert (onward[values.argmax()], values.max()) == pytest.approx((2 / 3, 4 / 3))
+
+
+def test_auction(example):
+    game = example()
+    truthful = pure(game, lambda name: name.split(" after ")[1].replace("value", "bid"))
+    assert nash_conv(game, truthful) == pytest.approx([0])
+    assert expected_payoffs(game, truthful)[0] == pytest.approx([4 / 9, 4 / 9])
+
+
+def test_bandit(example):
+    @cache
+    def value(left, arms):
+        def pull(arm):
+            (wins, losses), other = arms[arm], arms[1 - arm]
+            won, lost = value(left - 1, ((wins + 1, losses), other)), value(left - 1, ((wins, losses + 1), other))
+            return (wins * (1 + won) + losses * lost) / Fraction(wins + losses)
+
+        return max(pull(0), pull(1)) if left else 0
+
+    ten = value(10, ((1, 1), (1, 1)))
+    assert gdl.run(example(pulls=2), "bellman", exact=True).start_value == [Fraction(13, 12)]
+    assert gdl.run(example(), "bellman").start_value == pytest.approx([float(ten)])
+    assert round(float(ten), 5) == 6.02179
+
+
+def test_bargaining(example):
+    assert gdl.run(example(), "backward-induction").start_value == [6, 2]
+
+
+def test_battle_of_the_sexes(example):
+    game, mixed = example(), np.array([[2, 1, 1, 2]]) / 3
+    assert pure_equilibria(game) == {("ballet", "ballet"): (2, 1), ("boxing", "boxing"): (1, 2)}
+    assert [*nash_conv(game, mixed), *expected_payoffs(game, mixed)[0]] == pytest.approx([0, 2 / 3, 2 / 3])
+
+
+def test_beer_quiche(example):
+    found = {sender: payoffs for (sender, _), payoffs in pure_equilibria(example()).items()}
+    assert found == {"beer beer": (2.9, 0.9), "quiche quiche": (2.1, 0.9)}
+
+
+def test_centipede(example):
+    for rounds in 1, 6, 25:
+        assert gdl.run(example(rounds=rounds), "backward-induction").start_value == [5, 2]
+
+
+def test_chain_store(example):
+    assert gdl.run(example(), "backward-induction").start_value == [3, 3]
+    assert pure_equilibria(example()) == {("S", "S"): (2, 5), ("C", "C"): (3, 3)}
+
+
+def test_environment1(example):
+    result = gdl.run(example(), "bellman", exact=True)
+    assert (result.values["A"], result.values["B"]) == (Fraction(2325, 38), Fraction(650, 7))
+    assert states_taking(result, "X") == ["A", "B"]
+
+
+def test_gambler(example):
+    for policy in {}, {"policy": "bold"}:
+        assert gdl.run(example(), "bellman", **policy).start_value == pytest.approx([0.4], abs=1e-6)
+
+
+def test_inventory(example):
+    result = gdl.run(example(), "bellman", exact=True)
+    assert (result.start_value, result.optimal_actions["stock(0)"]) == ([Fraction(67, 16)], ["order(3)"])
+
+
+def test_job_search(example):
+    wage = Fraction(263, 37)
+    worth = sum(max(wage, offer) for offer in range(1, 11)) / Fraction(10) / Fraction("0.1")
+    assert wage / Fraction("0.1") == 2 + Fraction("0.9") * worth
+    result = gdl.run(example(), "bellman", exact=True)
+    assert (result.start_value, states_taking(result, "accept")) == ([worth], ["offer(8)", "offer(9)", "offer(10)"])
+
+
+def test_kuhn(example):
+    game = example()
+    # Kuhn's equilibrium in which One never opens the betting: the chance of a bet or call with each card.
+    odds = {"One": [0, 0, 0], "One check bet": [0, 1 / 3, 1], "Two check": [1 / 3, 0, 1], "Two bet": [0, 1 / 3, 1]}
+    policy = []
+    for name in game.infosets:
+        player, _, card, *moves = name.replace(",", "").split()
+        bold = odds[" ".join([player, *moves])][int(card[5]) - 1]
+        policy += [1 - bold, bold]
+    assert nash_conv(game, np.array([policy])) == pytest.approx([0])
+    assert expected_payoffs(game, np.array([policy]))[0, 0] == pytest.approx(-1 / 18)
+
+
+def test_leduc(example):
+    game = example()
+    assert len(game.infosets) == 936
+    assert gdl.run(game, "cfr-plus", episodes=500).start_value[0] == pytest.approx(-0.0856, abs=2e-4)
+
+
+def test_machine_replacement(example):
+    def operate(values, wear):
+        return -wear + 0.95 * (0.4 * values[min(wear + 1, 10)] + 0.6 * values[wear])
+
+    values = fixed_point(lambda values, wear: max(operate(values, wear), operate(values, 0) - 20), 11)
+    result = gdl.run(example(), "bellman")
+    assert list(result.values.values()) == pytest.approx(values)
+    assert (states_taking(result, "keep"), round(values[0], 4)) == ([f"wear({w})" for w in range(4)], -58.1922)
+
+
+def test_monty_hall(example):
+    game = example()
+    switching = pure(game, lambda name: "switch" if "open" in name else "pick(1)")
+    assert [*expected_payoffs(game, switching)[0], *nash_conv(game, switching)] == pytest.approx([2 / 3, 0])
+
+
+def test_public_goods(example):
+    game = example()
+    keeping, giving = pure(game, lambda _: "keep"), pure(game, lambda _: "give")
+    assert nash_conv(game, keeping) == pytest.approx([0])
+    assert expected_payoffs(game, np.vstack([keeping, giving])) == pytest.approx(np.array([[2] * 3, [3.2] * 3]))
+
+
+def test_queue(example):
+    def update(values, n):
+        arrival = max(0.99 * values[n], 12 + 0.99 * values[n + 1] if n < 20 else -np.inf)
+        return -n + 0.45 * arrival + 0.55 * 0.99 * values[max(n - 1, 0)]
+
+    values, result = fixed_point(update, 21), gdl.run(example(), "bellman")
+    assert list(result.values.values()) == pytest.approx(values)
+    assert (states_taking(result, "admit"), round(values[0], 4)) == ([f"inside({n})" for n in range(3)], 325.9997)
+
+
+def test_recycling_robot(example):
+    # high = 2 + 0.9 (0.8 high + 0.2 low), and low = 0.9 high.
+    result = gdl.run(example(), "bellman", exact=True)
+    assert dict(result.values) == {"high": Fraction(1000, 59), "low": Fraction(900, 59)}
+    assert dict(result.optimal_actions) == {"high": ["search"], "low": ["recharge"]}
+
+
+def test_repeated_dilemma(example):
+    assert set(pure_equilibria(example()).values()) == {(2, 2)}
+
+
+def test_secretary(example):
+    chance = Fraction(3, 10) * sum(Fraction(1, k) for k in range(3, 10))
+    result = gdl.run(example(), "bellman", exact=True)
+    assert result.start_value == [chance] == [Fraction(3349, 8400)]
+    assert states_taking(result, "wait") == ["leader(1)", "leader(2)", "leader(3)"]
+
+
+def test_slippery_grid(example):
+    values = np.zeros((10, 10))
+    for _ in range(500):
+        walled = np.pad(values, 1, "edge")
+        east, west, north, south = walled[2:, 1:-1], walled[:-2, 1:-1], walled[1:-1, 2:], walled[1:-1, :-2]
+        moves = [*product([east, west], [north + south]), *product([north, south], [east + west])]
+        values = -1 + 0.999 * np.max([0.8 * ahead + 0.1 * sideways for ahead, sideways in moves], axis=0)
+        values[-1, -1] = 0
+    assert gdl.run(example(), "bellman").start_value == pytest.approx([values[0, 0]], abs=1e-6)
+    assert round(values[0, 0], 6) == -21.661177
+
+
+def test_tic_tac_toe(example):
+    game = example()
+    assert (len(game.ends), gdl.run(game, "backward-induction").start_value) == (255_168, [0, 0])
+
+
+def test_trust(example):
+    assert gdl.run(example(), "backward-induction").start_value == [10, 10]
