@@ -16,6 +16,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Python does about this many loop steps in the time it takes to import Numba and load cached code.
 WORTH_COMPILING = 300_000
+# And this many in the time it takes to load one more kernel.
+WORTH_LOADING = 30_000
 # Numba has its own versions of what these packages hold.
 _NUMBA_KNOWS = {"numba", "numpy", *sys.stdlib_module_names}
 _compiling = threading.RLock()
@@ -33,14 +35,18 @@ class Kernel(Generic[F]):
     def __init__(self, function: F, **flags: Any) -> None:
         self.python = function
         self.flags = {"nogil": True, "error_model": "numpy", **flags}
+        self._asked = 0.0
 
     def __call__(self, *arguments: Any) -> Any:
         return self.python(*arguments)
 
     def for_work(self, steps: float, exact: bool = False) -> F:
         """The quicker form for a job of that many loop steps; the plain one for fractions."""
-        loaded = "compiled" in vars(self)
-        return self.python if exact or (steps < WORTH_COMPILING and not loaded) else self.compiled
+        if exact:
+            return self.python
+        self._asked += steps  # many small jobs add up
+        worth = WORTH_LOADING if _dispatchers else WORTH_COMPILING
+        return self.compiled if self._asked >= worth or "compiled" in vars(self) else self.python
 
     def bind(self, **names: Any) -> Kernel[F]:
         """This kernel with some of its global names, such as a learner's rule, replaced."""

@@ -1,6 +1,8 @@
 """From text to syntax nodes."""
 
+import gc
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 from gdl.diagnostics import Diagnostic, GdlError, Source, Span
 from gdl.syntax import nodes
@@ -9,6 +11,9 @@ from gdl.syntax.machine import Machine
 from gdl.syntax.problems import TOO_DEEP
 
 MOST_ERRORS = 100
+
+# While the linter holds a source's tree, building the model does not parse it again. A tree keeps its source alive.
+_trees: WeakValueDictionary[int, nodes.File] = WeakValueDictionary()
 
 
 class Reading(NamedTuple):
@@ -42,9 +47,12 @@ def parse_expression(span: Span) -> nodes.Expression:
 
 def read(source: Source) -> Reading:
     """Parse as much as can be parsed."""
+    if known := _trees.get(id(source)):
+        return Reading(known, [], [])
     whole, machine = Span(source, 0, len(source.text)), Machine(source, "file")
     refusal = _run(machine, 0)
     if machine.finished:
+        _trees[id(source)] = machine.values[-1]
         return Reading(machine.values[-1], [], [])
 
     from gdl.syntax.recovery import Recovery
@@ -64,8 +72,13 @@ def read(source: Source) -> Reading:
 
 def _run(machine: Machine, start: int) -> Diagnostic | None:
     """Parse on from an offset. Gives the error of a token that fits the grammar but cannot be taken."""
+    collecting = gc.isenabled()
+    gc.disable()  # a tree has no cycles, and the collector would go over it again and again
     try:
         machine.feed(tokens(Span(machine.source, start, len(machine.source.text)), machine.states))
     except GdlError as error:
         return error.diagnostics[0]
+    finally:
+        if collecting:
+            gc.enable()
     return None

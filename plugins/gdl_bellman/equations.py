@@ -16,6 +16,8 @@ from gdl_bellman.work import Work
 SMALL_STATES = 500
 SMALL_TRANSITIONS = 100_000
 LARGEST_REWARD = 1e250
+UNDERFLOW = 1e-300
+"""More than a sum can lose through terms that are too small for a float."""
 
 
 def _indices(values: Array) -> Array:
@@ -231,7 +233,7 @@ class Equations:
             self.work.spend(3 * self.transitions)
             return Appraisal(values, advantage, zeros(self.choices, True), best, gain, gain.max())
         slack = self.noise + _rounding(self.lengths) * np.add.reduceat(abs(terms), starts)
-        slack += _discount_rounding(self.discount) * abs(own)
+        slack += _discount_rounding(self.discount) * abs(own) + UNDERFLOW
         return Appraisal(values, advantage, slack, best, gain, (advantage + slack).max(initial=-np.inf))
 
 
@@ -277,6 +279,7 @@ def _appraise(
     ceiling, drift = -np.inf, _discount_rounding(discount)
     for state in range(first, last):
         own, top, leader = values[state], -np.inf, NONE
+        own_doubt = drift * abs(own) + UNDERFLOW
         for choice in range(choice_start[state], choice_start[state + 1]):
             total = size = 0.0
             for outcome in range(starts[choice], starts[choice + 1]):
@@ -284,7 +287,7 @@ def _appraise(
                 total += term
                 size += abs(term)
             ahead = reward[choice] + discount * total - (1 - discount) * own
-            doubt = noise[choice] + _rounding(starts[choice + 1] - starts[choice]) * size + drift * abs(own)
+            doubt = noise[choice] + _rounding(starts[choice + 1] - starts[choice]) * size + own_doubt
             advantage[choice], slack[choice] = ahead, doubt
             ceiling = max(ceiling, ahead + doubt)
             if ahead > top or leader == NONE:

@@ -87,7 +87,8 @@ def _dense(eq: Equations, policy: Array, known: Array) -> Array:
     matrix = np.diag(_diagonal(eq, source, weight))
     np.subtract.at(matrix, (source, target), weight)
     try:
-        return np.where(eq.terminal, 0, np.linalg.solve(matrix, known))
+        # The transpose needs no pivoting, so a state that can reach no reward is worth exactly 0.
+        return np.where(eq.terminal, 0, known @ np.linalg.inv(matrix.T))
     except np.linalg.LinAlgError:
         return np.full(eq.states, np.nan)
 

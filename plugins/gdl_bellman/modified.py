@@ -20,8 +20,8 @@ def modified_policy_iteration(eq: Equations, goal: float) -> Array:
     lengths = np.zeros(eq.states + 1, np.uint32)
     # A choice's Q-value is at most its `ceiling` plus `risen`, so most need not be computed again.
     ceiling, risen = eq.reward.copy(), 0.0
-    endless, least, stalls = not eq.terminal.any(), np.inf, 0
-    while stalls < 6:
+    endless, least, stalls, slow_policies = not eq.terminal.any(), np.inf, 0, 0
+    while stalls < 6 and slow_policies < 3:
         given = eq.rows, eq.reward, eq.discount, values, ceiling, risen, policy, gain, lengths
         counts = eq.work.split(_improve.compiled, eq.states, eq.transitions, *given)
         switched, read = np.sum(counts, axis=0).tolist()
@@ -37,8 +37,7 @@ def modified_policy_iteration(eq: Equations, goal: float) -> Array:
         change, fast = _evaluate(eq, policy, np.cumsum(lengths, dtype=np.uint32), scaled.astype(np.float32), accuracy)
         values += np.multiply(change, span, dtype=float)
         risen += eq.discount * span * float(change.max())
-        if not fast:
-            break
+        slow_policies += not fast
     return values
 
 
@@ -51,11 +50,13 @@ def _evaluate(eq: Equations, policy: Array, starts: Array, gain: Array, accuracy
     target, weight = np.empty(size, np.uint32), np.empty(size, np.float32)
     eq.work.split(_compact.compiled, eq.states, size, eq.rows, eq.discount, policy, starts, target, weight)
     change, after, spans = gain.copy(), np.empty_like(gain), [1.0]
+    # However slow they are, sweeps are worth as much work as one improvement.
+    patience = max(TRIAL_SWEEPS, min(eq.transitions // size, 100))
     while spans[-1] > accuracy:
         ranges = eq.work.split(_step.compiled, eq.states, size, starts, target, weight, for_kernel(gain), change, after)
         change, after = after, change
         spans.append(max(high for _, high in ranges) - min(low for low, _ in ranges))
-        if len(spans) > TRIAL_SWEEPS and spans[-1] > spans[-1 - TRIAL_SWEEPS] * SLOW**TRIAL_SWEEPS:
+        if len(spans) > patience and spans[-1] > spans[-1 - TRIAL_SWEEPS] * SLOW**TRIAL_SWEEPS:
             return change, spans[-1] < 1e-4  # below that, it is single precision that has run out
     return change, True
 

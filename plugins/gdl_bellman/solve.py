@@ -24,6 +24,8 @@ from gdl_bellman.work import TooCostlyError, Work
 # Operations on fractions, of a few microseconds each, that may be spent unasked.
 FOR_TIES = 100_000
 FOR_TOLERANCE = 1_000_000
+FINISHABLE = 30_000
+"""Transitions."""
 
 
 @attrs.frozen(kw_only=True)
@@ -85,7 +87,7 @@ def _solve(task: Task) -> Solution:
     missed = solution.bound > task.tolerance
     tied = not task.weights and own.small and solution.optimal.sum() > (~own.terminal).sum()
     allowance = FOR_TOLERANCE if missed else FOR_TIES if tied else 0
-    if 0 < 5 * own.transitions <= allowance and (solution.bound == math.inf or _has_exact_meaning(task.mdp)):
+    if allowance and own.transitions <= FINISHABLE and (solution.bound == math.inf or _has_exact_meaning(task.mdp)):
         with suppress(TooCostlyError):
             return _finish(task, own, None if task.weights else solution.optimal, allowance)
     return solution
@@ -127,17 +129,16 @@ def _closely(task: Task, eq: Equations, watch: Watcher) -> tuple[Guess, Enclosur
     if task.method == "policy-iteration":
         final = _howard(eq, methods.first_policy(eq), watch)
         return final, enclose(eq, final, task.tolerance)
-    goal, guess, sweeps = 0.9 * task.tolerance * (1 - eq.discount or 1e-4), None, iter(range(task.sweeps))
+    goal, start, sweeps = 0.9 * task.tolerance * (1 - eq.discount or 1e-4), None, iter(range(task.sweeps))
     for _ in range(4):
         if task.method == "value-iteration":
-            guess = methods.value_iteration(eq, goal, guess, sweeps, watch)
+            guess = methods.value_iteration(eq, goal, start, sweeps, watch)
         else:
-            guess = methods.fastest(eq, goal, guess)
+            guess = methods.fastest(eq, goal, start)
         enclosure, residual = enclose(eq, guess, task.tolerance), guess.seen.residual
         if enclosure.radius <= task.tolerance or not guess.seen.floor < residual <= goal:
             break
-        goal = residual * max(task.tolerance / enclosure.radius / 4, 1e-4)
-    assert guess
+        goal, start = residual * max(task.tolerance / enclosure.radius / 4, 1e-4), guess.onwards()
     return guess, enclosure
 
 
@@ -155,7 +156,7 @@ def _exactly(task: Task, eq: Equations, watch: Watcher) -> tuple[Guess, Enclosur
 
 
 def _howard(eq: Equations, policy: Array, watch: Watcher | None = None) -> Guess:
-    return methods.policy_iteration(Shape(eq), 0, methods.from_policy(eq, policy), watch)
+    return methods.policy_iteration(Shape(eq), 0, methods.Start.afresh(eq, policy), watch)
 
 
 def _finish(task: Task, own: Equations, candidates: Array | None, allowance: float) -> Solution:

@@ -1,18 +1,9 @@
-"""Exact draws of how many episodes do something."""
+"""Exact binomial draws."""
 
 import math
 from typing import Any
 
 import gdl
-
-
-def failures_before_success(chance: float, most: int, run: Any) -> int:
-    """A geometric draw, cut off at `most`."""
-    if chance <= 0:
-        return most
-    if chance >= 1:
-        return 0
-    return int(min(math.log(1 - gdl.uniform(run)) / math.log1p(-chance), most))
 
 
 def binomial(trials: int, weight: float, rest: float, run: Any) -> int:

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 import gdl
-from gdl_cpr.streaks import skipping, workspace_for
+from gdl_cpr.floors import floors_for
+from gdl_cpr.streaks import skipping
 
 SOURCE = "J.-F. Laslier and B. Walliser, A reinforcement learning process in extensive form games (2004)"
 MOST_CHOICES_IN_A_CURVE = 16
@@ -38,8 +39,8 @@ class Cpr(gdl.Reinforcement):
     def initial_memory(self, layout: gdl.Layout) -> Mapping[str, ArrayLike]:
         return {"weight": self.initial_weights(layout), "count": 0}
 
-    def workspace(self, tree: gdl.PlayTree) -> NDArray[Any]:
-        return workspace_for(tree)
+    def workspace(self, tree: gdl.PlayTree) -> Any:
+        return floors_for(tree)
 
     def _earned(self, layout: gdl.Layout, means: Mapping[str, Any]) -> Any:
         return means["earned"] if "earned" in means else means["weight"] - self.initial_weights(layout)

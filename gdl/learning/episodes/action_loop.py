@@ -7,6 +7,7 @@ another writes, so the grouping changes no result.
 
 from __future__ import annotations
 
+from copy import deepcopy
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -15,17 +16,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdl.kernels import Kernel
-from gdl.learning.episodes.sampling import odds_before, outcome, window
+from gdl.learning.episodes.rules import Rules
+from gdl.learning.episodes.sampling import by_weight, odds_before, outcome, window
 from gdl.model.arrays import Floats, Ints, row_of_each
 from gdl.model.game import GameTree
 
 CHANCE, END = GameTree.CHANCE, GameTree.END
-NODE = np.dtype([("record", np.uint32), ("child", np.uint32), ("width", np.uint32), ("player", np.int32)])
-STEP = np.dtype([("lane", np.uint32), ("node", np.uint32), ("record", np.uint32), ("chosen", np.uint32)])
-LANE = np.dtype([("end", np.uint64), ("episodes", np.int64)])
+# Bit k of `inner` says whether child k is not an end, for the first few children.
+NODE = np.dtype([("record", "u4"), ("child", "u4"), ("width", "u4"), ("player", "i2"), ("inner", "u2")])
+STEP = np.dtype([("run", "u4"), ("node", "u4"), ("record", "u4"), ("chosen", "u4")])
 MOST_LANES = 32
 LONGEST_QUEUE = 1 << 16
 WIDEST_UNROLLED = 4
+LEAP_STEPS = 8192
+"""What a leap is taken to cost."""
 
 
 class PlayTree(NamedTuple):
@@ -39,17 +43,19 @@ class PlayTree(NamedTuple):
     """The probability of the branch into each node if it is chance's, else 1."""
     odds_before: Floats
     payoffs: Floats
-    """Players × nodes."""
+    """Nodes × players."""
 
 
 def play_tree(child_start: Ints, player: Ints, record: Ints, odds: Floats, payoffs: Floats) -> PlayTree:
-    """`payoffs` is nodes × players."""
-    nodes = np.empty(len(player), NODE)
+    nodes = np.zeros(len(player), NODE)
     nodes["record"], nodes["child"], nodes["player"] = record, child_start[:-1], player
     nodes["width"] = np.diff(child_start)
+    for position in range(WIDEST_UNROLLED):
+        wide = np.flatnonzero(nodes["width"] > position)
+        nodes["inner"][wide] |= (player[child_start[wide] + position] != END).astype(np.uint16) << position
     before = odds_before(child_start, odds) if (player == CHANCE).any() else np.zeros(len(odds))
     parent = np.append(0, row_of_each(child_start)).astype(np.uint32)
-    return PlayTree(nodes, parent, np.array(odds), before, np.array(payoffs.T, np.float64, order="C"))
+    return PlayTree(nodes, parent, np.array(odds), before, np.array(payoffs, np.float64, order="C"))
 
 
 def tree_of(game: GameTree, payoffs: Floats) -> PlayTree:
@@ -95,13 +101,13 @@ class Shape:
 
 class Scratch(NamedTuple):
     queue: Any
-    lanes: Any
+    lanes: int
     workspace: Any
 
 
-def new_scratch(depth: int, workspace: NDArray[Any]) -> Scratch:
+def new_scratch(depth: int, workspace: Any) -> Scratch:
     lanes = max(1, min(MOST_LANES, LONGEST_QUEUE // (depth + 1)))
-    return Scratch(np.zeros(lanes * (depth + 1), STEP), np.zeros(lanes, LANE), workspace.copy())
+    return Scratch(np.zeros(lanes * (depth + 1), STEP), lanes, deepcopy(workspace))
 
 
 def never_leap(tree: PlayTree, memory: Any, run: Any, episodes: int, workspace: Any, opt: Any) -> int:
@@ -110,75 +116,108 @@ def never_leap(tree: PlayTree, memory: Any, run: Any, episodes: int, workspace: 
 
 # Bound for each learner and game.
 WIDTH = 0
+HAS_CHANCE = READS_PLAYED = True
 choose: Any = None
 update: Any = None
 leap: Any = None
+
+
+def _play_episodes(
+    tree: PlayTree, memory: Any, group: Any, queue: Any, roots: int, episodes: int, stop: Ints, opt: Any
+) -> int:
+    """Play that many episodes in each run at the head of the queue. Returns the steps taken, or -1 if cut short."""
+    nodes, steps, played = tree.nodes, 0, 0
+    while played < episodes and not stop[0]:
+        head, tail = np.uint64(0), np.uint64(roots)
+        while head < tail:
+            step, following = queue[head], queue[tail]
+            walker, node = step.run, nodes[step.node]
+            run, first = group[walker], np.int64(node.child)
+            if HAS_CHANCE and node.player == CHANCE:
+                child = outcome(tree.odds_before, first, np.int64(node.width), run)
+                goes_on = np.uint64(nodes[np.uint64(child)].player != END)
+            else:
+                width, record = WIDTH or np.int64(node.width), run.base + np.int64(node.record)
+                chosen = choose(window(memory, record, width), run, opt)
+                if not 0 <= chosen < width:
+                    run.stuck_at = node.record
+                    episodes = -1
+                    break
+                child = first + chosen
+                if WIDTH:
+                    goes_on = np.uint64(np.int64(node.inner) >> chosen & 1)
+                else:
+                    goes_on = np.uint64(nodes[np.uint64(child)].player != END)
+                step.record, step.chosen = record, chosen
+            # The next step is always written, and kept only if the play goes on.
+            run.node, following.run, following.node = child, walker, child
+            head, tail = head + np.uint64(1), tail + goes_on
+        if episodes < 0:
+            break
+
+        for done in range(tail):
+            step = queue[done]
+            node = nodes[step.node]
+            if not HAS_CHANCE or node.player >= 0:
+                payoff = tree.payoffs[group[step.run].node, np.uint16(node.player)]
+                actions = window(memory, np.int64(step.record), WIDTH or np.int64(node.width))
+                update(actions, np.int64(step.chosen), payoff, opt)
+        played, steps = played + 1, steps + np.int64(tail)
+        if READS_PLAYED:
+            for root in range(roots):
+                group[queue[root].run].played += 1
+    for root in range(roots):
+        run = group[queue[root].run]
+        run.lap, run.played = run.lap - played, run.played + (0 if READS_PLAYED else played)
+    return steps if played == episodes else -1
+
+
+play_episodes = Kernel(_play_episodes, forceinline=True)
 
 
 def _play(
     tree: PlayTree, memory: Any, runs: Any, scratch: Scratch, stop: Ints, target: int, budget: int, opt: Any
 ) -> None:
     """Advance the runs towards `target` episodes, by about `budget` steps each."""
-    nodes, payoffs, (queue, lanes, workspace) = tree.nodes, tree.payoffs, scratch
-    size = len(memory) // len(runs)
-    for first in range(0, len(runs), len(lanes)):
-        group = window(runs, first, min(len(lanes), len(runs) - first))
-        spent = 0
-        while spent < budget * len(group):
-            # A lap: each run leaps, or else plays a number of episodes that depends on that run alone.
-            longest, working = 0, False
+    (queue, lanes, workspace), size = scratch, len(memory) // len(runs)
+    if tree.nodes[0].player == END:
+        for run in runs:
+            run.played = target
+    for first in range(0, len(runs), lanes):
+        group, spent = window(runs, first, min(lanes, len(runs) - first)), 0
+        working = True
+        while working and spent < budget * len(group):
+            # Each run leaps, or else plays a lap whose length depends on that run alone.
+            working, roots = False, 0
             for lane in range(len(group)):
-                run, lanes[lane].episodes = group[lane], 0
+                run = group[lane]
+                run.base, left = (first + lane) * size, target - run.played
                 if stop[0]:
                     return
-                if run.played < target:
-                    working, left = True, target - run.played
-                    leapt = leap(tree, window(memory, (first + lane) * size, size), run, left, workspace, opt)
-                    run.played += leapt
-                    if leapt:
-                        spent += 4096
-                    else:
-                        lanes[lane].episodes = min(left, max(256, min(run.played >> 3, 8192)))
-                        longest = max(longest, lanes[lane].episodes)
-            if not working:
-                break
-
-            for episode in range(longest):
-                if stop[0]:
+                if left and not run.lap:
+                    leapt = leap(tree, window(memory, run.base, size), run, left, workspace, opt)
+                    run.played, spent = run.played + leapt, spent + LEAP_STEPS * (leapt > 0)
+                    run.lap = 0 if leapt else min(left, max(256, min(run.played >> 3, 8192)))
+                if run.lap:
+                    queue[roots].run, queue[roots].node, roots = lane, 0, roots + 1
+                working |= run.played < target
+            if roots:
+                episodes = target
+                for root in range(roots):
+                    episodes = min(episodes, group[queue[root].run].lap)
+                steps = play_episodes(tree, memory, group, queue, roots, min(episodes, budget), stop, opt)
+                if steps < 0:
                     return
-                head = tail = np.uint64(0)
-                for lane in range(len(group)):
-                    queue[tail].lane, queue[tail].node = lane, 0
-                    tail += np.uint64((episode < lanes[lane].episodes) & (nodes[0].player != END))
-
-                while head < tail:
-                    step = queue[head]
-                    walker, node = step.lane, nodes[step.node]
-                    if node.player == CHANCE:
-                        child = outcome(tree.odds_before, np.int64(node.child), np.int64(node.width), group[walker])
-                    else:
-                        width = WIDTH or np.int64(node.width)
-                        step.record = record = (first + np.int64(walker)) * size + np.int64(node.record)
-                        chosen = choose(window(memory, record, width), group[walker], opt)
-                        if not 0 <= chosen < width:
-                            group[walker].stuck_at = node.record
-                            return
-                        step.chosen, child = chosen, np.int64(node.child) + chosen
-                    lanes[walker].end = child
-                    queue[tail].lane, queue[tail].node = walker, child
-                    tail += np.uint64(nodes[np.uint64(child)].player != END)
-                    head += np.uint64(1)
-
-                for done in range(tail):
-                    step = queue[done]
-                    node = nodes[step.node]
-                    if node.player >= 0:
-                        payoff = payoffs[node.player, lanes[step.lane].end]
-                        actions = window(memory, np.int64(step.record), WIDTH or np.int64(node.width))
-                        update(actions, np.int64(step.chosen), payoff, opt)
-                for lane in range(len(group)):
-                    group[lane].played += episode < lanes[lane].episodes
-                spent += np.int64(tail) + len(group)
+                spent += steps
 
 
 play = Kernel(_play, forceinline=True)
+
+
+def bound(shape: Shape, rules: Rules) -> Kernel[Any]:
+    """The loop for one learner, specialised to games of that shape."""
+    names = rules.kernels() | {"WIDTH": shape.common_width, "HAS_CHANCE": bool((shape.nodes["player"] == CHANCE).any())}
+    if rules.functions["choose"] is by_weight:
+        names["choose"] = Kernel(by_weight, forceinline=True).bind(WIDTH=shape.common_width)
+    episodes = play_episodes.bind(**names, READS_PLAYED=rules.functions["choose"] is not by_weight)
+    return play.bind(leap=names["leap"], play_episodes=episodes)

@@ -40,8 +40,8 @@ class GameLearner(EpisodeLearner):
         """Nodes × players: what `update` is told that each end pays. Results stay in the game's own units."""
         return game.payoffs
 
-    def workspace(self, tree: PlayTree) -> NDArray[Any]:
-        """An array for `leap`, of which each thread gets a copy."""
+    def workspace(self, tree: PlayTree) -> Any:
+        """An array, or a named tuple of them, for `leap`, of which each thread gets a copy."""
         return np.zeros(0)
 
     def _rules(self, rules: Callable[..., Rules]) -> Rules:
@@ -57,7 +57,7 @@ class GameLearner(EpisodeLearner):
     def _tree_loop(self, tree: PlayTree, rules: Rules) -> Loop:
         shape = Shape(tree.nodes)
         scratch = partial(action_loop.new_scratch, shape.depth, self.workspace(tree))
-        kernel = rules.bind(action_loop.play, WIDTH=shape.common_width)
+        kernel = action_loop.bound(shape, rules)
         return Loop(kernel, rules, tree, scratch, rules.opt(), shape.steps)
 
 
@@ -91,7 +91,7 @@ class StrategyLearner(GameLearner):
             loop = self._tree_loop(tree, own)
         else:
             tree, heaped = action_loop.tree_of(layout.model, payoffs), self.changes_only_chosen and own.decisive
-            kernel = own.bind(strategy_loop.play, **({} if heaped else strategy_loop.NO_HEAP))
+            kernel = strategy_loop.play.bind(**own.kernels(), **({} if heaped else strategy_loop.NO_HEAP))
             world, scratch = strategy_loop.world_of(layout, tree), partial(strategy_loop.new_scratch, layout)
             steps = 2 * Shape(tree.nodes).mean_depth + (
                 np.log2(np.diff(layout.start)).sum() if heaped else layout.size / 4
@@ -127,7 +127,7 @@ class GameJudge:
 
     @cached_property
     def _asking(self) -> Kernel[Any]:
-        return self._loop.rules.bind(Kernel(_ask))
+        return Kernel(_ask).bind(**self._loop.rules.kernels())
 
     def scores(self, policies: Floats, final: bool) -> dict[str, Floats]:
         game, equilibrium, scores = self._game, self._equilibrium, {}

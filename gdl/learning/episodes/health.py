@@ -8,7 +8,7 @@ from gdl.diagnostics import GdlError, Note
 from gdl.learning.episodes.layout import Layout
 from gdl.learning.episodes.problems import BAD_CHOICE, BAD_MEMORY
 from gdl.learning.episodes.rules import Rules
-from gdl.learning.episodes.sampling import first_unplayable
+from gdl.learning.episodes.sampling import LARGEST_TOTAL, first_unplayable
 from gdl.text import counted, listed, show_number
 
 
@@ -43,7 +43,7 @@ def require_sound(layout: Layout, rules: Rules, memory: Any, runs: Any, first_ru
     shown = listed(f"{layout.name(records[position])} {show_number(numbers[position])}" for position in worst)
     if np.isnan(numbers).any():
         fault, fix = "include NaN", "look for 0 / 0, or the logarithm or root of a negative number, in the rule"
-    elif np.isinf(sum(map(abs, numbers.tolist()))):
+    elif sum(map(abs, numbers.tolist())) >= LARGEST_TOTAL:
         fault, fix = "overflow", "look for a division by 0 in the rule, or scale the numbers down"
     elif numbers.any():
         fault, fix = "include a negative one", "keep each at 0 or more; negative payoffs need a shift or a floor"

@@ -77,10 +77,12 @@ class Rules:
         every = (each for function in self.functions.values() for each in reached(function))
         return [each for each in every if not each.__code__.co_filename.startswith(_CORE)]
 
-    def bind(self, loop: Kernel[Any], **constants: Any) -> Kernel[Any]:
-        """An author's slip must not write outside the records, so compiled rules check their indices too."""
-        checked = {name: Kernel(rule, forceinline=True, boundscheck=True) for name, rule in self.functions.items()}
-        return loop.bind(**constants, **checked)
+    def kernels(self) -> dict[str, Any]:
+        """For `Kernel.bind`. An author's slip must not write outside the records, so indices are checked."""
+        return {
+            name: Kernel(rule, forceinline=name != "leap", boundscheck=name != "leap")
+            for name, rule in self.functions.items()
+        }
 
     def opt(self, *always: str) -> np.void:
         """The settings as one record. Those that no rule names are left out, so their types force no compilation."""
@@ -164,7 +166,7 @@ def interpreted(loop: Kernel[Any]) -> Callable[..., Any]:
 def _with_attributes(value: Any) -> Any:
     """Records whose fields read as attributes, as they do when compiled."""
     if isinstance(value, tuple):
-        return type(value)(*map(_with_attributes, value))
+        return getattr(value, "_make", tuple)(map(_with_attributes, value))
     if isinstance(value, np.void):
         return _with_attributes(np.array([value]))[0]
     if isinstance(value, np.ndarray) and value.dtype.names:

@@ -33,17 +33,23 @@ window = Intrinsic(lambda array, start, count: array[start : start + count], _un
 """`count` items of a contiguous vector. A compiled slice clamps its ends, which costs as much as a whole step."""
 
 
+LARGEST_TOTAL = 1e308
+WIDTH = 0
+"""Bound to the length of every menu, where they agree: the loops over it are then unrolled."""
+
+
 def by_weight(actions: Any, run: Any, opt: Any) -> int:
     """A position drawn in proportion to `weight`, or -1 if the weights allow no draw."""
+    draw, width = uniform(run), WIDTH or len(actions)
     total = least = actions[0].weight
-    for position in range(1, len(actions)):
+    for position in range(1, width):
         weight = actions[position].weight
         total += weight
-        least = weight if weight < least else least
-    if not (least >= 0 and 0 < total < np.inf):
+        least = least if least < weight else weight
+    if not (least >= 0 and 0 < total < LARGEST_TOTAL):
         return -1
-    mark, passed, chosen = uniform(run) * total, actions[0].weight, 0
-    for position in range(1, len(actions)):
+    mark, passed, chosen = draw * total, actions[0].weight, 0
+    for position in range(1, width):
         chosen += passed <= mark
         passed += actions[position].weight
     return chosen
@@ -109,6 +115,6 @@ def _find_unplayable(starts: Ints, weights: Floats) -> tuple[int, int]:
             total = 0.0
             for item in range(starts[row], starts[row + 1]):
                 total += float(weights[run, item]) if weights[run, item] >= 0 else np.nan
-            if not 0 < total < np.inf:
+            if not 0 < total < LARGEST_TOTAL:
                 return run, row
     return -1, -1

@@ -8,7 +8,7 @@ import numpy as np
 
 from gdl.kernels import Kernel
 from gdl.learning.episodes.action_loop import CHANCE, END, PlayTree
-from gdl.learning.episodes.sampling import outcome, window
+from gdl.learning.episodes.sampling import LARGEST_TOTAL, outcome, window
 from gdl.learning.episodes.strategies import Strategies
 from gdl.learning.episodes.streams import uniform
 from gdl.model.arrays import Floats, Ints
@@ -67,7 +67,7 @@ def _reweigh(heap: Floats, actions: Any, position: int) -> None:
 
 
 def _descend(heap: Floats, run: Any) -> int:
-    if not 0 < heap[1] < np.inf:
+    if not 0 < heap[1] < LARGEST_TOTAL:
         return -1
     count, mark, place, one = np.uint64(len(heap) >> 1), uniform(run) * heap[1], np.uint64(1), np.uint64(1)
     while place < count:
@@ -142,7 +142,7 @@ def _play(
             for player in range(players):
                 count, chosen = start[player + 1] - start[player], np.int64(digits[roots + player])
                 actions = window(memory, base + start[player], count)
-                update(actions, chosen, world.tree.payoffs[player, end], opt)
+                update(actions, chosen, world.tree.payoffs[end, player], opt)
                 if HEAPED:
                     _reweigh(window(sums, 2 * start[player], 2 * count), actions, chosen)
             run.played += 1

@@ -1,9 +1,12 @@
 """A run's counters and its own stream of random numbers."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from gdl.kernels import Intrinsic
 
 RUN = np.dtype(
     [
@@ -11,13 +14,16 @@ RUN = np.dtype(
         ("played", np.int64),
         ("steps", np.int64),
         ("truncated", np.int64),
-        ("stuck_at", np.int64),  # where no choice could be made, else -1
+        ("stuck_at", np.int64),  # the first record of the menu where no choice could be made, else -1
+        # The loop for actions keeps its place here: the run's first record, latest node, and episodes to go.
+        ("base", np.int64),
+        ("node", np.uint64),
+        ("lap", np.int64),
     ]
 )
 
-# SplitMix64 (Steele, Lea and Flood, 2014): one word of state, so a run is cheap to start and to park.
-_STEP = np.uint64(0x9E3779B97F4A7C15)
-_FIRST, _SECOND = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
+# Wang Yi's wyrand: one word of state and one product a draw, so a run is cheap to start and to park.
+_STEP, _MASK = np.uint64(0xA0761D6478BD642F), np.uint64(0xE7037ED1A0B428DB)
 
 
 def new_runs(seed: int, count: int) -> NDArray[np.void]:
@@ -28,10 +34,30 @@ def new_runs(seed: int, count: int) -> NDArray[np.void]:
     return runs
 
 
+def _fold_in_python(first: np.uint64, second: np.uint64) -> np.uint64:
+    high, low = divmod(int(first) * int(second), 1 << 64)
+    return np.uint64(high ^ low)
+
+
+@cache
+def _fold_in_numba() -> Any:
+    from llvmlite.ir import IntType
+    from numba import types
+    from numba.extending import intrinsic
+
+    def generate(context: Any, builder: Any, signature: Any, factors: Any) -> Any:
+        wide = IntType(128)
+        product = builder.mul(*(builder.zext(factor, wide) for factor in factors))
+        return builder.trunc(builder.xor(product, builder.lshr(product, wide(64))), IntType(64))
+
+    return intrinsic(lambda context, first, second: (types.uint64(types.uint64, types.uint64), generate))
+
+
+_folded_product = Intrinsic(_fold_in_python, _fold_in_numba)
+"""The two halves of a 128-bit product, joined by exclusive or."""
+
+
 def uniform(run: Any) -> float:
     """The run's next random number, from 0 up to but not including 1."""
-    run.state = bits = run.state + _STEP
-    bits = (bits ^ (bits >> np.uint64(30))) * _FIRST
-    bits = (bits ^ (bits >> np.uint64(27))) * _SECOND
-    # SplitMix64 ends by stirring the low bits, which weigh next to nothing in a fraction.
-    return float(np.int64(bits >> np.uint64(11))) * 2.0**-53
+    run.state = state = run.state + _STEP
+    return float(np.int64(_folded_product(state, state ^ _MASK) >> np.uint64(11))) * 2.0**-53

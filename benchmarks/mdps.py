@@ -1,0 +1,83 @@
+"""Families of MDPs, made straight from arrays."""
+
+import numpy as np
+
+import gdl
+from gdl.model.arrays import starts_of
+from gdl.model.names import Names
+
+
+class Numbered(Names):
+    def __init__(self, count: int) -> None:
+        self.count = count
+
+    def __len__(self) -> int:
+        return self.count
+
+    def name(self, position: int) -> str:
+        return str(position)
+
+
+def assembled(target: np.ndarray, odds: np.ndarray, reward: np.ndarray, discount: float, ends: int = 0) -> gdl.Mdp:
+    """From arrays that broadcast to [state, action, outcome], with `ends` terminal states after the others."""
+    target, odds, reward = np.broadcast_arrays(target.astype(np.int32), odds, reward)
+    states, actions, outcomes = target.shape
+    return gdl.Mdp(
+        points=Numbered(states + ends),
+        labels=tuple(map(str, range(actions))),
+        choice_start=starts_of([actions] * states + [0] * ends),
+        choice_label=np.tile(np.arange(actions, dtype=np.int32), states),
+        discount=discount,
+        start_state=[0],
+        start_probability=[1.0],
+        outcome_start=np.arange(states * actions + 1, dtype=np.int32) * outcomes,
+        outcome_state=target.ravel(),
+        outcome_probability=odds.ravel(),
+        outcome_reward=reward.ravel(),
+    )
+
+
+def _lotteries(random: np.random.Generator, shape: tuple[int, int, int]) -> tuple[np.ndarray, np.ndarray]:
+    odds = random.random(shape) + 1e-3
+    odds /= odds.sum(2, keepdims=True)
+    return odds, random.random((*shape[:2], 1))
+
+
+def scattered(states: int, discount: float, actions: int = 8, outcomes: int = 8, ends: int = 0) -> gdl.Mdp:
+    """Each outcome leads to any state at all."""
+    random, shape = np.random.default_rng(1), (states, actions, outcomes)
+    return assembled(random.integers(0, states + ends, shape, np.int32), *_lotteries(random, shape), discount, ends)
+
+
+def acyclic(states: int, discount: float) -> gdl.Mdp:
+    """Each outcome leads up to a hundredth of the way on."""
+    random, shape = np.random.default_rng(2), (states, 4, 4)
+    target = np.arange(states)[:, None, None] + random.integers(1, 2 + states // 100, shape)
+    return assembled(np.minimum(target, states), *_lotteries(random, shape), discount, ends=1)
+
+
+def grid(size: int, discount: float) -> gdl.Mdp:
+    """examples/slippery_grid.game, numbered row by row."""
+    x, y = np.divmod(np.arange(size * size - 1, dtype=np.int32)[:, None, None], size)
+    dx, dy = np.array([[1, 0, -1, 0], [0, 1, 0, -1]], np.int32)
+    dx, dy = np.stack([dx, dy, -dy], 1), np.stack([dy, dx, -dx], 1)
+    target = np.clip(x + dx, 0, size - 1) * size + np.clip(y + dy, 0, size - 1)
+    return assembled(target, np.array([0.8, 0.1, 0.1]), np.array(-1.0), discount, ends=1)
+
+
+def inventory(capacity: int, discount: float) -> gdl.Mdp:
+    """Order in lots, then meet a geometric demand of up to a quarter of the shelf."""
+    stock, order, demand = np.ix_(range(capacity + 1), range(0, capacity // 2, 1 + capacity // 100), range(capacity // 4))
+    odds = (1 - 12 / capacity) ** demand
+    held = np.minimum(stock + order, capacity)
+    sold = np.minimum(held, demand)
+    profit = (4 * sold - 2 * order - 0.1 * held) / capacity - 0.05 * (order > 0)
+    return assembled(held - sold, odds / odds.sum(), profit, discount)
+
+
+def queue(length: int, discount: float) -> gdl.Mdp:
+    """Pay for one of four speeds of service, and for waiting."""
+    waiting, speed = np.arange(length)[:, None, None], np.array([0.2, 0.3, 0.4, 0.55])[:, None]
+    odds = np.hstack([speed, 0.65 - speed, np.full((4, 1), 0.35)])
+    cost = np.sqrt(waiting / length) + speed**2 / 20
+    return assembled(np.clip(waiting + np.array([-1, 0, 1]), 0, length - 1), odds, -cost, discount)

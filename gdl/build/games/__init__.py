@@ -1,0 +1,1 @@
+"""From compiled rules to a game tree."""

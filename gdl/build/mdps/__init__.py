@@ -1,0 +1,1 @@
+"""From compiled rules, or a table, to an MDP."""

@@ -1,0 +1,116 @@
+"""Rules for what is declared and never used. A name that starts with `_` is left in peace."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from gdl.build.resolution import Named, names_in, word_of
+from gdl.diagnostics import Diagnostic, GdlError
+from gdl.linting import problems
+from gdl.linting.rule import LintRule, Subject
+from gdl.loading import read_beside
+from gdl.model.game import GameTree
+from gdl.syntax import nodes
+from gdl.syntax.literals import normal
+
+
+def _unused(subject: Subject, declared: Iterable[Named]) -> list[Named]:
+    used = {id(definition) for _, definition in subject.names.references}
+    left = [name for name in declared if id(name) not in used and _is_worth_a_warning(subject, name)]
+    try:
+        tables = normal("\n".join(_tables(subject))) if left else ""
+    except GdlError:
+        return []  # the table that cannot be read may be what uses them
+    return [name for name in left if not _has_word(tables, word_of(name))]
+
+
+def _is_worth_a_warning(subject: Subject, name: Named) -> bool:
+    """Not if an error is already about it, or offers it as the word that was meant."""
+    quoted = f"`{word_of(name)}`"
+    in_error = any(error.span == name.span or quoted in error.fix for error in subject.names.diagnostics)
+    return not (in_error or word_of(name).startswith("_"))
+
+
+def _tables(subject: Subject) -> Iterator[str]:
+    for table in subject.names.tables:
+        if isinstance(table, nodes.TableFile):
+            yield read_beside(subject.source, table.name, table.span).text
+        else:
+            text = table.body.text
+            yield re.sub(r'("[^"\n]*")|#.*', r"\1", text) if "#" in text else text
+
+
+def _has_word(text: str, word: str) -> bool:
+    # The word comes first in the pattern, so that the search runs at the speed of `in`.
+    return re.search(rf"{re.escape(word)}(?<!\w{re.escape(word)})(?!\w)", text) is not None
+
+
+class UnusedParameter(LintRule):
+    problem = problems.UNUSED_PARAMETER
+
+    def check_syntax(self, file: nodes.File) -> Iterator[Diagnostic]:
+        declared = [each.name for each in file.declarations if isinstance(each, nodes.Param)]
+        for name in _unused(self.subject, declared):
+            message = f"the parameter `{word_of(name)}` is never used, so setting it changes nothing"
+            yield self.problem.at(name.span, message, "use it, or delete it")
+
+
+class UnusedConstant(LintRule):
+    problem = problems.UNUSED_CONSTANT
+
+    def check_syntax(self, file: nodes.File) -> Iterator[Diagnostic]:
+        declared: list[Named] = []
+        # A written-out tree is long to walk, and seldom has a `let` in it.
+        for node in (node for each in file.declarations if "let" in each.span.text for node in nodes.walk(each)):
+            if isinstance(node, nodes.Function):
+                declared.append(node.name)
+            elif isinstance(node, nodes.Let | nodes.LetStep):
+                declared += names_in(node.pattern)
+        for name in _unused(self.subject, declared):
+            fix = f"use it, delete it, or call it `_{word_of(name)}`"
+            yield self.problem.at(name.span, f"`{word_of(name)}` is never used", fix)
+
+
+class UnusedRule(LintRule):
+    problem = problems.UNUSED_RULE
+
+    def check_syntax(self, file: nodes.File) -> Iterator[Diagnostic]:
+        names, declarations = self.subject.names, file.declarations
+        starts = [each.span.start for each in declarations]
+        calls: dict[int, list[nodes.Rule]] = {id(each): [] for each in declarations}
+        for use, definition in names.references:
+            if isinstance(callee := names.declaration(definition), nodes.Rule):
+                calls[id(declarations[bisect_right(starts, use.span.start) - 1])].append(callee)
+        rules = [each for each in declarations if isinstance(each, nodes.Rule)]
+        pending: list[nodes.Node] = [each for each in declarations if isinstance(each, nodes.Start)]
+        if not pending and not names.tables:
+            return
+        pending += [rule for rule in rules if not _is_worth_a_warning(self.subject, rule.name)]
+        while pending:
+            pending += calls.pop(id(pending.pop()), ())
+        for rule in rules:
+            if id(rule) in calls:
+                message = f"nothing leads from `start` to the {rule.kind} `{rule.name.word}`"
+                yield self.problem.at(rule.name.span, message, "call it from a step, or delete it")
+
+
+class UnusedPlayer(LintRule):
+    problem = problems.UNUSED_PLAYER
+    accepts = GameTree
+
+    def check(self, game: GameTree) -> Iterator[Diagnostic]:
+        if not self.subject.file or len(game.players) == 1:
+            return
+        for player in np.flatnonzero(np.bincount(game.infoset_player, minlength=len(game.players)) == 0):
+            name, payoffs = game.players[player], game.payoffs[game.ends, player]
+            # One who only receives, like the dictator's partner, is still part of the game.
+            declared = self.subject.names.declared.get(name) if payoffs.min() == payoffs.max() else None
+            if declared and _unused(self.subject, [declared]) and not _is_spelt(self.subject.file, name):
+                message = f"`{name}` never moves, and gets the same whatever happens"
+                yield self.problem.at(declared.span, message, "give them a move, or delete them and their payoffs")
+
+
+def _is_spelt(file: nodes.File, player: str) -> bool:
+    return any(isinstance(node, nodes.Constant) and node.value == player for node in nodes.walk(file))

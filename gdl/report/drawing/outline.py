@@ -1,0 +1,263 @@
+"""Choosing what to draw of a model, and the words on it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from typing import Any, cast
+
+import attrs
+import numpy as np
+
+from gdl.diagnostics import Problem
+from gdl.learning.result import Result
+from gdl.model.base import Model
+from gdl.model.game import GameTree
+from gdl.model.mdp import Mdp
+from gdl.report.drawing.diagram import Diagram, Edge, Node, Shape, Words
+from gdl.report.figures import FAINT, GREY, INK, colour, shortened
+from gdl.text import counted, show_number
+
+TOO_LARGE = Problem("P002", "too-large-to-draw", "The depth asked for holds more than one picture can.")
+
+GAIN, LOSS = colour(2), colour(1)
+
+
+@attrs.frozen(kw_only=True)
+class Budget:
+    """How much one picture holds, counted in a tree's tips or a state diagram's arrows."""
+
+    whole: int
+    """A model of up to this size is drawn whole."""
+    part: int
+    """Else it is cut at the greatest depth that stays within this."""
+    most: int
+    """The limit when a depth is asked for."""
+    branches: int
+    """How many branches of one node are shown in a cut model."""
+    depth: int
+
+
+TREE = Budget(whole=72, part=40, most=1500, branches=12, depth=20)
+STATES = Budget(whole=64, part=40, most=300, branches=4, depth=12)
+
+
+def outline(model: Model, result: Result | None, depth: int | None) -> Diagram:
+    """The diagram of a model down to `depth`, or to the depth that suits it."""
+    budget = TREE if isinstance(model, GameTree) else STATES
+    sketch = cast("Callable[..., Diagram | None]", _tree if budget is TREE else _states)
+    # A sketch gives up, with None, as soon as it outgrows its size.
+    if depth is not None:
+        chosen = sketch(model, result, depth, budget.most, budget.most)
+        chosen = chosen or sketch(model, result, depth, budget.branches, budget.most)
+        if not chosen:
+            unit = "tips" if budget is TREE else "arrows"
+            message = f"down to depth {depth} the drawing has more than {budget.most:,} {unit}"
+            raise TOO_LARGE.error(None, message, "give a smaller depth, or none")
+        return chosen
+    chosen = sketch(model, result, 2 * budget.depth, budget.whole, budget.whole)
+    if chosen and chosen.whole:
+        return chosen
+    chosen = sketch(model, result, 1, budget.branches, budget.most)
+    for deeper in range(2, budget.depth + 1):
+        if not (larger := sketch(model, result, deeper, budget.branches, budget.part)):
+            break
+        chosen = larger
+    assert chosen
+    return chosen
+
+
+def _tree(game: GameTree, result: Result | None, depth: int, branches: int, size: int) -> Diagram | None:
+    diagram, policy = Diagram(game.title), _Policy(result)
+    sets: dict[int, list[int]] = {}
+    diagram.add(_tree_node(game, 0, cut=False))
+    level, tips, shown, cut = [(0, 0)], 1, 1, False
+    for moves in range(1, depth + 2):
+        above, level = level, []
+        for node, drawn in above:
+            infoset, children = int(game.node_infoset[node]), game.children(node)
+            if infoset >= 0:
+                sets.setdefault(infoset, []).append(drawn)
+            cut |= diagram.nodes[drawn].cut
+            if moves > depth or not children:
+                continue
+            chance = infoset == game.CHANCE
+            odds = game.node_probability[children.start : children.stop] if chance else policy.at(infoset)
+            kept = _kept(len(children), odds, branches)
+            tips += len(kept) - (len(kept) == len(children))
+            if tips > size:
+                return None
+            for branch in kept:
+                child = children[branch]
+                name, head = game.labels[game.node_label[child]], diagram.add(_tree_node(game, child, moves == depth))
+                if chance:
+                    words = ((shortened(name, 24), INK), (_probability(game.node_probability[child]), GREY))
+                    diagram.edges.append(Edge(drawn, head, words, GREY))
+                else:
+                    share = None if odds is None else odds[branch]
+                    diagram.edges.append(_action_edge(drawn, head, name, diagram.nodes[drawn].colour, share))
+                level.append((child, head))
+            shown += len(kept)
+            _mention_rest(diagram, drawn, len(children) - len(kept))
+    diagram.sets = [nodes for nodes in sets.values() if len(nodes) > 1]
+    if any(node.shape is Shape.END for node in diagram.nodes):
+        players = [(shortened(player, 24), colour(number)) for number, player in enumerate(game.players)]
+        diagram.captions.append((("Payoffs, from the top:" if len(players) > 1 else "Payoffs:", GREY), *players))
+    diagram.captions += policy.captions("")
+    _own_up(diagram, shown, game.node_count, "node", depth if cut else None)
+    return diagram
+
+
+def _tree_node(game: GameTree, node: int, cut: bool) -> Node:
+    infoset = game.node_infoset[node]
+    if infoset == game.END:
+        return Node(Shape.END, tuple((_amount(paid), colour(player)) for player, paid in enumerate(game.payoffs[node])))
+    if infoset == game.CHANCE:
+        return Node(Shape.CHANCE, (("Chance", GREY),), GREY, cut)
+    player = game.infoset_player[infoset]
+    return Node(Shape.DECISION, ((shortened(game.players[player], 24), colour(player)),), colour(player), cut)
+
+
+def _states(mdp: Mdp, result: Result | None, depth: int, branches: int, size: int) -> Diagram | None:
+    diagram, policy = Diagram(mdp.title), _Policy(result)
+    drawn: dict[int, int] = {}
+    waiting: list[int] = []
+
+    def node_of(state: int) -> int:
+        if state not in drawn:
+            words: Words = ((shortened(mdp.states[state], 28), INK), *policy.value(state))
+            drawn[state] = diagram.add(Node(Shape.TERMINAL if mdp.is_terminal[state] else Shape.STATE, words))
+            waiting.append(state)
+        return drawn[state]
+
+    def lottery(tail: int, states: Any, odds: Any, rewards: Any, like: Edge) -> None:
+        kept = _kept(len(states), odds, branches)
+        for each in kept:
+            words: Words = ((_probability(odds[each]), INK),) if len(states) > 1 else ()
+            words += _reward(rewards[each]) if rewards is not None else ()
+            diagram.edges.append(attrs.evolve(like, tail=tail, head=node_of(int(states[each])), words=words))
+        _mention_rest(diagram, tail, len(states) - len(kept))
+
+    def add_actions(state: int) -> None:
+        choices, odds = mdp.choices(state), policy.at(state)
+        kept = _kept(len(choices), odds, branches)
+        for branch in kept:
+            outcomes = slice(*mdp.outcome_start[choices[branch] : choices[branch] + 2])
+            states, rewards = mdp.outcome_state[outcomes], mdp.outcome_reward[outcomes]
+            share, alike = None if odds is None else odds[branch], (rewards == rewards[0]).all()
+            head = node_of(int(states[0])) if len(states) == 1 else diagram.add(Node(Shape.ACTION, colour=colour(0)))
+            edge = _action_edge(drawn[state], head, mdp.action_name(choices[branch]), colour(0), share)
+            diagram.edges.append(attrs.evolve(edge, words=edge.words + (_reward(rewards[0]) if alike else ())))
+            if len(states) > 1:
+                like = Edge(0, 0, colour=FAINT if edge.colour == FAINT else GREY)
+                lottery(head, states, mdp.outcome_probability[outcomes], None if alike else rewards, like)
+            if len(diagram.edges) > 2 * size:
+                return
+        _mention_rest(diagram, drawn[state], len(choices) - len(kept))
+
+    start = diagram.add(Node(Shape.REMARK, (("start", GREY),)))
+    lottery(start, mdp.start_state, mdp.start_probability, None, Edge(0, 0, colour=GREY))
+    for _ in range(depth):
+        if not waiting and len(mdp.states) <= size:  # a table may list states that the start never leads to
+            for state in range(len(mdp.states)):
+                node_of(state)
+        level, waiting[:] = waiting[:], []
+        for state in level:
+            add_actions(state)
+            if sum(diagram.nodes[edge.head].shape is not Shape.ACTION for edge in diagram.edges) > size:
+                return None
+    cut = [drawn[state] for state in waiting if not mdp.is_terminal[state]]
+    for node in cut:
+        diagram.nodes[node] = attrs.evolve(diagram.nodes[node], cut=True)
+    facts = f"Discount {show_number(mdp.discount, 15)}" + (f", horizon {mdp.horizon:,}" if mdp.horizon else "")
+    dots = " A dot is an action left to chance." if any(node.shape is Shape.ACTION for node in diagram.nodes) else ""
+    diagram.captions += [((f"{facts}. r is the reward, where it is not 0.{dots}", GREY),)]
+    diagram.captions += policy.captions(" V is a state's value.")
+    _own_up(diagram, len(drawn), len(mdp.states), "state", depth if cut else None)
+    return diagram
+
+
+@attrs.frozen
+class _Policy:
+    """What a result, if there is one, adds to a drawing."""
+
+    result: Result | None
+
+    def at(self, point: int) -> Any:
+        policy = self.result and self.result.policy
+        if not policy or not policy.has(point):
+            return None
+        return policy.array[slice(*policy.model.choice_start[point : point + 2])]
+
+    def value(self, state: int) -> Words:
+        values = self.result and self.result.values
+        if not values or not values.has(state):
+            return ()
+        return ((f"V = {_amount(values.at(state))}", colour(0)),)
+
+    def captions(self, about_values: str) -> list[Words]:
+        if not self.result:
+            return []
+        runs, episodes = self.result.runs or 1, self.result.episodes
+        learnt = f" after {counted(episodes, 'episode')}" if episodes else ""
+        mean = f", the mean of {runs:,} runs" if runs > 1 else ""
+        text = f"Thick lines show the policy of {shortened(self.result.learner)}{learnt}{mean}."
+        return [((text + (about_values if self.result.values else ""), GREY),)]
+
+
+def _action_edge(tail: int, head: int, name: str, tint: str, share: Any) -> Edge:
+    name = shortened(name, 24)
+    if share is None:
+        return Edge(tail, head, ((name, tint),), tint)
+    if share == 0:
+        return Edge(tail, head, ((name, GREY),), FAINT, 0.9)
+    percent = "<0.1%" if share < 0.001 else ">99.9%" if share > 0.999 else f"{round(100 * float(share), 1):g}%"
+    words = ((name, tint),) if share == 1 else ((name, tint), (percent, tint))
+    return Edge(tail, head, words, tint, 0.6 + 2.6 * float(share))
+
+
+def _kept(count: int, odds: Any, most: int) -> Sequence[int]:
+    """Which of a node's branches to show: all if they fit, else the likeliest, or the first."""
+    if count <= most + 1:
+        return range(count)
+    return range(most) if odds is None else sorted(np.argsort(-odds.astype(float), kind="stable")[:most].tolist())
+
+
+def _mention_rest(diagram: Diagram, tail: int, count: int) -> None:
+    if count:
+        head = diagram.add(Node(Shape.REMARK, ((f"{count:,} more", GREY),)))
+        diagram.edges.append(Edge(tail, head, colour=GREY, dotted=True))
+        diagram.whole = False
+
+
+def _own_up(diagram: Diagram, shown: int, count: int, noun: str, cut_at: int | None) -> None:
+    diagram.whole &= shown == count and cut_at is None
+    if not diagram.whole:
+        how = "Some branches are left out" if cut_at is None else f"Cut at depth {cut_at}"
+        diagram.captions.append(((f"{how}: {shown:,} of {counted(count, noun)} shown.", INK),))
+
+
+def _reward(reward: Any) -> Words:
+    return ((f"r = {_amount(reward)}", GAIN if reward > 0 else LOSS),) if reward else ()
+
+
+def _as_fraction(number: float, largest_denominator: int) -> Fraction | None:
+    fraction = Fraction(number).limit_denominator(largest_denominator)
+    return fraction if float(fraction) == number else None
+
+
+def _probability(number: Any) -> str:
+    """Tenths and hundredths as decimals, other simple odds as fractions."""
+    fraction = _as_fraction(float(number), 1000)
+    if fraction and not (fraction.denominator % 5 == 0 and 1000 % fraction.denominator == 0):
+        return str(fraction)
+    return show_number(float(number), 3 if number < 0.99 else 9)
+
+
+def _amount(number: Any) -> str:
+    """Short decimals as they are, thirds and the like as fractions, anything else rounded."""
+    number = float(number)
+    text = show_number(number, 4 if abs(number) < 1000 else 7)
+    if np.isfinite(number) and float(text) != number and (fraction := _as_fraction(number, 30)):
+        text = min(str(fraction), text, key=len)
+    return text.replace("inf", "∞").replace("-", "−")

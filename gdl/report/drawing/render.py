@@ -1,0 +1,90 @@
+"""A scene as a Matplotlib figure, at one point to the unit."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Circle, FancyBboxPatch, Polygon, Rectangle
+
+from gdl.report.drawing.diagram import Diagram, Shape
+from gdl.report.drawing.scene import CUT_HEIGHT, DOT_RADIUS, FONT_SIZE, LINE_HEIGHT, Mark, Scene, Stroke, text_width
+from gdl.report.figures import FAINT, GREY, INK, Picture, shortened
+
+MARGIN = 14
+TITLE_SIZE, CAPTION_SIZE = 13, 8.5
+_DASHES: dict[str, Any] = {"solid": "-", "dashed": (0, (4, 3)), "dotted": (0, (1, 2.5))}
+_STROKES, _BACKING, _MARKS, _WORDS = range(1, 5)
+
+
+def render(scene: Scene, diagram: Diagram) -> Figure:
+    boxes = [label.box for label in scene.labels] + [mark.box for mark in scene.marks]
+    corners = np.concatenate([np.reshape(boxes, (-1, 2)), *(stroke.points for stroke in scene.strokes)])
+    (left, bottom), (right, top) = corners.min(0), corners.max(0)
+    bottom -= CUT_HEIGHT * any(node.cut for node in diagram.nodes)
+    title, middle = shortened(diagram.title, 80), (left + right) / 2
+    captions = [[text_width(text, CAPTION_SIZE) + 6 for text, _ in caption] for caption in diagram.captions]
+    width = max(right - left, text_width(title, TITLE_SIZE, "bold"), *map(sum, captions)) + 2 * MARGIN
+    above, below = MARGIN + 28 * bool(title), MARGIN + 10 + LINE_HEIGHT * len(captions)
+
+    figure = Picture(figsize=(width / 72, (top + above - bottom + below) / 72))
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(middle - width / 2, middle + width / 2))
+    axes.set_ylim(bottom - below, top + above)
+    axes.set_axis_off()
+    for stroke in scene.strokes:
+        _stroke(axes, stroke)
+    for mark in scene.marks:
+        _mark(axes, mark)
+    for label in scene.labels:
+        x, y, far_x, far_y = label.box
+        axes.add_artist(Rectangle((x + 1, y + 1), far_x - x - 2, far_y - y - 2, color="white", lw=0, zorder=_BACKING))
+        for line, (text, colour) in enumerate(label.words):
+            _text(axes, label.x, far_y - LINE_HEIGHT * (line + 0.5), text, colour, FONT_SIZE)
+    _text(axes, middle, top + 22, title, INK, TITLE_SIZE, fontweight="bold")
+    for line, (caption, widths) in enumerate(zip(diagram.captions, captions, strict=True)):
+        centres = middle - sum(widths) / 2 + np.cumsum(widths) - np.divide(widths, 2)
+        for x, (text, colour) in zip(centres, caption, strict=True):
+            _text(axes, x, bottom - 18 - LINE_HEIGHT * line, text, colour, CAPTION_SIZE)
+    return figure
+
+
+def _text(axes: Axes, x: float, y: float, text: str, colour: str, size: float, **style: Any) -> None:
+    baseline = y - 0.34 * size
+    axes.text(x, baseline, text, color=colour, size=size, ha="center", parse_math=False, zorder=_WORDS, **style)
+
+
+def _stroke(axes: Axes, stroke: Stroke) -> None:
+    points = stroke.points
+    if stroke.arrow:
+        tip, length = points[-1], 6 + 1.3 * stroke.width
+        shaft = np.flatnonzero(np.hypot(*(points - tip).T) > length)
+        points = points[: shaft[-1] + 1] if len(shaft) else points[:1]
+        back = (points[-1] - tip) * length / np.hypot(*(points[-1] - tip))
+        aside = 0.38 * back[::-1] * [-1, 1]
+        head = [tip, tip + back + aside, tip + back - aside]
+        axes.add_artist(Polygon(head, color=stroke.colour, lw=0, zorder=_STROKES))
+        points = np.concatenate([points, [tip + 0.8 * back]])
+    style = {"color": stroke.colour, "linewidth": stroke.width, "linestyle": _DASHES[stroke.style]}
+    axes.add_artist(Line2D(*points.T, solid_capstyle="round", zorder=_STROKES, **style))
+
+
+def _mark(axes: Axes, mark: Mark) -> None:
+    node, centre = mark.node, (mark.x, mark.y)
+    if node.shape in (Shape.STATE, Shape.TERMINAL):
+        x, y, far_x, far_y = mark.box
+        for inset in (0, 2.5) if node.shape is Shape.TERMINAL else (0,):
+            width, height = far_x - x - 2 * inset, far_y - y - 2 * inset
+            rim = FancyBboxPatch((x + inset, y + inset), width, height, f"round,pad=0,rounding_size={height / 2}")
+            rim.set(fill=False, edgecolor=GREY if node.cut else INK, linewidth=1.1, zorder=_MARKS)
+            rim.set_linestyle(_DASHES["dashed" if node.cut else "solid"])
+            axes.add_artist(rim)
+    elif node.shape is not Shape.REMARK:
+        if node.cut:
+            rest = np.add(centre, CUT_HEIGHT * np.array([[0, 0], [-0.5, -1], [0.5, -1]]))
+            axes.add_artist(Polygon(rest, facecolor="#eeeeee", edgecolor=FAINT, zorder=_BACKING))
+        radius = DOT_RADIUS / 2.5 if node.shape is Shape.END else DOT_RADIUS
+        fill = "white" if node.shape is Shape.CHANCE else node.colour
+        axes.add_artist(Circle(centre, radius, facecolor=fill, edgecolor=node.colour, linewidth=1.1, zorder=_MARKS))

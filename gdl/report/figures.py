@@ -1,0 +1,116 @@
+"""What plots and drawings share: colours, fonts, users' text, and saving."""
+
+from __future__ import annotations
+
+import io
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import IO
+
+import matplotlib
+from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
+
+from gdl.diagnostics import Problem, usage_error
+from gdl.files import PathLike, replacing
+from gdl.text import listed, printable
+
+MISSING_GLYPHS = Problem(
+    "P001", "missing-glyphs", "No installed font has some characters of a name.", severity="warning"
+)
+
+SUFFIXES = (".png", ".svg", ".pdf")
+# Dark enough for text, and apart for colour-blind readers.
+COLOURS = ("#0b62a4", "#c8401b", "#1b8a5a", "#8e4ba8", "#b07a00", "#0e8f9f", "#c23b80", "#6b4f2f")
+INK, GREY, FAINT = "#222222", "#666666", "#b8b8b8"
+MOST_PIXELS = 40_000_000
+LONGEST_SIDE = 30_000
+
+_WIDER_FONTS = ("Noto Sans CJK JP", "Noto Sans", "Hiragino Sans", "Microsoft YaHei", "Arial Unicode MS")
+_UNDATED = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
+
+
+class Picture(Figure):
+    """A figure that a notebook shows without pyplot."""
+
+    def _repr_png_(self) -> bytes:
+        return rendered(self, "png", dpi=100)
+
+
+def colour(number: int) -> str:
+    return COLOURS[number % len(COLOURS)]
+
+
+def shortened(name: object, most: int = 40) -> str:
+    """A user's name on one line, without its middle if it is long."""
+    text = printable(str(name))
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+
+
+def literal(name: object, most: int = 60) -> str:
+    """A user's name as Matplotlib must be given it, so that `$` starts no formula."""
+    return shortened(name, most).replace("$", r"\$")
+
+
+@cache
+def fonts() -> list[str]:
+    """Matplotlib's own font, then any installed ones that cover more scripts."""
+    installed = set(fontManager.get_font_names())
+    return ["DejaVu Sans", *(name for name in _WIDER_FONTS if name in installed), "sans-serif"]
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """The settings under which figures are made and saved. SVG keeps its text as text."""
+    with matplotlib.rc_context(
+        {
+            "font.family": fonts(),
+            "font.size": 10,
+            "text.usetex": False,
+            "text.parse_math": True,
+            "axes.titlesize": 11,
+            "axes.spines.top": False,
+            "axes.spines.right": False,
+            "grid.color": "#e8e8e8",
+            "axes.axisbelow": True,
+            "legend.fontsize": 9,
+            "legend.title_fontsize": 8,
+            "legend.edgecolor": "none",
+            "svg.fonttype": "none",
+            "svg.hashsalt": "gdl",
+            "pdf.fonttype": 42,
+        }
+    ):
+        yield
+
+
+def check_picture_path(path: PathLike, suffixes: Sequence[str] = SUFFIXES) -> None:
+    """Refuse a name that is no picture's, before any work is done for it."""
+    if Path(path).suffix.lower() not in suffixes:
+        raise usage_error(f"cannot tell what kind of picture {path} is", f"end its name with one of {listed(suffixes)}")
+
+
+def save_figure(figure: Figure, path: PathLike) -> None:
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        _write(figure, file, Path(path).suffix.lower()[1:], dpi=160)
+
+
+def rendered(figure: Figure, kind: str, dpi: float = 100) -> bytes:
+    file = io.BytesIO()
+    _write(figure, file, kind, dpi)
+    return file.getvalue()
+
+
+def _write(figure: Figure, file: IO[bytes], kind: str, dpi: float) -> None:
+    width, height = figure.get_size_inches()
+    dpi = min(dpi, (MOST_PIXELS / (width * height)) ** 0.5, LONGEST_SIDE / max(width, height))
+    with styled(), warnings.catch_warnings(record=True) as missing:
+        warnings.simplefilter("ignore")
+        warnings.filterwarnings("always", "Glyph .* missing")
+        figure.savefig(file, format=kind, dpi=dpi, metadata=_UNDATED[kind], facecolor="white")
+    if missing and kind != "svg":
+        message = "no installed font has all the characters of the names, so some show as boxes"
+        MISSING_GLYPHS.at(None, message, "write SVG, or install the font Noto Sans CJK").warn()

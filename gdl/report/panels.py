@@ -1,0 +1,143 @@
+"""The plain kinds of panel: lines with bands, bars, and tables."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from gdl.learning.result import Table
+from gdl.model.arrays import Floats
+from gdl.model.views import ByChoice, ByPoint
+from gdl.report.figures import COLOURS, FAINT, colour, literal
+from gdl.report.terminal import cell_text
+from gdl.text import show_number
+
+Panel = Callable[[Axes], None]
+
+MOST_BARS = 20
+MOST_NAMED_LINES = 16
+_DASHES = ("-", "--", ":", "-.")
+
+
+@attrs.frozen(eq=False)
+class Series:
+    """One line. `error` is the standard error of each `y`, and `style` numbers its colour."""
+
+    name: str
+    x: Floats
+    y: Floats
+    error: Floats
+    style: int
+
+
+def lines(axes: Axes, series: Sequence[Series], title: str, axis: str, log: bool = False, joined: bool = True) -> None:
+    """Lines in a band of two standard errors. Infinite values are marked at the panel's edge."""
+    handles, banded = [], False
+    for each in series:
+        shown = each.x > 0 if log else np.ones(len(each.x), bool)
+        x, y, error = each.x[shown], each.y[shown], np.nan_to_num(each.error[shown], posinf=0)
+        finite = np.where(np.isfinite(y), y, np.nan)
+        tint, dash = colour(each.style), _DASHES[each.style // len(COLOURS) % len(_DASHES)]
+        marker = "o" if len(x) <= 24 or not joined else ""
+        handles += axes.plot(x, finite, color=tint, linestyle=dash if joined else "", marker=marker, markersize=4)
+        if error.any() and joined and len(x) > 1:
+            axes.fill_between(x, finite - 2 * error, finite + 2 * error, color=tint, alpha=0.2, linewidth=0)
+        elif error.any():
+            axes.errorbar(x, finite, 2 * error, color=tint, linestyle="", capsize=3)
+        banded |= bool(error.any())
+        for infinity, edge, arrow in ((np.inf, 1, "^"), (-np.inf, 0, "v")):
+            if len(at := x[y == infinity]):
+                edges = np.full(len(at), edge)
+                axes.plot(at, edges, arrow, color=tint, transform=axes.get_xaxis_transform(), clip_on=False)
+                title += "" if "∞" in title else " (▲ ∞, ▼ −∞)"
+    if log and any((each.x > 0).any() for each in series):
+        axes.set_xscale("log")
+    elif all((each.x % 1 == 0).all() for each in series):
+        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    if log and _spans_decades(np.concatenate([each.y for each in series])):
+        axes.set_yscale("log", nonpositive="mask")
+    axes.set(title=literal(title), xlabel=literal(axis))
+    axes.grid(True)
+    names = [literal(each.name) for each in series[:MOST_NAMED_LINES]]
+    remarks = ["mean ± 2 standard errors"] * banded + [f"first {len(names)} lines"] * (len(names) < len(series))
+    # Finding the emptiest corner is slow among many points.
+    place: Any = "best" if sum(len(each.x) for each in series) < 20_000 else "upper left"
+    if any(names):
+        axes.legend(
+            handles[: len(names)], names, title="; ".join(remarks) or None, loc=place, ncols=1 + (len(names) > 8)
+        )
+
+
+def _spans_decades(numbers: Floats) -> bool:
+    numbers = numbers[np.isfinite(numbers)]
+    positive = numbers[numbers > 0]
+    return len(positive) > 0.8 * len(numbers) and numbers.min() >= 0 and positive.max() > 1000 * positive.min()
+
+
+def bars(axes: Axes, names: Sequence[str], numbers: Sequence[Any], title: str) -> None:
+    lengths = np.asarray(numbers, float)
+    drawn = axes.barh(range(len(names)), np.where(np.isfinite(lengths), lengths, 0), 0.6, color=colour(0))
+    axes.bar_label(drawn, [show_number(length, 4) for length in lengths], padding=3, fontsize=9)
+    axes.margins(x=0.15)
+    _name_rows(axes, names, title)
+
+
+def value_bars(axes: Axes, values: ByPoint, title: str) -> None:
+    points = values.points[:MOST_BARS]
+    names = [values.model.points[point] for point in points]
+    bars(axes, names, values.array[points].tolist(), _first(title, len(points), len(values)))
+
+
+def policy_bars(axes: Axes, policy: ByChoice, title: str) -> None:
+    """A bar for each point, shared out among its actions."""
+    points = policy.points[:MOST_BARS]
+    styles: dict[str, int] = {}
+    for row, point in enumerate(points):
+        left = 0.0
+        for action, share in policy.at(point).items():
+            if (width := float(share)) > 1e-3:
+                tint = colour(styles.setdefault(action, len(styles)))
+                axes.barh(row, width, 0.75, left, color=tint, edgecolor="white")
+                if width > 0.03 * min(len(action), 24):
+                    text = literal(action, 24)
+                    axes.text(left + width / 2, row, text, ha="center", va="center", color="white", fontsize=8)
+                left += width
+    axes.set(xlim=(0, 1), xlabel="probability")
+    _name_rows(axes, [policy.model.points[point] for point in points], _first(title, len(points), len(policy)))
+
+
+def table(axes: Axes, shown: Table) -> None:
+    most_columns = 8
+    rows = [
+        [literal(cell_text(cell), 28) for cell in row[:most_columns]]
+        for row in [shown.header, *shown.rows[: MOST_BARS - 6]]
+    ]
+    axes.set_axis_off()
+    cut = len(rows) <= len(shown.rows) or len(shown.header) > most_columns
+    axes.set_title(literal(shown.title) + " (in part)" * cut)
+    widths = np.array([2 + max(map(len, column)) for column in zip(*rows, strict=True)])
+    grid = axes.table(rows, loc="upper center", cellLoc="center", colWidths=(widths / widths.sum()).tolist())
+    grid.auto_set_font_size(False)
+    grid.set_fontsize(min(10, 520 / widths.sum()))
+    for (row, _), cell in grid.get_celld().items():
+        cell.set(edgecolor=FAINT, facecolor="white" if row else "#f0f0f0", height=min(0.11, 1 / len(rows)))
+
+
+def remark(axes: Axes, text: str) -> None:
+    axes.set_axis_off()
+    axes.text(0.5, 0.5, literal(text), ha="center", transform=axes.transAxes)
+
+
+def _first(title: str, shown: int, count: int) -> str:
+    return title if shown == count else f"{title}, first {shown} of {count:,}"
+
+
+def _name_rows(axes: Axes, names: Sequence[str], title: str) -> None:
+    axes.set_yticks(range(len(names)), [literal(name, 30) for name in names], fontsize=9)
+    spare = max(0, 4 - len(names)) / 2
+    axes.set(title=literal(title), ylim=(len(names) - 0.4 + spare, -0.6 - spare))

@@ -1,0 +1,268 @@
+"""An MDP's values and policy, drawn over the integer arguments of its states."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import attrs
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+from gdl.learning.result import Result
+from gdl.model.arrays import Floats, Ints, items_of, row_of_each, starts_of
+from gdl.model.mdp import Mdp
+from gdl.model.views import ByChoice, ByPoint
+from gdl.report.figures import COLOURS, INK, colour, literal
+from gdl.report.panels import Panel, Series, lines
+from gdl.text import counted, show_number
+
+Entry = tuple[str, str]
+"""A line of a legend: its text and its colour."""
+
+MOST_CELLS = 2000
+"""Along one side. A wider grid has neighbouring states share a cell."""
+MOST_ARROWS = 30
+MOST_NUMBERS = 12
+_NO_ACTION = "#d9d9d9"
+_INFINITIES = ((np.inf, "∞", "#d62728"), (-np.inf, "−∞", "#000000"))
+_NUMBERED = re.compile(r"(?:(\w+)\()?(-?\d{1,15})\)?")
+
+
+@attrs.frozen(eq=False)
+class Lattice:
+    """The states that have all the integer arguments, with a row of `places` for each."""
+
+    mdp: Mdp
+    axes: tuple[str, ...]
+    states: Ints
+    places: Ints
+
+    def title(self, what: str, name: str) -> str:
+        outside = len(self.mdp.states) - len(self.states)
+        return f"{what} ({name})" + (f", without {counted(outside, 'other state')}" if outside else "")
+
+
+def state_panels(named: Sequence[tuple[str, Result]]) -> list[Panel]:
+    """Panels for the results whose states lie on a line or a grid."""
+    panels: list[Panel] = []
+    along: dict[str, list[Series]] = {}
+    for number, (name, result) in enumerate(named):
+        assert isinstance(result.model, Mdp)
+        if not (lattice := _lattice(result.model)):
+            continue
+        flat = len(lattice.axes) == 1
+        if result.values and flat:
+            x, y = lattice.places[:, 0].astype(float), _values(result.values)[lattice.states]
+            along.setdefault(lattice.axes[0], []).append(Series(name, x, y, np.zeros(len(x)), number))
+        elif result.values:
+            panels.append(partial(_value_grid, lattice=lattice, values=result.values, name=name))
+        if result.policy:
+            panel = _policy_line if flat else _policy_grid
+            panels.append(partial(panel, lattice=lattice, result=result, name=name))
+    return [*(partial(lines, series=series, title="values", axis=axis) for axis, series in along.items()), *panels]
+
+
+def _lattice(mdp: Mdp) -> Lattice | None:
+    """The largest family of states that have the same one or two arguments, all integers, and no others."""
+    columns = mdp.states.arguments()
+    if not columns:
+        return None
+    present = np.stack([np.not_equal(column, None) for column in columns.values()], 1)  # type: ignore[call-overload]
+    family = present @ 2.0 ** np.arange(len(columns))
+    kinds, counts = np.unique(family[family > 0], return_counts=True)
+    if not len(kinds) or counts.max() < 2:
+        return None
+    states = np.flatnonzero(family == kinds[counts.argmax()])
+    own = {name: column[states] for (name, column), has in zip(columns.items(), present[states[0]], strict=True) if has}
+    if len(own) > 2 or not all(map(_is_whole, own.values())):
+        return None
+    places = np.stack([column.astype(np.int64) for column in own.values()], 1)
+    # Of two rules with the same arguments, only one state can have the place.
+    order = np.lexsort(places.T)
+    order = order[np.concatenate([[True], np.diff(places[order], axis=0).any(1)])]
+    return Lattice(mdp, tuple(own), states[order], places[order])
+
+
+def _is_whole(column: Any) -> bool:
+    if column.dtype != object:
+        return bool(column.dtype.kind == "i")
+    return all(type(value) is int and abs(value) < 2**62 for value in column)
+
+
+def _values(values: ByPoint) -> Floats:
+    shown = np.full(len(values.array), np.nan)
+    shown[values.points] = values.array[values.points]
+    return shown
+
+
+def _likeliest(policy: ByChoice) -> Ints:
+    """Each state's most probable choice; -1 where the policy has none."""
+    model, odds = policy.model, policy.array.astype(float)
+    acting = np.flatnonzero(np.diff(model.choice_start))
+    best = np.zeros(len(model.points))
+    best[acting] = np.maximum.reduceat(odds, model.choice_start[acting])
+    tops = np.flatnonzero(odds == best[model.choice_point])
+    firsts = tops[np.diff(model.choice_point[tops], prepend=-1) > 0]
+    chosen, shown = np.full((2, len(model.points)), -1)
+    chosen[model.choice_point[firsts]] = firsts
+    shown[policy.points] = chosen[policy.points]
+    return np.asarray(shown)
+
+
+def _policy_title(lattice: Lattice, policy: ByChoice, chosen: Ints, name: str) -> str:
+    sure = (policy.array[chosen[chosen >= 0]] > 0.999).all()
+    return literal(lattice.title("policy" if sure else "likeliest action", name), 80)
+
+
+def _amounts(mdp: Mdp) -> tuple[str, Floats] | None:
+    """If every action is like `stake(5)`: that word, and the number in each label."""
+    used = np.flatnonzero(np.bincount(mdp.choice_label))
+    matches = [match for label in used if (match := _NUMBERED.fullmatch(mdp.labels[label]))]
+    if len(matches) < len(used) or len({match[1] for match in matches}) != 1:
+        return None
+    amounts = np.full(len(mdp.labels), np.nan)
+    amounts[used] = [int(match[2]) for match in matches]
+    return matches[0][1] or "action", amounts
+
+
+def _policy_line(axes: Axes, lattice: Lattice, result: Result, name: str) -> None:
+    assert result.policy is not None
+    mdp, chosen = lattice.mdp, _likeliest(result.policy)[lattice.states]
+    x = lattice.places[:, 0]
+    if numbered := _amounts(mdp):
+        word, heights = numbered
+        axes.set_ylabel(literal(word))
+        axes.yaxis.set_major_locator(MaxNLocator(integer=True))
+    else:
+        used = np.flatnonzero(np.bincount(mdp.choice_label))
+        heights = np.searchsorted(used, np.arange(len(mdp.labels))).astype(float)
+        ticks = range(0, len(used), math.ceil(len(used) / 20))
+        axes.set_yticks(ticks, [literal(mdp.labels[used[tick]], 24) for tick in ticks])
+        axes.set_ylim(-0.5, len(used) - 0.5)
+    dots: dict[str, Any] = {"markersize": 4 if len(x) < 300 else 1.5, "rasterized": len(x) > 5000}
+    if result.optimal_actions is not None:
+        choices = items_of(mdp.choice_start, lattice.states)
+        owner = row_of_each(starts_of(np.diff(mdp.choice_start)[lattice.states]))
+        tied = result.optimal_actions.array[choices] & (choices != chosen[owner])
+        if tied.any():
+            others = heights[mdp.choice_label[choices[tied]]]
+            axes.plot(x[owner[tied]], others, "o", color="#a9c8e2", label="as good", **dots)
+            axes.legend(loc="upper left")
+    acting = chosen >= 0
+    axes.plot(x[acting], heights[mdp.choice_label[chosen[acting]]], "o", color=colour(0), **dots)
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    axes.set(title=_policy_title(lattice, result.policy, chosen, name), xlabel=literal(lattice.axes[0]))
+    axes.grid(True)
+
+
+def _paint(axes: Axes, lattice: Lattice, numbers: Any, **style: Any) -> Any:
+    """Colour each state's cell by its number; NaN leaves it blank."""
+    low = lattice.places.min(0)
+    offsets = lattice.places - low
+    step = np.maximum(np.gcd.reduce(offsets), 1)
+    step *= offsets.max(0) // step // MOST_CELLS + 1
+    cells = offsets // step
+    size = cells.max(0) + 1
+    image = np.full(size[::-1], np.nan)
+    image[cells[:, 1], cells[:, 0]] = numbers
+    (left, bottom), (right, top) = low - step / 2, low + step * (size - 0.5)
+    axes.set(xlabel=literal(lattice.axes[0]), ylabel=literal(lattice.axes[1]))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+    aspect: Any = step[0] / step[1] if size.max() <= 3 * size.min() else "auto"
+    extent = (left, right, bottom, top)
+    return axes.imshow(image, origin="lower", extent=extent, aspect=aspect, interpolation="nearest", **style)
+
+
+def _paint_scale(axes: Axes, lattice: Lattice, numbers: Floats, label: str = "") -> Any:
+    image = _paint(axes, lattice, np.where(np.isfinite(numbers), numbers, np.nan), cmap="viridis")
+    if np.isfinite(numbers).any():
+        axes.figure.colorbar(image, cax=axes.inset_axes((1.03, 0, 0.04, 1)), label=literal(label))
+    return image
+
+
+def _paint_where(axes: Axes, lattice: Lattice, where: Any, text: str, tint: str) -> list[Entry]:
+    if not where.any():
+        return []
+    _paint(axes, lattice, np.where(where, 0, np.nan), cmap=ListedColormap([tint]))
+    return [(text, tint)]
+
+
+def _legend(axes: Axes, entries: Sequence[Entry]) -> None:
+    if entries:
+        patches, names = [Patch(color=tint) for _, tint in entries], [literal(text, 18) for text, _ in entries]
+        below: Any = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.15), "columnspacing": 1, "handlelength": 1}
+        axes.legend(patches, names, ncols=5 if max(map(len, names)) < 10 else 3, **below)
+
+
+def _side(lattice: Lattice) -> int:
+    return int(np.ptp(lattice.places, axis=0).max()) + 1
+
+
+def _value_grid(axes: Axes, lattice: Lattice, values: ByPoint, name: str) -> None:
+    numbers = _values(values)[lattice.states]
+    image = _paint_scale(axes, lattice, numbers)
+    entries = []
+    for infinity, text, tint in _INFINITIES:
+        entries += _paint_where(axes, lattice, numbers == infinity, text, tint)
+    _legend(axes, entries)
+    axes.set_title(literal(lattice.title("values", name), 80))
+    if _side(lattice) <= MOST_NUMBERS:
+        finite = np.isfinite(numbers)
+        for (x, y), number in zip(lattice.places[finite], numbers[finite], strict=True):
+            tint = "white" if image.norm(number) < 0.6 else INK
+            text = show_number(round(number) if 100 <= abs(number) < 1e5 else number, 3)
+            axes.text(x, y, text, ha="center", va="center", color=tint, fontsize=min(9, 62 / _side(lattice)))
+
+
+def _policy_grid(axes: Axes, lattice: Lattice, result: Result, name: str) -> None:
+    assert result.policy is not None
+    mdp, chosen = lattice.mdp, _likeliest(result.policy)[lattice.states]
+    acting = chosen >= 0
+    labels = mdp.choice_label[chosen]
+    used = np.flatnonzero(np.bincount(labels[acting]))
+    entries: list[Entry] = []
+    if (numbered := _amounts(mdp)) and len(used) > 4:
+        _paint_scale(axes, lattice, np.where(acting, numbered[1][labels], np.nan), numbered[0])
+    else:
+        many = colormaps["turbo"].resampled(len(used))
+        tints: list[Any] = [colour(i) if len(used) <= len(COLOURS) else many(i) for i in range(len(used))]
+        ranks = np.where(acting, np.searchsorted(used, labels), np.nan)
+        _paint(axes, lattice, ranks, cmap=ListedColormap(tints or [_NO_ACTION]), vmin=-0.5, vmax=len(used) - 0.5)
+        entries += [(mdp.labels[label], tint) for label, tint in zip(used[:20], tints, strict=False)]
+        if _side(lattice) <= MOST_ARROWS:
+            _arrows(axes, lattice, chosen)
+    entries += _paint_where(axes, lattice, mdp.is_terminal[lattice.states], "terminal", _NO_ACTION)
+    _legend(axes, entries)
+    axes.set_title(_policy_title(lattice, result.policy, chosen, name))
+
+
+def _arrows(axes: Axes, lattice: Lattice, chosen: Ints) -> None:
+    """Point each state the way its action most often leads, if the actions are moves in different directions."""
+    mdp = lattice.mdp
+    place = dict(zip(lattice.states.tolist(), map(tuple, lattice.places.tolist()), strict=True))
+    odds: dict[int, dict[tuple[int, int], float]] = {}
+    for state, (x, y) in place.items():
+        for choice in mdp.choices(state):
+            moves = odds.setdefault(mdp.choice_label[choice], {})
+            for outcome in mdp.outcomes(choice):
+                to_x, to_y = place.get(mdp.outcome_state[outcome], (x, y))
+                if move := (to_x != x or to_y != y) and (to_x - x, to_y - y):
+                    moves[move] = moves.get(move, 0) + float(mdp.outcome_probability[outcome])
+    ways = {label: max(moves, key=moves.__getitem__) for label, moves in odds.items() if moves}
+    if len(ways) < 2 or len(set(ways.values())) < len(ways):
+        return
+    rows = [row for row, choice in enumerate(chosen) if choice >= 0 and mdp.choice_label[choice] in ways]
+    if rows:
+        steps = np.array([ways[mdp.choice_label[chosen[row]]] for row in rows])
+        steps = 0.6 * steps / np.hypot(*steps.T)[:, None]
+        style: Any = {"angles": "xy", "scale_units": "xy", "scale": 1, "pivot": "middle", "color": "white"}
+        axes.quiver(*lattice.places[rows].T, *steps.T, width=0.07 / _side(lattice), headwidth=4, **style)

@@ -1,0 +1,133 @@
+"""`gdl.sweep`: learners over a grid of parameters and options, on local cores or a cluster.
+
+grid --> cells --local or cluster--> work on each --> records --folder--> table, plot
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from gdl.build import MAX_SIZE
+from gdl.diagnostics import GdlError
+from gdl.files import PathLike
+from gdl.learning.learner import Learner
+from gdl.learning.runner import Request, Wanted, available_cores, plan
+from gdl.model.base import Model
+from gdl.sweeps.folder import Folder
+from gdl.sweeps.grid import Cell, Grid, as_grid, combinations, make_cells
+from gdl.sweeps.software import code_digest, needed_versions, packed
+from gdl.sweeps.subject import Subject, subject_of
+from gdl.sweeps.table import Sweep
+from gdl.sweeps.work import Record, Study
+
+__all__ = ["Sweep", "sweep"]
+
+
+def sweep(
+    model: PathLike | Model,
+    learners: Wanted | Sequence[Wanted] = (),
+    /,
+    *,
+    params: Mapping[str, Any] | None = None,
+    options: Mapping[str, Any] | None = None,
+    episodes: float | Sequence[float] | None = None,
+    runs: float | None = None,
+    seed: int | None = None,
+    exact: bool = False,
+    keep: str | Sequence[str] = (),
+    each_run: bool = False,
+    out: PathLike | None = None,
+    jobs: int | None = None,
+    cluster: Any = None,
+    max_size: int = MAX_SIZE,
+    progress: Callable[[float], None] | None = None,
+) -> Sweep:
+    """Run learners on a model's file, for every combination of the values in `params`, `options` and `episodes`.
+
+    `keep` names more of each result to put in the table, such as `policy` or `values[A]`. Finished
+    cells are saved in the folder `out`, and the same call goes on from them. `cluster` is a Dask
+    scheduler's address, or a `Client`; without it, `jobs` local processes do the work.
+    """
+    request = Request(runs=runs, seed=seed, jobs=jobs)
+    grid, keep = as_grid(params), [keep] if isinstance(keep, str) else list(keep)
+    lengths = [Request(episodes=each).episodes for each in as_grid({"episodes": episodes})["episodes"]]
+    subject = subject_of(model, grid, max_size)
+    wanted: Any = learners if isinstance(learners, list | tuple) else [learners]
+    configured, cells = make_cells(wanted or _defaults(subject, grid), grid, as_grid(options), lengths)
+    versions = needed_versions(configured)
+
+    folder = None if out is None else Folder(Path(out))
+    records: dict[str, Record] = {}
+    seed = request.drawn_seed if request.seed is None else request.seed
+    if folder:
+        shared = {"model": subject.digest(), "runs": request.runs, "exact": exact, "keep": keep, "each_run": each_run}
+        asked = {"versions": versions, "seed": request.seed, "settings": shared | _grid_settings(cells, configured)}
+        seed, records = folder.open(asked, seed, cells)
+    resumed, left = len(records), [cell for cell in cells if cell.key not in records]
+    study = Study(
+        subject=subject,
+        learners=configured,
+        versions=versions,
+        runs=request.runs,
+        seed=seed,
+        exact=exact,
+        keep=keep,
+        each_run=each_run,
+    )
+    if left:
+        with closing(_work(study, left, request.jobs or available_cores(), cluster)) as finished:
+            for number, record in finished:
+                if folder:
+                    folder.save(left[number], record)
+                records[left[number].key] = record
+                if progress:
+                    progress((len(records) - resumed) / len(left))
+    done = Sweep(cells, [records[cell.key] for cell in cells], seed, exact, keep, resumed)
+    for finding in done.findings():
+        finding.warn()
+    return done
+
+
+def _work(study: Study, cells: Sequence[Cell], jobs: int, cluster: Any) -> Any:
+    shared, own = packed(study, study.learners), [packed(cell, ()) for cell in cells]
+    if cluster is None:
+        from gdl.sweeps.local import run_locally
+
+        return run_locally(shared, own, jobs)
+    from gdl.sweeps.cluster import run_on_cluster
+
+    return run_on_cluster(shared, own, cluster, study.versions)
+
+
+def _defaults(subject: Subject, grid: Grid) -> list[Wanted]:
+    """The default learners that suit the first model that can be built."""
+    errors = []
+    for params in combinations(grid):
+        try:
+            model = subject.build(params)
+        except GdlError as error:
+            errors.append(error)
+        else:
+            return [name for name, _, _ in plan(model, (), {})]
+    raise errors[0]
+
+
+def _grid_settings(cells: Sequence[Cell], learners: Sequence[Learner]) -> dict[str, Any]:
+    """The values of each axis in a fixed order, and the code of users' own learners."""
+    axes: dict[str, dict[str, Any]] = {}
+    for cell in cells:
+        values = {"learners": cell.name, "episodes": cell.episodes}
+        values |= {f"parameter {name}": value for name, value in cell.identity["params"].items()}
+        values |= {f"option {cell.name}.{name}": value for name, value in cell.identity["options"].items()}
+        for name, value in values.items():
+            axes.setdefault(name, {})[repr(value)] = value
+    settings: dict[str, Any] = {
+        name: [values[key] for key in sorted(values, key=lambda key: (len(key), key))] for name, values in axes.items()
+    }
+    for name, number in {cell.name: cell.learner for cell in cells}.items():
+        if code := code_digest(learners[number]):
+            settings[f"code of {name}"] = code
+    return settings

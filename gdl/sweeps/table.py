@@ -1,0 +1,228 @@
+"""A finished sweep: its records as one tidy table."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import polars as pl
+
+from gdl.diagnostics import Diagnostic, Note, Problem, usage_error
+from gdl.files import PathLike, replacing
+from gdl.learning.result import Table
+from gdl.report.saving import write_csv
+from gdl.report.terminal import Block, blocks_text, cell_text
+from gdl.sweeps.grid import Cell
+from gdl.sweeps.problems import FAILED_CELLS, NOTHING_KEPT
+from gdl.sweeps.work import Record
+from gdl.text import counted, listed, show_number
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+TABLE_SUFFIXES = (".csv", ".parquet")
+MOST_ROWS, MOST_MEASURES, MOST_FAILURES = 40, 5, 5
+_RESERVED = ("learner", "episodes", "runs", "run", "seed", "warnings", "error")
+
+
+@attrs.frozen(eq=False, repr=False)
+class Sweep:
+    """What `gdl.sweep` returns."""
+
+    _cells: Sequence[Cell]
+    _records: Sequence[Record]
+    seed: int
+    exact: bool
+    keep: Sequence[str]
+    resumed: int
+    """How many cells were read from the folder, and not run."""
+
+    @cached_property
+    def table(self) -> pl.DataFrame:
+        """A row for each cell: its settings, its measures with their standard errors, and its error if it failed."""
+        columns = [*self._settings, *(self._recorded(name, pl.Int64) for name in ("episodes", "runs", "seed"))]
+        for name in self._measure_names:
+            numbers = [record.get("measures", {}).get(name) for record in self._records]
+            columns.append(pl.Series(self._unreserved(name), [_number(each) for each in numbers], pl.Float64))
+            if self.exact and any(isinstance(each, str) for each in numbers):
+                exact = [each if isinstance(each, str) else None for each in numbers]
+                columns.append(pl.Series(f"{name}_exact", exact, pl.String))
+        cautions = ["; ".join(each["message"] for each in record.get("warnings", ())) for record in self._records]
+        if any(cautions):
+            columns.append(pl.Series("warnings", [text or None for text in cautions], pl.String))
+        return pl.DataFrame([*columns, self._recorded("error", pl.String)])
+
+    @cached_property
+    def each_run(self) -> pl.DataFrame:
+        """A row for each run, from a sweep made with `each_run=True`."""
+        frames = [
+            pl.DataFrame(
+                {self._unreserved(name): pl.Series(map(_number, runs), dtype=pl.Float64) for name, runs in kept.items()}
+            )
+            .with_row_index("run")
+            .select(pl.lit(row).alias(""), pl.all())
+            for row, record in enumerate(self._records)
+            if (kept := record.get("each_run"))
+        ]
+        if not frames:
+            raise usage_error("the sweep has no record of single runs", "sweep a sampling learner with each_run=True")
+        runs = pl.concat(frames, how="diagonal")
+        return self.table.select(*self._setting_names, "episodes", "seed")[runs[""]].hstack(runs.drop(""))
+
+    @property
+    def failed(self) -> int:
+        return sum("error" in record for record in self._records)
+
+    def save(self, path: PathLike) -> None:
+        """Write the table as CSV or Parquet."""
+        save_table(self.table, path)
+
+    def plot(self, path: PathLike | None = None) -> Figure:
+        """Each measure against the setting that has the most values, with a line for each value of the others."""
+        from gdl.sweeps.plot import plot_table
+
+        title = next((record["title"] for record in self._records if record.get("title")), "")
+        return plot_table(self.table, self._varied, self._shown_measures, title, path)
+
+    def findings(self) -> Iterator[Diagnostic]:
+        """Each kind of warning once, then the failures."""
+        kinds: dict[str, list[tuple[int, Mapping[str, str]]]] = {}
+        for row, record in enumerate(self._records):
+            for code, warning in {each["code"]: each for each in record.get("warnings", ())}.items():
+                kinds.setdefault(code, []).append((row, warning))
+        for code, [(row, warning), *others] in kinds.items():
+            where = Note(
+                f"in {self._describe(row)}" + (f", and {counted(len(others), 'other cell')}" if others else "")
+            )
+            yield Problem(code, warning["name"], "", severity="warning").at(None, warning["message"], notes=[where])
+        for key in self.keep:
+            if self._measure_names and not any(f"{name}[".startswith(f"{key}[") for name in self._measure_names):
+                fix = "name a key that `gdl run --json` shows, such as policy"
+                yield NOTHING_KEPT.at(None, f"no result has numbers under `{key}`", fix)
+        errors: dict[str, list[int]] = {}
+        for row, record in enumerate(self._records):
+            if "error" in record:
+                errors.setdefault(record["error"], []).append(row)
+        if errors:
+            notes = [
+                Note(f"{self._describe(row)}{f' and {len(others):,} more' if others else ''}: {error}")
+                for error, [row, *others] in list(errors.items())[:MOST_FAILURES]
+            ]
+            fix = self._records[next(iter(errors.values()))[0]]["fix"]
+            yield FAILED_CELLS.at(None, f"{self.failed:,} of {counted(len(self._cells), 'cell')} failed", fix, notes)
+
+    @cached_property
+    def _settings(self) -> list[pl.Series]:
+        """The learner, then a column for each parameter and option."""
+        identities = [cell.identity for cell in self._cells]
+        columns = [pl.Series("learner", [cell.name for cell in self._cells], pl.String)]
+        taken = {*_RESERVED, *self._measure_names}
+        for kind in ("param", "option"):
+            for name in _keys(identity[f"{kind}s"] for identity in identities):
+                values = [identity[f"{kind}s"].get(name) for identity in identities]
+                columns.append(_setting_column(f"{kind}_{name}" if name in taken else name, values))
+                taken.add(name)
+        return columns
+
+    @property
+    def _setting_names(self) -> list[str]:
+        return [column.name for column in self._settings]
+
+    @cached_property
+    def _varied(self) -> list[str]:
+        varied = [column.name for column in self._settings if column.drop_nulls().n_unique() > 1]
+        return varied + ["episodes"] * (len({cell.episodes for cell in self._cells}) > 1) or ["learner"]
+
+    @cached_property
+    def _measure_names(self) -> list[str]:
+        return _keys(record.get("measures", ()) for record in self._records)
+
+    @property
+    def _shown_measures(self) -> list[str]:
+        names = self._measure_names
+        errors = {"error_bound", *(f"{name}_se" for name in names)}
+        return [self._unreserved(name) for name in names if name not in errors]
+
+    @staticmethod
+    def _unreserved(measure: str) -> str:
+        return f"measure_{measure}" if measure in _RESERVED else measure
+
+    def _recorded(self, name: str, kind: type[pl.DataType]) -> pl.Series:
+        pairs = zip(self._cells, self._records, strict=True)
+        return pl.Series(name, [record.get(name) or cell.identity.get(name) for cell, record in pairs], kind)
+
+    def _describe(self, row: int) -> str:
+        values = self.table.row(row, named=True)
+        settings = [
+            f"{name}={cell_text(values[name])}"
+            for name in self._varied
+            if name != "learner" and values[name] is not None
+        ]
+        return " ".join([values["learner"], *settings])
+
+    def _blocks(self) -> list[Block]:
+        facts = [counted(len(self._cells), "cell")]
+        facts += [f"{count:,} {what}" for count, what in [(self.resumed, "resumed"), (self.failed, "failed")] if count]
+        facts += [f"seed {self.seed}"] * self.table["seed"].is_not_null().any()
+        settings = list(dict.fromkeys(["learner", *self._varied]))
+        measures, unseen = self._shown_measures[:MOST_MEASURES], self._shown_measures[MOST_MEASURES:]
+        rows = [
+            [*(row[name] for name in settings), *(_estimate(row, name) for name in measures)]
+            for row in self.table.head(MOST_ROWS).iter_rows(named=True)
+        ]
+        blocks: list[Block] = [f"sweep: {', '.join(facts)}", Table([*settings, *measures], rows)]
+        blocks += [f"… and {len(self._cells) - MOST_ROWS:,} more rows"] * (len(self._cells) > MOST_ROWS)
+        return blocks + [f"The whole table also has {listed(unseen, 4)}."] * bool(unseen)
+
+    def __repr__(self) -> str:
+        return blocks_text(self._blocks())
+
+    def _repr_html_(self) -> str:
+        from gdl.report.notebook import blocks_html
+
+        return blocks_html(self._blocks())
+
+
+def check_table_path(path: PathLike) -> None:
+    if Path(path).suffix.lower() not in TABLE_SUFFIXES:
+        raise usage_error(f"cannot tell the format of {path}", "end its name in .csv or .parquet")
+
+
+def save_table(table: pl.DataFrame, path: PathLike) -> None:
+    check_table_path(path)
+    if Path(path).suffix.lower() == ".csv":
+        write_csv(table, path)
+    else:
+        with replacing(path) as scratch:
+            table.write_parquet(scratch)
+
+
+def _keys(mappings: Iterable[Iterable[str]]) -> list[str]:
+    return list(dict.fromkeys(key for mapping in mappings for key in mapping))
+
+
+def _number(value: Any) -> float | None:
+    """A number from JSON, where fractions and infinities are text."""
+    return None if value is None else float(Fraction(value) if "/" in str(value) else value)
+
+
+def _setting_column(name: str, values: list[Any]) -> pl.Series:
+    kinds = {type(value) for value in values if value is not None}
+    if kinds == {bool} or (kinds == {int} and all(abs(value or 0) < 2**63 for value in values)):
+        return pl.Series(name, values)
+    if kinds <= {int, float} and all(abs(value or 0) < 1e300 for value in values):
+        return pl.Series(name, [_number(value) for value in values], pl.Float64)
+    texts = [each if each is None or isinstance(each, str) else json.dumps(each, ensure_ascii=False) for each in values]
+    return pl.Series(name, texts, pl.String)
+
+
+def _estimate(row: Mapping[str, Any], name: str) -> Any:
+    mean, error = row[name], row.get(f"{name}_se")
+    if error and error > 1e-12 * abs(mean):
+        return f"{show_number(mean, 4)} ± {show_number(error, 2)}"
+    return row.get(f"{name}_exact") or mean

@@ -1,0 +1,154 @@
+"""What a worker does: run one cell, and give back its record as JSON-ready data."""
+
+from __future__ import annotations
+
+import pickle
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from numbers import Real
+from typing import Any
+
+import attrs
+import numpy as np
+
+from gdl.diagnostics import GdlError, GdlWarning, suggest, usage_error
+from gdl.learning.faults import LEARNER_FAILED
+from gdl.learning.learner import Learner
+from gdl.learning.result import Result
+from gdl.learning.runner import Request, plan, run_one
+from gdl.model.base import Model
+from gdl.model.game import GameTree
+from gdl.report.json import plain
+from gdl.sweeps.grid import Cell
+from gdl.sweeps.problems import TOO_MANY_COLUMNS
+from gdl.sweeps.software import installed_versions
+from gdl.sweeps.subject import Subject
+
+Record = dict[str, Any]
+MOST_KEPT = 2000
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Study:
+    """All that a sweep's cells share. It travels to the workers as bytes."""
+
+    subject: Subject
+    learners: Sequence[Learner]
+    versions: Mapping[str, str | None]
+    runs: int | None
+    seed: int
+    exact: bool
+    keep: Sequence[str]
+    each_run: bool
+
+
+def run_cell(packed_study: bytes, packed_cell: bytes, threads: int) -> Record:
+    # The record carries the warnings, and the user's own process shows them.
+    warnings.filterwarnings("ignore", category=GdlWarning)
+    try:
+        return _record(_unpacked(packed_study), pickle.loads(packed_cell), threads)
+    except GdlError as error:
+        first = error.diagnostics[0]
+        place = f"{first.span}: " if first.span else ""
+        return failure(place + first.message, fix=first.fix, retry=first.code == LEARNER_FAILED.code)
+    except (Exception, SystemExit) as error:
+        return failure(f"{type(error).__name__}: {error}")
+
+
+def failure(message: str, fix: str = "", retry: bool = True) -> Record:
+    """The record of a failed cell. A refusal is final; a crash is tried again when the sweep is resumed."""
+    return {"error": message, "fix": fix, "retry": retry}
+
+
+@lru_cache(1)
+def _unpacked(packed_study: bytes) -> Study:
+    study: Study = pickle.loads(packed_study)
+    # A worker may have joined a cluster after the others were checked.
+    if (found := installed_versions(study.versions)) != study.versions:
+        raise RuntimeError(f"the worker has {found}, and the sweep needs {study.versions}")
+    return study
+
+
+@lru_cache(1)
+def _model(subject: Subject, packed_params: bytes) -> Model:
+    return subject.build(pickle.loads(packed_params))
+
+
+def _record(study: Study, cell: Cell, threads: int) -> Record:
+    model, learner = _model(study.subject, pickle.dumps(cell.params)), study.learners[cell.learner]
+    # Only a sampler promises the same bits on any number of threads.
+    seed, jobs = (cell.seed(study.seed), threads) if learner.random else (None, 1)
+    request = Request(episodes=cell.episodes, runs=study.runs, seed=seed, jobs=jobs, exact=study.exact)
+    [(_, _, findings)] = plan(model, [learner], {})
+    result = run_one(model, cell.name, learner, findings, request, None)
+    cautions = [*model.warnings, *result.warnings]
+    record = {
+        "title": model.title,
+        "episodes": result.episodes,
+        "runs": result.runs,
+        "seed": seed,
+        "measures": dict(_measures(result)) | dict(_kept(result, study.keep)),
+        "each_run": dict(_each_run(result)) if study.each_run else {},
+        "warnings": [{"code": each.code, "name": each.name, "message": each.message} for each in cautions],
+    }
+    return dict(plain(record))
+
+
+def _by_player(result: Result, name: str, numbers: Any) -> Iterator[tuple[str, Any]]:
+    """A column for each player's entry; one for an MDP's."""
+    if isinstance(result.model, GameTree) and len(numbers) == len(result.model.players):
+        yield from zip((f"{name}_{player}" for player in result.model.players), numbers, strict=True)
+    elif len(numbers) == 1:
+        yield name, numbers[0]
+
+
+def _measures(result: Result) -> Iterator[tuple[str, Any]]:
+    each_run = dict(_each_run(result))
+    for name, value in _by_player(result, "start_value", result.start_value or ()):
+        yield name, value
+        if len(samples := each_run.get(name, ())) > 1:
+            yield f"{name}_se", np.std(samples, ddof=1) / np.sqrt(len(samples))
+    for name, estimate in result.metrics.items():
+        for suffix, number in (("", estimate["mean"]), ("_se", estimate.get("se"))):
+            if isinstance(number, Real):
+                yield name + suffix, number
+    for name, number in {"error_bound": result.error_bound, **result.extra}.items():
+        if isinstance(number, Real):
+            yield name, number
+
+
+def _each_run(result: Result) -> Iterator[tuple[str, Any]]:
+    for name, array in result.each_run.items():
+        if array.ndim == 1:
+            yield name, array
+        elif name == "start_value":
+            yield from _by_player(result, name, array.T)
+
+
+def _kept(result: Result, keys: Sequence[str]) -> Iterator[tuple[str, Any]]:
+    """The numbers under those keys of the result, named as in `policy[Entrant][C]`."""
+    entries = result.entries()
+    for key in keys:
+        name, *path = key.replace("]", "").split("[")
+        if name not in entries:
+            continue
+        value = entries[name]
+        for step in path:
+            if not isinstance(value, Mapping) or step not in value:
+                known = value if isinstance(value, Mapping) else ()
+                raise usage_error(f"cannot keep `{key}`: there is no `{step}`", suggest(step, known))
+            value = value[step]
+        for count, column in enumerate(_flattened(key, value)):
+            if count == MOST_KEPT:
+                message = f"`{key}` has more than {MOST_KEPT:,} numbers"
+                raise TOO_MANY_COLUMNS.error(None, message, f"keep a part of it, as in {name}[NAME]")
+            yield column
+
+
+def _flattened(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, Real):
+        yield name, value
+    elif isinstance(value, Mapping | list | tuple | np.ndarray):
+        for key, each in value.items() if isinstance(value, Mapping) else enumerate(value):
+            yield from _flattened(f"{name}[{key}]", each)

@@ -1,0 +1,273 @@
+"""What every learner must do, as tests. In a pytest file, one line runs them all:
+
+test_conformance = gdl.testing.conformance(MyLearner)
+"""
+
+import copy
+import json
+import math
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from fractions import Fraction
+from typing import Any
+from unittest.mock import patch
+
+import attrs
+import numpy as np
+
+from gdl.diagnostics import GdlError, GdlWarning
+from gdl.kernels import Kernel
+from gdl.learning.learner import Learner
+from gdl.learning.result import Result
+from gdl.learning.runner import Wanted, configure, refusals_and_warnings, run
+from gdl.loading import loads
+from gdl.model.base import Model
+from gdl.model.game import GameTree
+from gdl.model.views import ActionSets, ByChoice, ByPoint, View
+
+# Between them they have each property of `gdl.properties`, and lack it.
+SAMPLES = (
+    """game "entry, with chance and a forced move"
+    players A, B
+    start A {
+      out -> (2, 5)
+      in -> B { fight -> (1, 1); wait -> A { go -> (4, 2) }; share -> chance { up: 1/4 -> (7, 3); down: _ -> (3, 4) } }
+    }""",
+    """game "three players, with ties and zeros"
+    players A, B, C
+    start A { stop -> (0, 0, 0); go -> together B, C {
+      l, l -> (1, 2, 0); l, r -> (0, 2, 0); r, l -> (1, 0, 0); r, r -> (3, 0, 0)
+    } }""",
+    """game "a hidden card, with losses"
+    players A, B
+    start uniform seen by A { high -> bet(2); low -> bet(-2) }
+    node bet(win) = A { fold -> (-1, 1); raise -> B { fold -> (1, -1); call -> (win, -win) } }""",
+    """game "a coordination problem"
+    players A, B
+    start together A, B { l, l -> (3, 2); l, r -> (1, 1); r, l -> (1, 1); r, r -> (2, 3) }""",
+    """game "a forgetful driver"
+    players A
+    expect imperfect_recall
+    start A knows ("road") { exit -> (1); on -> A knows ("road") { exit -> (5); on -> (2) } }""",
+    """mdp "a risky goal"
+    discount 0.9
+    start far
+    state far = choose { quit -> reward 1 then end; wait -> far; go -> chance { 3/4 -> reward -1 then near; _ -> far } }
+    state near = choose { finish -> reward 6 then end }""",
+    """mdp "a machine that never stops"
+    discount 0.5
+    start good
+    state good = choose { work -> reward 2 then chance { 1/2 -> good; _ -> worn } }
+    state worn = choose { work -> reward 1 then worn; mend -> reward -1 then good }""",
+    """mdp "an undiscounted search"
+    discount 1
+    start lost
+    state lost = choose { look -> reward -1 then chance { 1/2 -> end; _ -> lost }; pay -> reward -3 then end }""",
+    """mdp "three steps"
+    horizon 3
+    start poor
+    state poor = choose { spend -> reward 1 then poor; save -> rich }
+    state rich = choose { spend -> reward 3 then poor }""",
+)
+
+
+@attrs.frozen
+class Trial:
+    """One learner on one model."""
+
+    learner: Learner
+    model: Model
+    settings: Mapping[str, Any]
+
+    def run(self, **changes: Any) -> Result:
+        return run(self.model, self.learner, **{**self.settings, **changes})
+
+    def require(self, condition: object, fault: str) -> None:
+        if not condition:
+            raise AssertionError(f"{type(self.learner).__name__} on “{self.model.title or 'a model'}”: {fault}")
+
+    def require_same(self, first: Result, second: Result, tolerance: float, fault: str) -> None:
+        data = [each.to_dict() | {"seed": None, "each_run": _lists(each.each_run)} for each in (first, second)]
+        where = next(_differences(data[0], data[1], tolerance, "result"), "")
+        self.require(not where, f"{fault}: {where}")
+
+
+def _lists(arrays: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: np.asarray(array).tolist() for name, array in arrays.items()}
+
+
+def _differences(first: Any, second: Any, tolerance: float, where: str) -> Iterator[str]:
+    if isinstance(first, dict) and isinstance(second, dict):
+        for key in first | second:
+            yield from _differences(first.get(key), second.get(key), tolerance, f"{where}/{key}")
+    elif isinstance(first, list) and isinstance(second, list) and len(first) == len(second):
+        for position, pair in enumerate(zip(first, second, strict=True)):
+            yield from _differences(pair[0], pair[1], tolerance, f"{where}/{position}")
+    elif first != second:
+        floats = isinstance(first, float) and isinstance(second, float)
+        if not (floats and np.isclose(first, second, tolerance, tolerance, equal_nan=True)):
+            yield f"{where} is {first!r}, then {second!r}"
+
+
+def legal_actions(trial: Trial) -> None:
+    """Every answer is about this model's own points, actions and players."""
+    result, model = trial.run(), trial.model
+    for name, kind in {
+        "policy": ByChoice,
+        "q_values": ByChoice,
+        "optimal_actions": ActionSets,
+        "values": ByPoint,
+    }.items():
+        if (view := getattr(result, name)) is None:
+            continue
+        trial.require(isinstance(view, kind), f"`{name}` is a {type(view).__name__}, not a gdl.{kind.__name__}")
+        size = len(model.points if kind is ByPoint else model.choice_label)
+        trial.require(view.array.shape[:1] == (size,), f"`{name}` has the shape {view.array.shape}, not ({size},)")
+        for point in view:
+            known = point in model.points and (kind is ByPoint or set(view[point]) <= set(model.actions(point)))
+            trial.require(known, f"`{name}` has `{point}`: {view[point]}, which the model does not offer")
+    players = len(model.players) if isinstance(model, GameTree) else 1
+    fits = result.start_value is None or len(result.start_value) == players
+    trial.require(fits, f"`start_value` is {result.start_value}, not one number for each player")
+
+
+def probabilities_sum_to_one(trial: Trial) -> None:
+    """That holds for the policy, and for each run's own."""
+    result = trial.run()
+    if result.policy is None:
+        return
+    each_run = (ByChoice(trial.model, row, result.policy.points) for row in result.each_run.get("policy", ()))
+    for policy in (result.policy, *each_run):
+        for point, odds in policy.items():
+            proper = all(p >= 0 for p in odds.values()) and math.isclose(sum(odds.values()), 1)
+            trial.require(proper, f"the policy at `{point}` is {odds}, which is not a distribution")
+
+
+def same_result_for_a_seed(trial: Trial) -> None:
+    """That holds with any number of jobs, and with any seed unless the learner says it is `random`."""
+    first = trial.run(jobs=1)
+    trial.require_same(first, trial.run(jobs=1), 0, "one seed gave two results; draw only from `context.seed`")
+    for jobs in (2, 3):
+        trial.require_same(first, trial.run(jobs=jobs), 0, f"the result changes with --jobs {jobs}")
+    if not trial.learner.random:
+        other = trial.run(jobs=1, seed=trial.settings["seed"] + 1)
+        trial.require_same(first, other, 0, "the result depends on the seed, so set `random = True`")
+
+
+def compiled_equals_interpreted(trial: Trial) -> None:
+    """Kernels are compiled however small the work, and then not at all."""
+    with patch.object(Kernel, "for_work", lambda self, steps, exact=False: self.python if exact else self.compiled):
+        compiled = trial.run()
+    with patch.object(Kernel, "for_work", lambda self, steps, exact=False: self.python):
+        interpreted = trial.run(debug=True)
+    trial.require_same(compiled, interpreted, 1e-9, "compiled code and --debug disagree")
+
+
+def model_untouched(trial: Trial) -> None:
+    before = copy.deepcopy(_contents(trial.model))
+    trial.run()
+    where = next(_differences(before, _contents(trial.model), 0, "model"), "")
+    trial.require(not where, f"the model was changed: {where}")
+
+
+def _contents(model: Model) -> dict[str, Any]:
+    fields = attrs.asdict(model, recurse=False) | {"points": model.points.tolist(), "params": dict(model.params)}
+    return {
+        name: value.tolist() if isinstance(value, np.ndarray) else value
+        for name, value in fields.items()
+        if isinstance(value, np.ndarray | str | float | int | list) or name in ("labels", "players", "params")
+    }
+
+
+def needs_enforced(trial: Trial) -> None:
+    """A model that lacks a declared need is refused, even if the learner has a `check` of its own."""
+    if isinstance(trial.model, trial.learner.accepts):
+        for need in trial.learner.needs:
+            fault = f"it needs {need.meaning}, but does not refuse; yield from `super().check(model)`"
+            trial.require(need.holds(trial.model) or _refuses(trial), fault)
+
+
+def results_serialise(trial: Trial) -> None:
+    """Nothing is lost on the way to JSON, and the result prints."""
+    result = trial.run()
+    for name, value in result.entries().items():
+        strange = [] if name == "options" else list(_not_data(value))
+        trial.require(not strange, f"`{name}` holds {strange[:1]}, which JSON cannot")
+    data = result.to_dict()
+    trial.require(json.loads(json.dumps(data, allow_nan=False)) == data, "the JSON does not read back as it was")
+    for name, curve in result.curves.items():
+        lengths = {len(column) for key, column in curve.items() if key != "labels"}
+        trial.require("mean" in curve and len(lengths) == 1, f"the curve `{name}` needs an axis and a `mean` as long")
+    for name, metric in result.metrics.items():
+        trial.require(isinstance(metric, Mapping) and "mean" in metric, f"the metric `{name}` has no `mean`")
+    repr(result)
+
+
+def _not_data(value: Any) -> Iterator[object]:
+    if isinstance(value, View):
+        value = value.array
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping | list | tuple):
+        for each in value.values() if isinstance(value, Mapping) else value:
+            yield from _not_data(each)
+    elif not (value is None or isinstance(value, str | int | float | Fraction)):
+        yield value
+
+
+CHECKS: dict[str, Callable[[Trial], None]] = {
+    each.__name__: each
+    for each in (
+        legal_actions,
+        probabilities_sum_to_one,
+        same_result_for_a_seed,
+        compiled_equals_interpreted,
+        model_untouched,
+        needs_enforced,
+        results_serialise,
+    )
+}
+
+
+def _refuses(trial: Trial) -> bool:
+    return any(finding.severity == "error" for finding in refusals_and_warnings(trial.learner, trial.model))
+
+
+@contextmanager
+def _naming(model: Model) -> Iterator[None]:
+    try:
+        yield
+    except GdlError as error:
+        fix = "If the learner is not meant for such a model, say so in `accepts`, `needs` or `check`."
+        raise AssertionError(f"the run failed on “{model.title or 'a model'}”:\n{error}\n{fix}") from error
+
+
+def check(learner: Wanted, *models: Model, only: str = "", episodes: int = 30, runs: int = 5, seed: int = 1) -> None:
+    """Raise an `AssertionError` unless a learner passes every one of `CHECKS`, or the one named `only`.
+
+    `learner` is a class, an instance with its options, or a name. It is tried on each model that
+    it does not refuse, among `SAMPLES` and `models`.
+    """
+    ((name, instance),) = configure([learner], {})
+    settings = {"episodes": episodes, "runs": runs, "seed": seed}
+    with warnings.catch_warnings(action="ignore", category=GdlWarning):
+        trials = [Trial(instance, model, settings) for model in (*map(loads, SAMPLES), *models)]
+        accepted = [trial for trial in trials if not _refuses(trial)]
+        if not accepted:
+            raise AssertionError(f"{name} refuses every sample; pass a model that it takes after the learner")
+        for each in [CHECKS[only]] if only else CHECKS.values():
+            for trial in trials if each is needs_enforced else accepted:
+                with _naming(trial.model):
+                    each(trial)
+
+
+def conformance(learner: Wanted, *models: Model, **settings: Any) -> Any:
+    """A pytest test with a case for each of `CHECKS`. Give it a name that starts with `test_`. See `check`."""
+    import pytest
+
+    @pytest.mark.parametrize("requirement", CHECKS)
+    def test(requirement: str) -> None:
+        check(learner, *models, only=requirement, **settings)
+
+    return test

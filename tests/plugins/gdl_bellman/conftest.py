@@ -1,0 +1,24 @@
+import pytest
+
+from gdl_bellman import equations, linear, solve, work
+
+
+@pytest.fixture
+def floats_only(monkeypatch):
+    """No finish in fractions, so that the floating-point bound itself is judged."""
+    monkeypatch.setattr(solve, "FOR_TIES", 0)
+    monkeypatch.setattr(solve, "FOR_TOLERANCE", 0)
+
+
+@pytest.fixture
+def as_large(monkeypatch, floats_only):
+    """A function that sends every model down the path of a large one of the given shape."""
+
+    def send(shape):
+        monkeypatch.setattr(equations, "SMALL_STATES", 0)
+        monkeypatch.setattr(equations, "SMALL_TRANSITIONS", 0)
+        monkeypatch.setattr(work, "WORTH_THREADS", 20)
+        monkeypatch.setattr(linear.Shape, "wide", shape == "wide")
+        monkeypatch.setattr(linear.Shape, "thin", shape == "thin")
+
+    return send

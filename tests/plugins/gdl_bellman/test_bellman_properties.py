@@ -1,0 +1,115 @@
+"""Random small models, judged by enumerating their policies in fractions."""
+
+import math
+import random
+from fractions import Fraction
+from functools import cache
+
+import pytest
+
+import gdl
+from tests.plugins.gdl_bellman.models import (
+    best_values,
+    chain_values,
+    following,
+    mdp_of,
+    q_values,
+    random_spec,
+    within,
+)
+
+pytestmark = pytest.mark.filterwarnings("ignore::gdl.GdlWarning")
+DISCOUNTS = [Fraction(0), Fraction(9, 10), Fraction(999_999, 1_000_000), Fraction(1), Fraction(1)]
+
+
+@cache
+def case(seed):
+    spec, discount = random_spec(random.Random(seed)), DISCOUNTS[seed % len(DISCOUNTS)]
+    return spec, discount, best_values(spec, discount)
+
+
+def judge(seed, tight, **options):
+    spec, discount, best = case(seed)
+    if best is None:
+        with pytest.raises(gdl.GdlError, match="undefined"):
+            gdl.run(mdp_of(spec, discount), "bellman", **options)
+        return
+    result = gdl.run(mdp_of(spec, discount), "bellman", **options)
+    bound, q = result.error_bound, q_values(spec, discount, best)
+    assert within(result.values.array, best, bound), seed
+    assert within(result.start_value, best[:1], bound), seed
+    assert within(result.q_values.array, q, bound), seed
+    assert within(result.values.array, chain_values(following(spec, result.policy.array), discount), bound), seed
+    optimal = [value == best[state] for value, state in zip(q, result.model.choice_point, strict=True)]
+    listed = result.optimal_actions.array.tolist()
+    assert listed == optimal if tight else all(a or not b for a, b in zip(listed, optimal, strict=True)), seed
+    size = max(abs(value) for value in [1000, *best] if math.isfinite(value))
+    assert bound <= 1e-6 or result.warnings, seed
+    assert bound <= max(1e-6, size * (1e-14 if tight else 1e-7)), seed
+
+
+def test_default_settings():
+    for seed in range(2500):
+        judge(seed, tight=True)
+
+
+def test_the_floating_point_bound_alone(floats_only):
+    for seed in range(2500):
+        judge(seed, tight=False)
+
+
+@pytest.mark.parametrize("shape", ["wide", "thin", "deep"])
+def test_the_methods_for_large_models(shape, as_large):
+    as_large(shape)
+    for seed in range(500):
+        judge(seed, tight=False, jobs=2)
+
+
+@pytest.mark.parametrize("method", ["auto", "policy-iteration"])
+def test_exact_answers(method):
+    for seed in range(400):
+        judge(seed, tight=True, exact=True, method=method)
+
+
+def test_value_iteration_cut_short_still_bounds_its_error():
+    for seed in range(400):
+        spec, discount, best = case(seed)
+        if best is not None:
+            result = gdl.run(mdp_of(spec, discount), "bellman", method="value-iteration", sweeps=1 + seed % 40)
+            assert within(result.values.array, best, result.error_bound), seed
+
+
+@pytest.mark.parametrize("shape", [None, "wide", "thin", "deep"])
+def test_random_policies(shape, as_large):
+    if shape:
+        as_large(shape)
+    for seed in range(200 if shape else 800):
+        (spec, discount, best), chance = case(seed), random.Random(seed)
+        odds = [[chance.choice([0, 1, 2]) + (action == 0) for action in range(len(state))] for state in spec]
+        weights = [Fraction(odd, sum(state)) for state in odds for odd in state]
+        values = chain_values(following(spec, weights), discount)
+        if any(value != value for value in values):
+            with pytest.raises(gdl.GdlError, match="undefined"):
+                gdl.run(mdp_of(spec, discount), "bellman", policy=weights)
+            continue
+        result = gdl.run(mdp_of(spec, discount), "bellman", policy=weights)
+        assert within(result.values.array, values, result.error_bound), seed
+        assert within(result.q_values.array, q_values(spec, discount, values), result.error_bound), seed
+        if best and math.isfinite(best[0]) and math.isfinite(values[0]):
+            assert result.gap == pytest.approx(best[0] - values[0], abs=1e-5 + 1e-7 * abs(values[0]) + 1e-7 * abs(best[0]))
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_horizons(exact):
+    for seed in range(300):
+        (spec, discount, _), horizon = case(seed), 1 + seed % 6
+        result = gdl.run(mdp := mdp_of(spec, discount, horizon=horizon), "bellman", exact=exact)
+        best = earned = [0] * len(spec)
+        for stage in reversed(range(horizon)):
+            q = q_values(spec, discount, best)
+            best = [max((q[choice] for choice in mdp.choices(state)), default=0) for state in range(len(spec))]
+            chain = following(spec, result.policy_by_stage[stage].array.tolist())
+            earned = q_values([[action] for action in chain], discount, earned)
+            assert within(result.values_by_stage[stage].array, best, result.error_bound), seed
+            assert within(result.values_by_stage[stage].array, earned, result.error_bound), seed
+        assert result.optimal_actions["s0"] == [f"a{a}" for a in mdp.choices(0) if q[a] == best[0]], seed

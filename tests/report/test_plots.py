@@ -1,0 +1,128 @@
+import subprocess
+import sys
+import xml.etree.ElementTree as ET
+
+import numpy as np
+import pytest
+
+import gdl
+
+GRID = """mdp
+discount 1
+start cell(2, -1)
+state cell(x, y) = if x == 4 then end else choose {
+  right -> reward 1 then cell(x + 1, y)
+  up -> cell(x, min(y + 1, 0))
+  quit -> away
+}
+state away = end
+"""
+
+
+def curve(name, mean, se=None, **more):
+    points = {"episodes": [1, 10, 100], "mean": mean} | ({"se": se} if se else {})
+    return gdl.Result(learner=name, curves={"score": points}, **more)
+
+
+def legend(axes):
+    return [text.get_text() for text in axes.get_legend().get_texts()]
+
+
+def test_learners_share_a_log_axis_and_have_bands_of_two_standard_errors():
+    [axes] = gdl.plot([curve("a", [1, 2, 3], [0.5, 0.5, 0.25]), curve("b", [0, 0, 1])]).axes
+    assert axes.get_xscale() == "log" and legend(axes) == ["a", "b"]
+    assert [line.get_ydata().tolist() for line in axes.lines] == [[1, 2, 3], [0, 0, 1]]
+    [band] = axes.collections
+    assert {y for x, y in band.get_paths()[0].vertices if x == 100} == {2.5, 3.5}
+
+
+def test_results_of_one_learner_are_told_apart_by_their_options():
+    results = [curve("a", [1, 2, 3], options={"rate": rate, "same": 1}) for rate in (1, 10)]
+    assert legend(gdl.plot(results).axes[0]) == ["a, rate=1", "a, rate=10"]
+
+
+def test_a_real_learner_has_a_panel_for_each_curve(examples):
+    result = gdl.run(gdl.load(examples / "chain_store.game"), "a-cpr", episodes=100, runs=4, seed=1)
+    panels = {axes.get_title(): axes for axes in gdl.plot(result).axes}
+    assert panels["spe_path_probability"].lines[0].get_ydata()[-1] == result.metrics["spe_path_probability"]["mean"]
+    assert len(panels["action_values (a-cpr)"].lines) == 4
+
+
+def test_names_stay_text(tmp_path):
+    names = ["_hidden", r"$\frac$", "<b>&", r"a\$b$"]
+    gdl.plot([curve(name, [1, 2, 3]) for name in names], tmp_path / "a.svg")
+    assert set(names) <= {node.text for node in ET.parse(tmp_path / "a.svg").iter("{http://www.w3.org/2000/svg}text")}
+
+
+def test_a_grid_shows_each_value_at_its_place_and_counts_the_other_states():
+    values, policy = gdl.plot(gdl.run(gdl.loads(GRID), "bellman")).axes
+    assert values.images[0].get_array().tolist() == [[2, 1, 0], [2, 1, 0]]
+    assert tuple(values.images[0].get_extent()) == (1.5, 4.5, -1.5, 0.5)
+    assert (values.get_xlabel(), values.get_ylabel()) == ("x", "y")
+    assert "without 1 other state" in values.get_title() and "terminal" in legend(policy)
+
+
+def test_infinite_values_have_their_own_colours_and_leave_the_scale_alone(tmp_path):
+    mdp = gdl.loads(GRID)
+    numbers = np.arange(len(mdp.states), dtype=float)
+    numbers[[mdp.point("cell(2, -1)"), mdp.point("cell(4, 0)")]] = np.inf, -np.inf
+    [axes] = gdl.plot(gdl.Result(model=mdp, values=gdl.ByPoint(mdp, numbers)), tmp_path / "a.png").axes
+    assert legend(axes) == ["∞", "−∞"] and np.isfinite(axes.images[0].get_clim()).all()
+
+
+def test_arrows_point_the_way_that_actions_lead(examples):
+    result = gdl.run(gdl.load(examples / "slippery_grid.game", size=4), "bellman")
+    [arrows] = gdl.plot(result).axes[1].collections
+    ways = {(x, y): (np.sign(u), np.sign(v)) for x, y, u, v in zip(arrows.X, arrows.Y, arrows.U, arrows.V, strict=True)}
+    assert ways[2, 3] == (1, 0) and ways[3, 2] == (0, 1) and (3, 3) not in ways
+
+
+def test_far_flung_states_do_not_make_a_huge_image():
+    text = (
+        "mdp\ndiscount 0.5\nstart s(1, 1)\nstate s(a, b) = if a > 10^12 then end else choose { go -> s(3 * a, 2 * b) }"
+    )
+    assert gdl.plot(gdl.run(gdl.loads(text), "bellman")).axes[0].images[0].get_array().size <= 2001**2
+
+
+def test_one_argument_gives_values_and_amounts_along_it(examples):
+    # With a fair coin, the chance of reaching the goal is capital / goal.
+    values, policy = gdl.plot(
+        gdl.run(gdl.load(examples / "gambler.game", goal=8, heads=0.5), "bellman", exact=True)
+    ).axes
+    assert values.lines[0].get_xydata()[:8].tolist() == [[c, c / 8] for c in range(8)]
+    assert policy.get_ylabel() == "stake"
+    assert {tuple(point) for line in policy.lines for point in line.get_xydata()} == {
+        (c, stake) for c in range(1, 8) for stake in range(1, min(c, 8 - c) + 1)
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "learner", "title"),
+    [
+        ("environment1", "bellman", "values (bellman)"),
+        ("kuhn", "cfr-plus", "nash_conv"),
+        ("centipede", "backward-induction", "policy (backward-induction)"),
+    ],
+)
+def test_other_results_have_something_to_show(examples, tmp_path, name, learner, title):
+    figure = gdl.plot(gdl.run(gdl.load(examples / f"{name}.game"), learner), tmp_path / "a.pdf")
+    assert title in [axes.get_title() for axes in figure.axes]
+
+
+def test_a_result_of_tables_shows_them(examples, tmp_path):
+    figure = gdl.plot(gdl.run(gdl.load(examples / "chain_store.game"), "nash"), tmp_path / "a.png")
+    assert "2, 5" in " ".join(cell.get_text().get_text() for cell in figure.axes[0].tables[0].get_celld().values())
+
+
+@pytest.mark.parametrize(("results", "path"), [([], None), ("text", None), (gdl.Result(), "plot.jpeg")])
+def test_wrong_usage(results, path):
+    with pytest.raises(gdl.UsageError):
+        gdl.plot(results, path)
+
+
+def test_pyplot_and_the_users_settings_are_left_alone(tmp_path):
+    program = (
+        "import sys, gdl, matplotlib as m; before = m.rcParams['svg.fonttype']; gdl.plot(gdl.Result(), 'a.svg');"
+        "assert 'matplotlib.pyplot' not in sys.modules and m.rcParams['svg.fonttype'] == before"
+    )
+    assert subprocess.run([sys.executable, "-c", program], cwd=tmp_path).returncode == 0
