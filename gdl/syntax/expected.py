@@ -30,6 +30,8 @@ def _wanted(site: Site) -> tuple[str, str]:
             return wanted, f"to go on with the line above, end that line with `{token.text}`"
         return wanted, "write `label -> STEP`" if site.in_block else "begin with a keyword such as `let` or `node`"
     if accepts("true"):
+        if token.kind == ")" and site.before in ("(", ","):
+            return "a value", "delete the comma" if site.before == "," else "write an amount, or `end` to pay nothing"
         if site.before == "if" or token.text not in ("if", "not"):
             return "a value", "write a number, a name, a string or a list"
         return "a value", f"put parentheses around `{token.text} …`"
@@ -44,8 +46,10 @@ def _wanted(site: Site) -> tuple[str, str]:
         return wanted, "write `[… for x in xs, y in ys if …]`, in square brackets"
     if accepts("*") and token.kind in ("NAME", "NUMBER", "STRING", "("):
         return wanted, f"put {'`,` or ' * accepts(',')}an operator such as `*` before it"
+    if accepts(",") and token.kind in ("NAME", "NUMBER", "STRING"):
+        return wanted, "put `,` before it, or quotes around a name of several words"
     if token.kind in (BREAK, END):
-        return wanted, "finish the line"
+        return wanted, "add `=` and a value" if accepts("=") else "finish the line"
     if accepts("="):
         return wanted, "write `=` after the name" + (", and `PLAYER { … }` for a move" if token.kind == "{" else "")
     return wanted, "delete it, or add what is missing before it"

@@ -115,6 +115,13 @@ INCOMPLETE_STEP = _slip(
     "start reward 1",
     "start reward 1 then end",
 )
+FOREIGN_FORM = _slip(
+    "S017",
+    "foreign-form",
+    "A declaration, block, condition or number is written as in another language.",
+    "start (1 if 2 > 1 else 0)",
+    "start (if 2 > 1 then 1 else 0)",
+)
 TOO_DEEP = Problem(
     "X102",
     "nested-too-deep",

@@ -2,7 +2,6 @@
 
 import difflib
 import re
-import unicodedata
 from itertools import pairwise
 
 import attrs
@@ -12,35 +11,14 @@ from gdl.syntax import problems
 from gdl.syntax.automaton import BREAK, END
 from gdl.syntax.braces import unclosed_brace, unopened_brace
 from gdl.syntax.expected import unexpected
-from gdl.syntax.lexer import BRACKETS, OPERATORS, STRAY, scan
+from gdl.syntax.habits import foreign_form, foreign_sign, stray_character
+from gdl.syntax.lexer import BRACKETS, OPERATORS, scan
 from gdl.syntax.literals import RESERVED, write_string
 from gdl.syntax.site import DECLARATION, DECLARATIONS, STOPS, Site, brief
 
-QUOTES = "“”„«»‘’'`"
 HEADING = re.compile(r"^[^\S\n]*(game|mdp)\b", re.MULTILINE)
+WRONG_ARROW = re.compile(r"[:=>]|-[^\S\n]+>")
 STEP_ELSE = re.compile(r"else\b(?![^\S\n]*(?:->|[{:,]))")
-ELIF = re.compile(r"el(?:se?)?if\b")
-SIGNS = re.compile(r"[-+*/<>=!&|.:]*")
-OURS = {
-    "->": ("→", "⇒", "⟶", "=>", "-->", "->>", "==>", "–>", "—>", "−>"),
-    "-": ("−", "–", "—", "‐", "‑"),
-    "*": ("×", "·", "⋅", "∗"),
-    "/": ("÷", "∕", "⁄"),
-    "^": ("**",),
-    "^2": ("²",),
-    "<=": ("≤", "=<"),
-    ">=": ("≥",),
-    "!=": ("≠", "<>", "/=", "!=="),
-    "==": ("===",),
-    "=": (":=",),
-    "..": ("…", "...", "..="),
-    "and": ("&&", "&", "∧"),
-    "or": ("||", "|", "∨"),
-    "not": ("!", "¬", "~"),
-    "in": ("∈",),
-    "#": ("/*",),
-}
-FOREIGN = {theirs: ours for ours, spellings in OURS.items() for theirs in spellings}
 
 
 @attrs.frozen
@@ -55,14 +33,15 @@ class Slip:
 def diagnose(site: Site) -> Slip:
     for recognise in (
         _heading,
-        _stray_character,
+        stray_character,
         _unclosed_table,
         _unclosed_brace,
-        _foreign_sign,
+        foreign_sign,
         _unclosed_bracket,
         _unfinished_line,
         _lone_brace,
         _braced_if,
+        foreign_form,
         _equals,
         _outside_braces,
         _unknown_declaration,
@@ -96,51 +75,6 @@ def _heading(site: Site) -> Slip | Diagnostic | None:
 
 def _quoted(span: Span) -> str:
     return write_string(brief(span.text))
-
-
-def _stray_character(site: Site) -> Diagnostic | None:
-    if site.token.kind != STRAY:
-        return None
-    word = site.token.text
-    offset = next(i for i, c in enumerate(word) if not (c if i == 0 else f"_{c}").isidentifier())
-    start, character = site.token.start + offset, word[offset]
-    span = site.span(start, start + 1)
-    if character == '"':
-        return problems.WRONG_QUOTES.at(span, "this string is not closed on its line", 'end it with a straight `"`')
-    if character in QUOTES and not site.text[start - 1 : start].isalnum():
-        kind = "single quotes" if character in "'`" else "curly quotes"
-        return problems.WRONG_QUOTES.at(span, f"{kind} do not make a string", 'use straight double quotes: `"…"`')
-    if character in FOREIGN or site.text.startswith("...", start):
-        return _foreign_sign(site) or _replace(span)
-    name = unicodedata.name(character, "unnamed").lower()
-    shown = f"`{character}`" if character.isascii() and character.isprintable() else f"U+{ord(character):04X} ({name})"
-    plain = unicodedata.normalize("NFKC", character)
-    fix = "delete it, or put the whole label in double quotes"
-    fix = f"write `{plain}`" if plain != character and plain.isascii() else fix
-    return problems.FOREIGN_SIGN.at(span, f"{shown} has no meaning outside a string", fix)
-
-
-def _replace(span: Span, ours: str = "") -> Diagnostic:
-    fix = f"write `{ours or FOREIGN[span.text]}`"
-    return problems.FOREIGN_SIGN.at(span, f"`{span.text}` is not a sign of this language", fix)
-
-
-def _foreign_sign(site: Site) -> Diagnostic | None:
-    token = site.token
-    if token.kind == "//" and (site.at_item_start or site.accepts(BREAK)):
-        return problems.FOREIGN_SIGN.at(site.here, "`//` divides, and does not start a comment", "write `#`")
-    if site.before == "%" and token.kind in ("->", ",", ")", *STOPS):
-        span = site.span(site.machine.end - 1, site.machine.end)
-        return problems.FOREIGN_SIGN.at(span, "`%` is a remainder, not a percentage", "write `0.25` for 25%")
-    if (word := ELIF.match(site.text, token.end if token.kind == BREAK else token.start)) and site.accepts("else"):
-        return problems.FOREIGN_SIGN.at(site.span(*word.span()), f"there is no `{word[0]}`", "write `else if`")
-    start = token.start - len(site.before) if site.machine.end == token.start else token.start
-    for first in (start, token.start):
-        signs = site.text[first : first + 1] + SIGNS.findall(site.text, first + 1, first + 4)[0]
-        if signs in FOREIGN and first + len(signs) > token.start:
-            is_comparison = signs == "=>" and site.accepts(">=") and not site.accepts("->")
-            return _replace(site.span(first, first + len(signs)), ">=" if is_comparison else "")
-    return None
 
 
 def _unclosed_table(site: Site) -> Diagnostic | None:
@@ -308,7 +242,8 @@ def _bare_payoff(site: Site) -> Diagnostic | None:
         return None
     last = next((before for before, token in pairwise(step) if token.text == "else"), step[-1])
     span = site.span(site.step_start, last.end)
-    fix = f"write `({brief(span.text)})`"
+    is_list = (step[0].kind, last.kind) == ("[", "]") and span.text.count("[") == 1
+    fix = f"write `({brief(span.text[1:-1] if is_list else span.text)})`"
     return problems.BARE_PAYOFF.at(span, "a payoff needs parentheses around the whole of it", fix)
 
 
@@ -332,8 +267,7 @@ def _branch_head(site: Site) -> Diagnostic | None:
     if not site.accepts("->"):
         return None
     if not site.arrow:
-        fix = "write `->` in place of this" if site.token.kind in (":", "=") else "write `->` before the step"
-        return problems.NO_ARROW.at(site.here, "this branch has no `->`", fix)
+        return _missing_arrow(site)
     if site.in_chance:
         fix = "write `label: probability -> STEP`, with quotes around a label of several words"
         return problems.BAD_LABEL.at(site.here, "this is neither a label nor a probability", fix)
@@ -341,8 +275,19 @@ def _branch_head(site: Site) -> Diagnostic | None:
         fix = "write `chance` in front of the braces, or delete the probability"
         return problems.BAD_LABEL.at(site.here, "only the branches of `chance` have probabilities", fix)
     label = site.span(site.item_start, site.ahead[site.ahead.index(site.arrow) - 1].end)
-    fix = f"write `{_quoted(label)}`, or `word({brief(label.text)})` if it is a value to compute"
+    fix = f"write `{_quoted(label)}`"
+    if site.token.kind in OPERATORS:
+        fix += f", or `word({brief(label.text)})` if it is a value to compute"
     return problems.NEEDS_QUOTES.at(label, "a label is one word, unless it is in quotes", fix)
+
+
+def _missing_arrow(site: Site) -> Diagnostic:
+    span, fix = site.here, "write `->` before the step"
+    if wrong := WRONG_ARROW.match(site.text, site.token.start):
+        span, fix = site.span(*wrong.span()), f"write `->` in place of `{wrong[0]}`"
+    elif site.token.kind in STOPS and (payoff := site.text.find("(", site.item_start, site.machine.end)) >= 0:
+        span = site.span(payoff, site.machine.end)  # it was read as the label's arguments
+    return problems.NO_ARROW.at(span, "this branch has no `->`", fix)
 
 
 def _incomplete_step(site: Site) -> Diagnostic | None:
