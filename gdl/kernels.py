@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import hashlib
+import pickle
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from contextlib import suppress
+from functools import cache, cached_property
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any, Generic, TypeVar, cast
 
@@ -21,7 +23,8 @@ WORTH_LOADING = 30_000
 # Numba has its own versions of what these packages hold.
 _NUMBA_KNOWS = {"numba", "numpy", *sys.stdlib_module_names}
 _compiling = threading.RLock()
-_dispatchers: dict[tuple[str, bool], Any] = {}
+_dispatchers: dict[tuple[str, bool, bool], Any] = {}
+_HANDED_DOWN = "_nrt", "no_cfunc_wrapper", "no_cpython_wrapper"
 
 
 class Kernel(Generic[F]):
@@ -65,27 +68,59 @@ class Kernel(Generic[F]):
             (dispatcher := self._dispatcher(counting=False)).compile(signature)
         except numba.NumbaError:
             (dispatcher := self._dispatcher(counting=True)).compile(signature)
-            _dispatchers[self._digest, False] = dispatcher
+            _dispatchers[self._digest, False, False] = dispatcher
         return cast(F, dispatcher)
 
     @cached_property
     def _digest(self) -> str:
         return fingerprint(self)
 
-    def _dispatcher(self, counting: bool) -> Any:
-        """Both forms share a name in the cache, so a later process finds the one that compiled."""
+    def _dispatcher(self, counting: bool, inner: bool = False) -> Any:
+        """An `inner` one can be called from compiled code only, and is kept for all the kernels that call it.
+
+        Outer ones share a name in the cache whether they count or not, so a later process finds the one that compiled.
+        """
         import numba
 
         with _compiling:
-            if (self._digest, counting) not in _dispatchers:
-                flags = self.flags | {"_nrt": counting}
-                function = _Linker(self._digest).link(self.python, flags).py_func
-                try:
-                    dispatcher = numba.njit(cache=True, **flags)(function)
-                except RuntimeError:  # no cache folder is writable
-                    dispatcher = numba.njit(**flags)(function)
-                _dispatchers[self._digest, counting] = dispatcher
-            return _dispatchers[self._digest, counting]
+            if (key := (self._digest, counting, inner)) not in _dispatchers:
+                flags = self.flags | {"_nrt": counting, "no_cfunc_wrapper": True}
+                name = f"{self._digest}_inner{counting:d}" if inner else self._digest
+                # A wrapper that unpacks Python's arguments takes longer to compile than most functions do.
+                dispatcher = _Linker(name).link(self.python, flags | {"no_cpython_wrapper": True})
+                if not inner:
+                    dispatcher = numba.njit(**flags)(dispatcher.py_func)
+                with suppress(RuntimeError):  # no cache folder is writable
+                    dispatcher._cache = _forgiving_cache()(dispatcher.py_func)
+                _dispatchers[key] = dispatcher
+            return _dispatchers[key]
+
+
+@cache
+def _forgiving_cache() -> Any:
+    """Numba's cache, but a full disk or a spoilt file costs only a compilation."""
+    from numba.core.caching import FunctionCache
+
+    faults = OSError, EOFError, pickle.UnpicklingError
+
+    class Cache(FunctionCache):  # type: ignore[misc]
+        def load_overload(self, signature: Any, context: Any) -> Any:
+            with suppress(*faults):
+                found = super().load_overload(signature, context)
+                # Two processes that save at once can give one file name to two signatures.
+                if found and found.signature.args == tuple(signature):
+                    return found
+            return None
+
+        def save_overload(self, signature: Any, compiled: Any) -> None:
+            with suppress(*faults):
+                super().save_overload(signature, compiled)
+
+        def _index_key(self, signature: Any, codegen: Any) -> Any:
+            """The name holds all else. Numba's own hash of a closure differs in every process."""
+            return signature, codegen.magic_tuple()
+
+    return Cache
 
 
 def kernel(function: F) -> Kernel[F]:
@@ -167,7 +202,9 @@ class _Linker:
         if isinstance(value, Intrinsic):
             return value.make()
         if isinstance(value, Kernel):
-            return self.link(value.python, value.flags | {"_nrt": flags["_nrt"]})
+            if value.flags.get("forceinline"):
+                return self.link(value.python, value.flags | {name: flags[name] for name in _HANDED_DOWN})
+            return value._dispatcher(flags["_nrt"], inner=True)
         if not _is_plain(value):
             return value
         if value not in self._linked:

@@ -92,7 +92,8 @@ def skipping(credit: Callable[[Any, int, float], None], eager: int = 0) -> Calla
         while left:
             place -= 1
             end = floors.ends[np.uint64(place)]
-            if times := binomial(left, end.mass, end.before, run):
+            times = binomial(left, end.mass, end.before, run)
+            if times:
                 credit_play(tree, memory, end.item, times)
                 left -= times
 
