@@ -1,5 +1,6 @@
 """The `gdl` command. Each subcommand is a module here, and imports what it needs only when it runs."""
 
+import io
 import sys
 import warnings
 from importlib import import_module
@@ -50,6 +51,8 @@ def main(words: list[str] | None = None) -> int:
     from gdl.diagnostics import GdlError, GdlWarning, UsageError
 
     words = sys.argv[1:] if words is None else words
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a model's names may not fit the terminal's encoding
     try:
         with warnings.catch_warnings(action="always", category=GdlWarning):
             warnings.showwarning = _show_warning

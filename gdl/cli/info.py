@@ -11,7 +11,7 @@ def info(
     file: common.File,
     name: Annotated[
         str | None,
-        typer.Argument(metavar="[NAME]", help="Show just this information set or state.", show_default=False),
+        typer.Argument(metavar="NAME", help="Show just this information set or state.", show_default=False),
     ] = None,
     listing: Annotated[
         bool, typer.Option("--list", help="Show each information set with its plays, or state with its outcomes.")

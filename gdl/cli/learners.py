@@ -9,7 +9,7 @@ from gdl.cli import common
 
 def learners(
     name: Annotated[
-        str | None, typer.Argument(metavar="[NAME]", help="Describe this learner and its options.", show_default=False)
+        str | None, typer.Argument(metavar="NAME", help="Describe this learner and its options.", show_default=False)
     ] = None,
     json: common.Json = False,
 ) -> None:

@@ -14,7 +14,7 @@ def run(
     file: common.File,
     learners: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[LEARNER]...", help="Names from `gdl learners`, or Python files.", show_default=False),
+        typer.Argument(metavar="LEARNER", help="Names from `gdl learners`, or Python files.", show_default=False),
     ] = None,
     sets: common.Sets = None,
     options: common.Options = None,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl.diagnostics import usage_error
+from gdl.diagnostics import Problem, usage_error
 from gdl.files import PathLike, replacing
 from gdl.learning.result import Result
 from gdl.model.arrays import Ints, items_of
@@ -19,6 +19,8 @@ from gdl.report.json import write_json
 
 if TYPE_CHECKING:
     import polars as pl
+
+NOT_A_TABLE = Problem("L009", "not-a-table", "A result has nothing that a CSV table can hold.", severity="warning")
 
 _COLUMN_OF = {"values": "value", "q_values": "q_value", "optimal_actions": "optimal"}
 _BY_STAGE = "_by_stage"
@@ -54,7 +56,10 @@ def write_csv(frame: pl.DataFrame, path: PathLike) -> None:
 
 
 def results_frame(results: Sequence[Result]) -> pl.DataFrame:
-    """A row for each learner, stage (with a horizon), state or information set, and action."""
+    """A row for each learner, stage (with a horizon), state or information set, and action.
+
+    A result with no policy or values has a row for each of its samples.
+    """
     import polars as pl
 
     frames = [
@@ -77,9 +82,12 @@ def _frames(result: Result) -> Iterator[pl.DataFrame]:
             yield frame.select(pl.lit(stage).alias("stage"), pl.all())
     elif views:
         yield _view_frame(views)
+    elif samples := {name: array for name, array in result.each_run.items() if array.ndim == 1}:
+        yield pl.DataFrame(samples).with_row_index("sample", offset=1)
     else:
-        message = f"the result of {result.learner} is not a table of states or information sets"
-        raise usage_error(message, "write it to a .json file")
+        message = f"the result of {result.learner} has no policy or values, so its row in the table is empty"
+        NOT_A_TABLE.at(None, message, "write it to a .json file").warn()
+        yield pl.DataFrame({"action": pl.Series([None], dtype=pl.String)})
 
 
 def _view_frame(views: dict[str, View[Any]]) -> pl.DataFrame:

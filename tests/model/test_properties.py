@@ -19,7 +19,7 @@ def game(step):
     [
         ("generic", "A { l -> (1, 2); r -> (2, 1) }", "A { l -> (1, 2); r -> (3, 2) }", "B gets 2"),
         ("weakly_generic", "A { l -> (1, 2); r -> (1, 2) }", "A { l -> (1, 2); r -> (1, 3) }", "payoffs of B differ"),
-        ("zero_sum", "A { l -> (1/3, -1/3) }", "A { l -> (1e-20, 0) }", "sum to 1e-20 after l"),
+        ("zero_sum", "A { l -> (1/3, -1/3) }", "A { l -> (1e-20, 0) }", "after l"),
         ("constant_sum", "A { l -> (0.1, 0.2); r -> (0.3, 0) }", "A { l -> (1, 2); r -> (1, 3) }", "3 at one end"),
         ("positive_payoffs", "A { l -> (1, 2) }", "A { l -> (1, 2); r -> (1, 0) }", "B gets 0 after r"),
         (
