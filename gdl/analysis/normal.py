@@ -17,6 +17,7 @@ from gdl.model.game import GameTree
 
 MOST_PROFILES = 10**6
 _STEPS_AT_ONCE = 10**8
+_LONG = 10**18
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -75,25 +76,25 @@ def _count(game: GameTree, sets: Ints) -> int:
     return math.prod(map(pow, widths.tolist(), times.tolist()))
 
 
-def size_refusal(game: GameTree, limit: int, fix: str = "") -> Diagnostic | None:
+def size_refusal(game: GameTree, limit: int) -> Diagnostic | None:
     """The error, with the count, for a game that has more than `limit` profiles."""
     counts = strategy_counts(game)
     if (profiles := math.prod(counts)) <= limit:
         return None
-    shape = f" ({' × '.join(map(_show_count, counts))})" if 1 < len(counts) <= 6 else ""
+    shape = f" ({' × '.join(map(_show_count, counts))})" if 1 < len(counts) <= 6 and profiles < _LONG else ""
     message = f"the normal form has {_show_count(profiles)} strategy profiles{shape}, and the limit is {limit:,}"
-    return NORMAL_FORM_TOO_LARGE.at(game.span, message, fix)
+    return NORMAL_FORM_TOO_LARGE.at(game.span, message, "keep the game as a tree, or make it smaller")
 
 
 def _show_count(count: int) -> str:
-    return f"{count:,}" if count < 10**18 else f"about 10^{round(math.log10(count))}"
+    return f"{count:,}" if count < _LONG else f"about 10^{round(math.log10(count))}"
 
 
 def normal_form(
     game: GameTree, *, root: int = 0, limit: int = MOST_PROFILES, progress: Callable[[float], None] = lambda share: None
 ) -> NormalForm:
     """The normal form of a game, or of its subgame at the node `root`. It refuses a game past `limit` profiles."""
-    if refusal := size_refusal(game, limit, "keep the game as a tree, or make it smaller"):
+    if refusal := size_refusal(game, limit):
         raise GdlError(refusal)
     widths, inside = np.diff(game.choice_start), _sets_below(game, root)
     owned = [inside[game.infoset_player[inside] == player] for player in range(len(game.players))]

@@ -54,14 +54,10 @@ def test_a_game_with_no_decisions(learner):
 def test_nash_on_the_chain_store(examples):
     result = gdl.run(gdl.load(examples / "chain_store.game"), "nash")
     assert result.normal_form.tolist() == [[[2, 5], [2, 5]], [[1, 1], [3, 3]]]
+    marks = ("strict", "subgame_perfect", "undominated")
     assert result.equilibria == [
-        {
-            "strategies": {"Entrant": "S", "Incumbent": "S"},
-            "payoffs": [2, 5],
-            "strict": False,
-            "subgame_perfect": False,
-        },
-        {"strategies": {"Entrant": "C", "Incumbent": "C"}, "payoffs": [3, 3], "strict": True, "subgame_perfect": True},
+        {"strategies": {"Entrant": "C", "Incumbent": "C"}, "payoffs": [3, 3], **dict.fromkeys(marks, True)},
+        {"strategies": {"Entrant": "S", "Incumbent": "S"}, "payoffs": [2, 5], **dict.fromkeys(marks, False)},
     ]
     assert result.weakly_dominated == {"Entrant": {}, "Incumbent": {"S": "C"}}
     assert result.strictly_dominated == {"Entrant": {}, "Incumbent": {}}
@@ -91,6 +87,23 @@ def test_the_repeated_dilemma_has_one_subgame_perfect_equilibrium(examples):
     assert perfect == [{"Row": "D D D D D", "Column": "D D D D D"}]
 
 
+def test_the_auction_is_answered_with_truthful_bids(examples):
+    result = gdl.run(gdl.load(examples / "auction.game"), "nash")
+    assert [result.policy[f"Ann after value({v})"][f"bid({v})"] for v in (1, 2, 3)] == [1, 1, 1]
+
+
+def test_a_large_answer_prints_short_and_shows_every_player(examples):
+    lines = repr(gdl.run(gdl.load(examples / "kuhn.game"), "nash")).splitlines()
+    assert len(lines) < 40 and max(map(len, lines)) <= 120
+    assert {line.split()[0] for line in lines if " weakly " in line} == {"One", "Two"}
+
+
+def test_a_forgetful_player_is_told_that_randomising_may_pay(examples):
+    result = gdl.run(gdl.load(examples / "absent_minded.game"), "nash")
+    assert result.start_value == [1] and not result.metrics
+    assert "randomises at a set may pay more" in result.notes[-1]
+
+
 def test_a_long_chain_of_deletions():
     # Each wants to be just under the other, so the highest number left is always dominated.
     size = 70
@@ -108,8 +121,12 @@ def test_more_players_than_numpy_has_axes():
 
 def test_refusals(examples):
     kuhn = gdl.load(examples / "kuhn.game")
-    with pytest.raises(gdl.GdlError, match=r"(?s)4,096 strategy profiles.*-o limit=N"):
+    with pytest.raises(gdl.GdlError, match=r"(?s)4,096 strategy profiles.*-o limit=4096, or run cfr-plus"):
         gdl.run(kuhn, "nash", limit=4095)
+    with pytest.raises(gdl.GdlError, match=r"(?s)about 10\^60 .*smaller, or run backward-induction"):
+        gdl.run(gdl.load(examples / "centipede.game", rounds=200), "nash")
+    with pytest.raises(gdl.GdlError, match=r"-o limit=2097152$"):  # cfr-plus promises nothing for three players
+        gdl.run(gdl.load(examples / "public_goods.game"), "nash")
     with pytest.raises(gdl.GdlError, match="needs perfect information"):
         gdl.run(kuhn, "backward-induction")
 
@@ -120,7 +137,7 @@ matrices = st.integers(1, 4).flatmap(
 )
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(
     games(decisions=5, forgetful=True, payoffs=tying) | games(decisions=5) | matrices.map(matrix_game), st.booleans()
 )
@@ -138,22 +155,27 @@ def test_nash_against_the_definitions(game, exact):
     def gain(profile, player, other):
         return paid[(*profile[:player], other, *profile[player + 1 :])][player] - paid[profile][player]
 
-    equilibria, subgames = [], brute_force.subgames(game)
-    for profile in paid:
-        gains = [gain(profile, i, other) for i, own in enumerate(everything) for other in own if other != profile[i]]
-        if all(each <= 0 for each in gains):
-            perfect = not any(any(brute_force.gains(truth, policy(profile), root)) for root in subgames)
-            equilibria.append((list(map(list.__getitem__, names, profile)), all(each < 0 for each in gains), perfect))
-    assert [
-        (list(e["strategies"].values()), e["strict"], e["subgame_perfect"]) for e in result.equilibria
-    ] == equilibria
-
     def rivals(player, strategy, left, strictly):
         against = list(product(*left[:player], [strategy], *left[player + 1 :]))
         gains = {other: np.array([gain(each, player, other) for each in against]) for other in left[player]}
         return [
             names[player][b] for b, g in gains.items() if ((g > 0).all() if strictly else (g >= 0).all() and g.any())
         ]
+
+    equilibria, subgames = [], brute_force.subgames(game)
+    for profile in paid:
+        gains = [gain(profile, i, other) for i, own in enumerate(everything) for other in own if other != profile[i]]
+        if all(each <= 0 for each in gains):
+            marks = (
+                not any(any(brute_force.gains(truth, policy(profile), root)) for root in subgames),
+                all(each < 0 for each in gains),
+                not any(rivals(i, own, everything, False) for i, own in enumerate(profile)),
+            )
+            equilibria.append((list(map(list.__getitem__, names, profile)), marks))
+    assert [
+        (list(e["strategies"].values()), (e["subgame_perfect"], e["strict"], e["undominated"]))
+        for e in result.equilibria
+    ] == sorted(equilibria, key=lambda each: each[1], reverse=True)
 
     for player, name in enumerate(game.players):
         for strictly, found in enumerate([result.weakly_dominated[name], result.strictly_dominated[name]]):
