@@ -11,6 +11,7 @@ from LiteEFG.baselines import CFRplus
 
 import gdl
 from benchmarks.harness import EXAMPLES, Row, race, seconds
+from gdl.learning.runner import available_cores
 
 NASH_CONV = 1e-3
 LEDUC_VALUE = -0.0856064
@@ -36,6 +37,14 @@ class Peer:
         return self.env.utility(self.graph.current_strategy(), AVERAGE)[0]
 
 
+def _peer_seconds(threads: int, iterations: int, target: float) -> float:
+    LiteEFG.set_threads(threads)
+    peer = Peer()
+    taken = seconds(lambda: peer.iterate(iterations))
+    assert peer.nash_conv() <= target
+    return taken
+
+
 def rows(target: float = NASH_CONV) -> Iterator[Row]:
     game = gdl.load(EXAMPLES / "leduc.game")
 
@@ -51,6 +60,6 @@ def rows(target: float = NASH_CONV) -> Iterator[Row]:
     assert abs(result.start_value[0] - LEDUC_VALUE) <= target and abs(peer.value() - LEDUC_VALUE) <= target
 
     (ours,) = race(solve)
-    theirs = min(seconds(lambda fresh=fresh: fresh.iterate(needed)) for fresh in (Peer(), Peer()))
+    theirs = min(_peer_seconds(threads, needed, target) for threads in (1, 1, available_cores(), available_cores()))
     remark = f"{result.episodes:,} iterations against {needed:,}"
     yield Row(f"cfr-plus, Leduc poker, to nash_conv {target:g}", "LiteEFG", ours, theirs, 2, remark)

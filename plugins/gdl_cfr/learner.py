@@ -3,11 +3,14 @@
 import attrs
 
 import gdl
-from gdl_cfr.regret import State, iterate
+from gdl_cfr.regret import State, iterate, scaled_form
 
 ITERATIONS = 10_000
 _STEPS_AT_ONCE = 2 * 10**7
 _CHECKPOINTS_A_DECADE = (10, 15, 20, 30, 40, 50, 70)
+TOLERANCE_MISSED = gdl.Problem(
+    "CFR001", "tolerance-missed", "The iterations ran out before nash_conv met the tolerance.", severity="warning"
+)
 
 
 def _not_a_duel(game: gdl.GameTree) -> gdl.Witness | None:
@@ -33,7 +36,7 @@ class CfrPlus(gdl.Learner):
     tolerance: float = gdl.option(0.0, "Stop at the first checkpoint where nash_conv is at most this", low=0)
 
     def run(self, game: gdl.GameTree, context: gdl.Context) -> gdl.Result:
-        form = gdl.analysis.sequence_form(game)
+        form = scaled_form(game)
         state, most = State.initial(game, form), context.episodes or ITERATIONS
         steps = game.payoffs.size
         advance = iterate.python if context.debug else iterate.for_work(most * steps)
@@ -64,11 +67,6 @@ class CfrPlus(gdl.Learner):
             interrupted=interrupted,
             warnings=(_missed(self.tolerance, curve[done], done),) if missed else (),
         )
-
-
-TOLERANCE_MISSED = gdl.Problem(
-    "CFR001", "tolerance-missed", "The iterations ran out before nash_conv met the tolerance.", severity="warning"
-)
 
 
 def _missed(tolerance: float, reached: float, iterations: int) -> gdl.Diagnostic:

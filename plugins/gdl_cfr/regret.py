@@ -12,6 +12,13 @@ add_counterfactual_payoffs, fill_plan = gdl.analysis.add_counterfactual_payoffs,
 _fill_plan = gdl.kernel(fill_plan)
 
 
+def scaled_form(game: gdl.GameTree) -> gdl.analysis.SequenceForm:
+    """Each player's payoffs times a power of two, which changes no policy, so that sums of regrets cannot overflow."""
+    form = gdl.analysis.sequence_form(game)
+    _, exponents = np.frexp(abs(form.end_payoffs).max(axis=1, keepdims=True))
+    return form._replace(end_payoffs=np.ldexp(form.end_payoffs, -exponents))
+
+
 class State(NamedTuple):
     """Each array of numbers has an entry for each choice, and `plan` and `worth` one more for the empty sequence."""
 

@@ -43,6 +43,13 @@ def test_one_player_finds_the_optimum(game):
     assert gdl.run(game, "cfr-plus", episodes=2000).start_value == pytest.approx([best], abs=1e-2)
 
 
+@pytest.mark.parametrize("unit", ["1e-300", "1", "8e307"])
+def test_the_unit_of_payoff_does_not_matter(unit):
+    cells = "h, h -> (2*u, -2*u); h, t -> (-u, u); t, h -> (-u, u); t, t -> (u, -u)"
+    game = gdl.loads(f"game\nplayers A, B\nlet u = {unit}\nstart together A, B {{ {cells} }}")
+    assert gdl.run(game, "cfr-plus", episodes=1000).policy["A"]["h"] == pytest.approx(2 / 5, abs=1e-2)
+
+
 def test_three_players_run_with_a_warning(examples):
     with pytest.warns(gdl.GdlWarning, match="nash_conv may not fall to 0.*3 players"):
         result = gdl.run(gdl.load(examples / "public_goods.game", rounds=1), "cfr-plus", episodes=1000)
