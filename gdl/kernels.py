@@ -181,7 +181,7 @@ def _members(value: Any, names: list[str]) -> dict[str, Any]:
     """What a function may take from a module of ordinary code, as in `gdl.uniform`."""
     if not isinstance(value, ModuleType) or value.__name__.partition(".")[0] in _NUMBA_KNOWS:
         return {}
-    return {name: getattr(value, name) for name in names if name in dir(value)}
+    return {name: getattr(value, name) for name in sorted({*names}.intersection(dir(value)))}
 
 
 def _copy(function: FunctionType, names: dict[str, Any]) -> FunctionType:

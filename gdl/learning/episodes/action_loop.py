@@ -25,6 +25,7 @@ CHANCE, END = GameTree.CHANCE, GameTree.END
 # Bit k of `inner` says whether child k is not an end, for the first few children.
 NODE = np.dtype([("record", "u4"), ("child", "u4"), ("width", "u4"), ("player", "i2"), ("inner", "u2")])
 STEP = np.dtype([("run", "u4"), ("node", "u4"), ("record", "u4"), ("chosen", "u4")])
+MOST_PLAYERS = np.iinfo(NODE["player"]).max
 MOST_LANES = 32
 LONGEST_QUEUE = 1 << 16
 WIDEST_UNROLLED = 4

@@ -140,22 +140,23 @@ class _Study:
         runs, model = self.training.runs, self.layout.model
         plan = schedule(episodes, len(runs), self.training.loop.steps, self.judge.steps)
         points, interrupted = {}, False
+        policies = np.empty((len(runs), len(model.choice_label)))
         try:
             for checkpoint in plan.checkpoints:
                 self._advance(checkpoint, episodes)
                 found, _ = self._measure(plan.runs, None)
                 points[checkpoint] = {name: estimate(samples) for name, samples in found.items()}
             self._advance(episodes, episodes)
+            found, sums = self._measure(len(runs), policies)
         except KeyboardInterrupt:
             if not runs["played"].any():
                 raise
             interrupted = True
+            found, sums = self._measure(len(runs), policies)
 
-        policies = np.empty((len(runs), len(model.choice_label)))
-        found, sums = self._measure(len(runs), policies)
         start_value, policy = found.pop("start_value"), sums.pop("policy")
         least, most = int(runs["played"].min()), int(runs["played"].max())
-        reached = round(float(runs["played"].mean())) if interrupted else episodes
+        reached = math.ceil(runs["played"].mean()) if interrupted else episodes
         points[reached] = last = {name: estimate(samples) for name, samples in found.items()}
         metrics = [name for name in found if found[name].ndim == 1]
         curves = curves_of(points) if found else {}
@@ -212,8 +213,8 @@ class _Study:
 
         # Sums are added block by block, so the blocks must not depend on the number of threads.
         size = max(8, BLOCK // max(self.layout.size, len(self.layout.model.choice_label), 1))
-        blocks = training.map(measure, (slice(first, min(first + size, count)) for first in range(0, count, size)))
-        rows, sums = zip(*blocks, strict=True)
+        blocks = (slice(first, min(first + size, count)) for first in range(0, count, size))
+        rows, sums = zip(*training.map(measure, blocks, count * self.judge.steps), strict=True)
         return (
             {name: np.concatenate([block[name] for block in rows]) for name in rows[0]},
             {name: sum(block[name] for block in sums) for name in sums[0]},

@@ -14,10 +14,10 @@ from gdl import analysis
 from gdl.diagnostics import Diagnostic
 from gdl.kernels import Kernel
 from gdl.learning.episodes import action_loop, health, strategy_loop
-from gdl.learning.episodes.action_loop import PlayTree, Shape
+from gdl.learning.episodes.action_loop import MOST_PLAYERS, PlayTree, Shape
 from gdl.learning.episodes.base import EpisodeLearner, Judge, Records
 from gdl.learning.episodes.layout import Layout
-from gdl.learning.episodes.problems import BAD_RULE
+from gdl.learning.episodes.problems import BAD_RULE, TOO_MANY_PLAYERS
 from gdl.learning.episodes.rules import Rules, rule_of
 from gdl.learning.episodes.sampling import by_weight, shares, window
 from gdl.learning.episodes.strategies import Strategies
@@ -36,6 +36,12 @@ class GameLearner(EpisodeLearner):
     _default_runs = 100
     _default_episodes = 10**5
 
+    def check(self, model: GameTree) -> Iterator[Diagnostic]:
+        if len(model.players) > MOST_PLAYERS:
+            message = f"the game has {len(model.players):,} players, and the limit is {MOST_PLAYERS:,}"
+            yield TOO_MANY_PLAYERS.at(model.span, message, "use fewer players")
+        yield from super().check(model)
+
     def payoffs(self, game: GameTree) -> Floats:
         """Nodes × players: what `update` is told that each end pays. Results stay in the game's own units."""
         return game.payoffs
@@ -50,9 +56,16 @@ class GameLearner(EpisodeLearner):
             fix = "write `@staticmethod`, and under it `def update(actions, chosen, payoff, opt):`"
             raise BAD_RULE.error(None, f"{type(self).__name__} has no rule", fix)
         choose = rule_of(self, "choose", "actions, run, opt")
-        leap = rule_of(self, "leap", "tree, memory, run, episodes, workspace, opt") or action_loop.never_leap
+        leap = self._promises("leap") and rule_of(self, "leap", "tree, memory, run, episodes, workspace, opt")
         decisive = None if choose else "weight"
-        return rules(decisive, update=update, choose=choose or by_weight, leap=leap)
+        return rules(decisive, update=update, choose=choose or by_weight, leap=leap or action_loop.never_leap)
+
+    def _promises(self, name: str) -> bool:
+        """A base class's shortcut holds for its own rule, and not for the one that a subclass puts in its place."""
+        for kind in type(self).__mro__:
+            if vars(kind).keys() & {name, "update", "choose"}:
+                return bool(vars(kind).get(name))
+        return False
 
     def _tree_loop(self, tree: PlayTree, rules: Rules) -> Loop:
         shape = Shape(tree.nodes)
@@ -90,13 +103,12 @@ class StrategyLearner(GameLearner):
         if tree := layout.as_tree(payoffs):
             loop = self._tree_loop(tree, own)
         else:
-            tree, heaped = action_loop.tree_of(layout.model, payoffs), self.changes_only_chosen and own.decisive
+            tree = action_loop.tree_of(layout.model, payoffs)
+            heaped = self._promises("changes_only_chosen") and own.decisive
             kernel = strategy_loop.play.bind(**own.kernels(), **({} if heaped else strategy_loop.NO_HEAP))
             world, scratch = strategy_loop.world_of(layout, tree), partial(strategy_loop.new_scratch, layout)
-            steps = 2 * Shape(tree.nodes).mean_depth + (
-                np.log2(np.diff(layout.start)).sum() if heaped else layout.size / 4
-            )
-            loop = Loop(kernel, own, world, scratch, own.opt(), steps)
+            draws = np.log2(np.diff(layout.start)).sum() if heaped else layout.size / 4
+            loop = Loop(kernel, own, world, scratch, own.opt(), 2 * Shape(tree.nodes).mean_depth + draws)
         return loop, GameJudge(layout, loop)
 
 

@@ -26,6 +26,8 @@ ROUND = 1 << 22
 """About how many steps a thread takes before all the runs wait for one another."""
 LEAST_BUDGET = 1 << 17
 """A run's least share of a round, so that its memory is not fetched for just a few steps."""
+BRIEF = 1 << 17
+"""Fewer steps than this are over before other threads have woken."""
 SMALL_BLOCK = 1 << 16
 REPLAYED_STEPS = 2000
 
@@ -59,7 +61,9 @@ class Training:
     def advance(self, target: int, total: int) -> None:
         """Bring every run to `target` episodes of the `total`, unless one gets stuck."""
         played, count, jobs = self.runs["played"], len(self.runs), self._context.jobs
-        pieces = min(count, jobs * max(1, min(4, count // (32 * jobs))))
+        steps = float(target - played.min()) * count * self.loop.steps
+        each = max(1, min(4, count // (32 * jobs), int(steps / (jobs * ROUND))))
+        pieces = 1 if steps < BRIEF else min(count, jobs * each)
         blocks = [slice(count * piece // pieces, count * (piece + 1) // pieces) for piece in range(pieces)]
         budget = max(LEAST_BUDGET, ROUND * jobs // count)
 
@@ -67,15 +71,15 @@ class Training:
             self._context.progress(float(played.mean()) / total)
 
         while played.min() < target and self.runs["stuck_at"].max() < 0:
-            self.map(lambda block: self._advance_block(block, target, budget), blocks, report)
+            self.map(lambda block: self._advance_block(block, target, budget), blocks, steps, report)
             report()
 
     def map(
-        self, job: Callable[[slice], T], blocks: Iterable[slice], tick: Callable[[], None] = lambda: None
+        self, job: Callable[[slice], T], blocks: Iterable[slice], steps: float, tick: Callable[[], None] = lambda: None
     ) -> list[T]:
         """Do a job for each block of runs. On any exception, Ctrl-C too, the loops have stopped when it leaves."""
-        if self._context.debug:
-            return list(map(job, blocks))  # a debugger needs the main thread
+        if steps < BRIEF or self._context.debug:  # a debugger needs the main thread
+            return list(map(job, blocks))
         futures = []
         try:
             futures += (self._pool.submit(job, block) for block in blocks)
