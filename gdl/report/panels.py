@@ -7,8 +7,10 @@ from typing import Any
 
 import attrs
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import ScaledTranslation
 
 from gdl.learning.result import Table
 from gdl.model.arrays import Floats
@@ -20,7 +22,9 @@ from gdl.text import show_number
 Panel = Callable[[Axes], None]
 
 MOST_BARS = 20
-MOST_NAMED_LINES = 16
+MOST_LEGEND_ENTRIES, MOST_LEGEND_ROWS = 20, 7
+LEGEND_WIDTH = 62
+"""In characters."""
 _DASHES = ("-", "--", ":", "-.")
 
 
@@ -37,7 +41,8 @@ class Series:
 
 def lines(axes: Axes, series: Sequence[Series], title: str, axis: str, log: bool = False, joined: bool = True) -> None:
     """Lines in a band of two standard errors. Infinite values are marked at the panel's edge."""
-    handles, banded = [], False
+    handles: list[Artist] = []
+    banded = False
     for each in series:
         shown = each.x > 0 if log else np.ones(len(each.x), bool)
         x, y, error = each.x[shown], each.y[shown], np.nan_to_num(each.error[shown], posinf=0)
@@ -57,20 +62,26 @@ def lines(axes: Axes, series: Sequence[Series], title: str, axis: str, log: bool
                 title += "" if "∞" in title else " (▲ ∞, ▼ −∞)"
     if log and any((each.x > 0).any() for each in series):
         axes.set_xscale("log")
-    elif all((each.x % 1 == 0).all() for each in series):
+    elif joined and all((each.x % 1 == 0).all() for each in series):
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     if log and _spans_decades(np.concatenate([each.y for each in series])):
         axes.set_yscale("log", nonpositive="mask")
     axes.set(title=literal(title), xlabel=literal(axis))
     axes.grid(True)
-    names = [literal(each.name) for each in series[:MOST_NAMED_LINES]]
-    remarks = ["mean ± 2 standard errors"] * banded + [f"first {len(names)} lines"] * (len(names) < len(series))
-    # Finding the emptiest corner is slow among many points.
-    place: Any = "best" if sum(len(each.x) for each in series) < 20_000 else "upper left"
-    if any(names):
-        axes.legend(
-            handles[: len(names)], names, title="; ".join(remarks) or None, loc=place, ncols=1 + (len(names) > 8)
-        )
+    if any(each.name for each in series):
+        legend_below(axes, handles, [each.name for each in series], "mean ± 2 standard errors" * banded)
+
+
+def legend_below(axes: Axes, handles: Sequence[Artist], names: Sequence[str], remark: str = "") -> None:
+    """A legend under the axis, where it hides no data. Call it when the axis has its ticks and label."""
+    texts = [literal(name, LEGEND_WIDTH - 6) for name in names[:MOST_LEGEND_ENTRIES]]
+    columns = max(1, LEGEND_WIDTH // (max(map(len, texts)) + 6))
+    texts = texts[: columns * MOST_LEGEND_ROWS]
+    remarks = [remark] * bool(remark) + [f"first {len(texts)} of {len(names):,}"] * (len(texts) < len(names))
+    axis = axes.xaxis.get_tightbbox()
+    drop = ScaledTranslation(0, -(axis.height if axis else 0) / axes.figure.dpi - 0.08, axes.figure.dpi_scale_trans)
+    place: Any = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": axes.transAxes + drop}
+    axes.legend(handles[: len(texts)], texts, title="; ".join(remarks) or None, ncols=columns, **place)
 
 
 def _spans_decades(numbers: Floats) -> bool:

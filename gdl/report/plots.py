@@ -25,12 +25,14 @@ __all__ = ["check_picture_path", "figure_of", "plot"]
 
 Named = Sequence[tuple[str, Result]]
 
+MOST_TABLES = 2
+
 
 def plot(results: Result | Iterable[Result], path: PathLike | None = None) -> Figure:
     """A Matplotlib figure of one result or several, also written to `path` as PNG, SVG or PDF.
 
     Curves of one name share a panel. An MDP whose states have one or two integer arguments has its
-    values and policy drawn over them. A result with neither is shown as bars, or as its tables.
+    values and policy drawn over them. A result with neither is shown as bars and its first tables.
     """
     if path is not None:
         check_picture_path(path)
@@ -51,7 +53,7 @@ def figure_of(panels: Sequence[Panel], title: str, path: PathLike | None) -> Fig
     columns = 2 if len(panels) == 4 else min(len(panels), 3)
     rows = math.ceil(len(panels) / columns)
     with styled():
-        figure = Picture(figsize=(max(5.2 * columns, 6.4), 4.1 * rows + 0.3), layout="constrained")
+        figure = Picture(figsize=(max(5.2 * columns, 6.4), 4.5 * rows + 0.3), layout="constrained")
         for number, panel in enumerate(panels, 1):
             panel(figure.add_subplot(rows, columns, number))
         if title:
@@ -108,8 +110,7 @@ def _summary_panels(name: str, result: Result) -> list[Panel]:
     for measure, numbers in result.each_run.items():
         if measure != "start_value" and numbers.ndim == 1 and len(numbers) > 1:
             panels.append(partial(_histogram, numbers=numbers, title=f"{measure} ({name})"))
-    if not panels:
-        panels += [partial(table, shown=shown) for shown in result.tables]
+    panels += [partial(table, shown=shown) for shown in result.tables[:MOST_TABLES]]
     if not panels and result.metrics:
         means = [metric["mean"] for metric in result.metrics.values()]
         panels.append(partial(bars, names=list(result.metrics), numbers=means, title=name))

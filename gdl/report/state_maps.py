@@ -21,7 +21,7 @@ from gdl.model.arrays import Floats, Ints, items_of, row_of_each, starts_of
 from gdl.model.mdp import Mdp
 from gdl.model.views import ByChoice, ByPoint
 from gdl.report.figures import COLOURS, INK, colour, literal
-from gdl.report.panels import Panel, Series, lines
+from gdl.report.panels import Panel, Series, legend_below, lines
 from gdl.text import counted, show_number
 
 Entry = tuple[str, str]
@@ -148,19 +148,19 @@ def _policy_line(axes: Axes, lattice: Lattice, result: Result, name: str) -> Non
         axes.set_yticks(ticks, [literal(mdp.labels[used[tick]], 24) for tick in ticks])
         axes.set_ylim(-0.5, len(used) - 0.5)
     dots: dict[str, Any] = {"markersize": 4 if len(x) < 300 else 1.5, "rasterized": len(x) > 5000}
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    axes.set(title=_policy_title(lattice, result.policy, chosen, name), xlabel=literal(lattice.axes[0]))
+    axes.grid(True)
+    acting = chosen >= 0
+    played = axes.plot(x[acting], heights[mdp.choice_label[chosen[acting]]], "o", color=colour(0), zorder=3, **dots)
     if result.optimal_actions is not None:
         choices = items_of(mdp.choice_start, lattice.states)
         owner = row_of_each(starts_of(np.diff(mdp.choice_start)[lattice.states]))
         tied = result.optimal_actions.array[choices] & (choices != chosen[owner])
         if tied.any():
             others = heights[mdp.choice_label[choices[tied]]]
-            axes.plot(x[owner[tied]], others, "o", color="#a9c8e2", label="as good", **dots)
-            axes.legend(loc="upper left")
-    acting = chosen >= 0
-    axes.plot(x[acting], heights[mdp.choice_label[chosen[acting]]], "o", color=colour(0), **dots)
-    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
-    axes.set(title=_policy_title(lattice, result.policy, chosen, name), xlabel=literal(lattice.axes[0]))
-    axes.grid(True)
+            as_good = axes.plot(x[owner[tied]], others, "o", color="#a9c8e2", **dots)
+            legend_below(axes, played + as_good, ["played", "as good"])
 
 
 def _paint(axes: Axes, lattice: Lattice, numbers: Any, **style: Any) -> Any:
@@ -198,9 +198,7 @@ def _paint_where(axes: Axes, lattice: Lattice, where: Any, text: str, tint: str)
 
 def _legend(axes: Axes, entries: Sequence[Entry]) -> None:
     if entries:
-        patches, names = [Patch(color=tint) for _, tint in entries], [literal(text, 18) for text, _ in entries]
-        below: Any = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.15), "columnspacing": 1, "handlelength": 1}
-        axes.legend(patches, names, ncols=5 if max(map(len, names)) < 10 else 3, **below)
+        legend_below(axes, [Patch(color=tint) for _, tint in entries], [text for text, _ in entries])
 
 
 def _side(lattice: Lattice) -> int:
@@ -237,7 +235,7 @@ def _policy_grid(axes: Axes, lattice: Lattice, result: Result, name: str) -> Non
         tints: list[Any] = [colour(i) if len(used) <= len(COLOURS) else many(i) for i in range(len(used))]
         ranks = np.where(acting, np.searchsorted(used, labels), np.nan)
         _paint(axes, lattice, ranks, cmap=ListedColormap(tints or [_NO_ACTION]), vmin=-0.5, vmax=len(used) - 0.5)
-        entries += [(mdp.labels[label], tint) for label, tint in zip(used[:20], tints, strict=False)]
+        entries += [(mdp.labels[label], tint) for label, tint in zip(used, tints, strict=True)]
         if _side(lattice) <= MOST_ARROWS:
             _arrows(axes, lattice, chosen)
     entries += _paint_where(axes, lattice, mdp.is_terminal[lattice.states], "terminal", _NO_ACTION)

@@ -21,6 +21,7 @@ from gdl.text import counted, show_number
 TOO_LARGE = Problem("P002", "too-large-to-draw", "The depth asked for holds more than one picture can.")
 
 GAIN, LOSS = colour(2), colour(1)
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
 @attrs.frozen(kw_only=True)
@@ -100,12 +101,29 @@ def _tree(game: GameTree, result: Result | None, depth: int, branches: int, size
             shown += len(kept)
             _mention_rest(diagram, drawn, len(children) - len(kept))
     diagram.sets = [nodes for nodes in sets.values() if len(nodes) > 1]
+    _number_tangled_sets(diagram)
     if any(node.shape is Shape.END for node in diagram.nodes):
         players = [(shortened(player, 24), colour(number)) for number, player in enumerate(game.players)]
         diagram.captions.append((("Payoffs, from the top:" if len(players) > 1 else "Payoffs:", GREY), *players))
     diagram.captions += policy.captions("")
     _own_up(diagram, shown, game.node_count, "node", depth if cut else None)
     return diagram
+
+
+def _number_tangled_sets(diagram: Diagram) -> None:
+    """Where several sets pass one another their lines are hard to follow, so that player's sets get numbers too."""
+    owned: dict[Words, list[list[int]]] = {}
+    for nodes in diagram.sets:
+        owned.setdefault(diagram.nodes[nodes[0]].words, []).append(nodes)
+    for ((name, tint),), sets in owned.items():
+        if any(
+            third[0] < min(first[-1], second[-1])
+            for first, second, third in zip(sets, sets[1:], sets[2:], strict=False)
+        ):
+            for number, nodes in enumerate(sets, 1):
+                words = ((name + str(number).translate(_SUBSCRIPTS), tint),)
+                for node in nodes:
+                    diagram.nodes[node] = attrs.evolve(diagram.nodes[node], words=words)
 
 
 def _tree_node(game: GameTree, node: int, cut: bool) -> Node:

@@ -7,7 +7,7 @@ from itertools import pairwise
 import attrs
 import numpy as np
 
-from gdl.model.arrays import Floats
+from gdl.model.arrays import Floats, Ints
 from gdl.report.drawing.diagram import Diagram, Edge, Node, Shape
 from gdl.report.drawing.scene import (
     CUT_HEIGHT,
@@ -22,12 +22,14 @@ from gdl.report.drawing.scene import (
     size_of,
 )
 
-GAP = 10
-LEAST_SPREAD = 40
+GAP = 12
+LEAST_SPREAD = 56
 """Between the two branches of one node."""
-LEAST_DROP, MOST_DROP = 66, 170
+LEAST_DROP, MOST_DROP = 66, 220
 NAME_ROOM = LINE_HEIGHT + 5
 """The height that a player's name takes, above their node."""
+LANE, MOST_LANES = 7, 8
+"""The height that a dashed line takes where several pass one another, and how many get it."""
 
 
 @attrs.frozen
@@ -66,7 +68,9 @@ def tree_scene(diagram: Diagram) -> Scene:
     drops = np.zeros(level.max() + 1)
     for node, fan in enumerate(fans):
         if fan.edges:
-            drops[level[node] + 1] = max(drops[level[node] + 1], _drop(fan, offset))
+            drops[level[node] + 1] = max(drops[level[node] + 1], _drop(diagram, fan, offset))
+    room = LANE * _lanes(diagram, x, level)
+    drops[1:] += np.maximum(room[1:], room[:-1])
     places = np.stack([x, -np.cumsum(drops)[level]], 1)
 
     marks = [Mark(x, y, node) for (x, y), node in zip(places.tolist(), diagram.nodes, strict=True)]
@@ -157,7 +161,7 @@ def _merged(first: Floats, second: Floats) -> Floats:
     return merged
 
 
-def _drop(fan: _Fan, offset: Floats) -> float:
+def _drop(diagram: Diagram, fan: _Fan, offset: Floats) -> float:
     """The height that a node's branches need, so that their words clear the names below and the other branches."""
     runs = offset[[edge.head for edge in fan.edges]]
     height = max(size_of(edge.words)[1] for edge in fan.edges)
@@ -167,7 +171,20 @@ def _drop(fan: _Fan, offset: Floats) -> float:
         for other in (runs[branch - 1], runs[branch + 1]):
             room = fan.along * abs(other - runs[branch]) - fan.words_reach(branch)[1]
             wanted = max(wanted, height / 2 * abs(other) / room)
+        outer, head = runs[branch + (1 if runs[branch] > 0 else -1)], diagram.nodes[fan.edges[branch].head]
+        if not _hangs(head):  # its name stands under the next branch outwards
+            room = abs(outer - runs[branch]) - size_of(head.words)[0]
+            wanted = max(wanted, NAME_ROOM * abs(outer) / max(room, 1))
     return float(max(least, min(wanted, MOST_DROP)))
+
+
+def _lanes(diagram: Diagram, x: Floats, level: Ints) -> Ints:
+    """For each level, the most information sets that pass one point of it, if that is several."""
+    lanes = np.zeros(level.max() + 1, int)
+    for at in {level[nodes[0]] for nodes in diagram.sets}:
+        left, right = np.array([(x[nodes].min(), x[nodes].max()) for nodes in diagram.sets if level[nodes[0]] == at]).T
+        lanes[at] = ((left <= left[:, None]) & (left[:, None] <= right)).sum(1).max()
+    return np.where(lanes > 1, np.minimum(lanes, MOST_LANES), 0)
 
 
 def _set_strokes(diagram: Diagram, places: Floats, marks: list[Mark], labels: list[Label]) -> list[Stroke]:
@@ -189,12 +206,12 @@ def _set_strokes(diagram: Diagram, places: Floats, marks: list[Mark], labels: li
         ]
         rivals = [bow for left, right, y, bow in taken if y == start[1] and left < end[0] and start[0] < right]
         options = []
-        for bow in (0, *(sign * height for height in range(12, 72, 6) for sign in (-1, 1))):
+        for bow in (0, *(sign * height for height in range(12, 96, LANE + 1) for sign in (-1, 1))):
             controls = [start, start + lead + bow * aside, (start + end) / 2 + bow * aside, end - lead + bow * aside]
             points = bezier([*controls, end], int(np.clip(length / 6, 24, 200)))
             cost = 25 * contains(near[0], points).any(1).sum() + 100 * contains(near[1], points).any(1).sum()
             # A straight line between levels would be taken for a branch.
-            cost += abs(bow) / 2 + 60 * rivals.count(bow) + 200 * (start[1] != end[1] and abs(bow) < 24)
+            cost += abs(bow) / 2 + 100 * rivals.count(bow) + 200 * (start[1] != end[1] and abs(bow) < 24)
             options.append((cost, bow, points))
             if not cost:
                 break
