@@ -15,7 +15,7 @@ def sweep(
     file: common.File,
     learners: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[LEARNER]...", help="Names from `gdl learners`, or Python files.", show_default=False),
+        typer.Argument(metavar="LEARNER", help="Names from `gdl learners`, or Python files.", show_default=False),
     ] = None,
     sets: Annotated[
         list[str] | None,

@@ -43,7 +43,8 @@ def run_locally(study: bytes, cells: Sequence[bytes], jobs: int) -> Iterator[tup
         for worker in range(len(workers)):
             feed(worker)
         while running:
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
+            # Once polars has installed its signal handler, Ctrl-C cannot end a wait that has no timeout.
+            for future in wait(running, 0.2, FIRST_COMPLETED).done:
                 worker, cell = running.pop(future)
                 if not isinstance(future.exception(), BrokenExecutor):
                     yield cell, future.result()

@@ -30,8 +30,9 @@ def plot_table(
         key=lambda name: (name != "learner", table[name].dtype.is_numeric(), table[name].n_unique()),
     )
     apart = [name for name in dict.fromkeys(["learner", *varied]) if name != across]
+    numeric = [measure for measure in measures if table[measure].dtype.is_numeric()]
     panels: list[Panel] = [
-        partial(_panel, table=table, across=across, apart=apart, measure=measure) for measure in measures[:MOST_PANELS]
+        partial(_panel, table=table, across=across, apart=apart, measure=measure) for measure in numeric[:MOST_PANELS]
     ]
     return figure_of(panels or [partial(remark, text="no cell gave a number to plot")], title, path)
 
@@ -56,9 +57,9 @@ def _panel(axes: Axes, table: pl.DataFrame, across: str, apart: Sequence[str], m
     elif numeric:
         lines(axes, series, measure, across, log=_is_geometric(np.unique(x)))
     else:
-        lines(axes, series, measure, across, joined=False)
         axes.set_xticks(range(len(names)), [literal(cell_text(name), 24) for name in names], rotation=20, ha="right")
         axes.set_xlim(-0.5, len(names) - 0.5)
+        lines(axes, series, measure, across, joined=False)
 
 
 def _is_geometric(x: np.ndarray) -> bool:

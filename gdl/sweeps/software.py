@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import inspect
+import json
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from importlib.metadata import PackageNotFoundError, version
+from importlib.metadata import PackageNotFoundError, distribution, version
 from types import FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
+import numpy as np
 
 from gdl.discovery import entries
 from gdl.kernels import Kernel, fingerprint
@@ -54,11 +56,16 @@ def installed_versions(names: Iterable[str]) -> dict[str, str | None]:
 
 
 def code_digest(learner: Learner) -> str | None:
-    """What changes when a learner that is not installed is edited."""
-    own = [each for each, package in _classes(learner) if not package]
+    """What changes when a learner is edited, if no version number would."""
+    own = [each for each, package in _classes(learner) if not package or _is_editable_plugin(package)]
     members = [(name, inspect.unwrap(member)) for each in own for name, member in sorted(vars(each).items())]
     code = [(name, _content(member)) for name, member in members if not name.startswith(("__", "_abc_"))]
     return fingerprint(tuple(code)) if own else None
+
+
+def _is_editable_plugin(package: str) -> bool:
+    origin = json.loads(distribution(package).read_text("direct_url.json") or "{}")
+    return package != DISTRIBUTION and bool(origin.get("dir_info", {}).get("editable"))
 
 
 def _content(member: Any) -> Any:
@@ -66,10 +73,9 @@ def _content(member: Any) -> Any:
         return member.python
     if isinstance(member, property):
         return member.fget
-    return member if isinstance(member, FunctionType) else repr(member) if isinstance(member, _PLAIN) else None
-
-
-_PLAIN = (int, float, str, dict)
+    if isinstance(member, dict | list | tuple):
+        return tuple(map(_content, member.items() if isinstance(member, dict) else member))
+    return member if isinstance(member, FunctionType | np.ndarray | float | int | str) else None
 
 
 def packed(value: Any, learners: Iterable[Learner]) -> bytes:

@@ -69,7 +69,7 @@ def subject_of(model: PathLike | Model, params: Iterable[str], max_size: int) ->
             raise usage_error("a model that is already built has no parameters to sweep", "give its file's path")
         return Built(model)
     source = read_source(model)
-    if Path(model).suffix.lower() in (".efg", ".nfg", ".csv"):
+    if Path(model).suffix.lower() in (".efg", ".nfg", ".csv", ".tsv"):
         return Written(source, {}, max_size)
     file = parse(source)
     if errors := [finding for finding in check_names(file) if finding.severity == "error"]:

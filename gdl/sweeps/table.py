@@ -48,7 +48,7 @@ class Sweep:
         columns = [*self._settings, *(self._recorded(name, pl.Int64) for name in ("episodes", "runs", "seed"))]
         for name in self._measure_names:
             numbers = [record.get("measures", {}).get(name) for record in self._records]
-            columns.append(pl.Series(self._unreserved(name), [_number(each) for each in numbers], pl.Float64))
+            columns.append(_measure_column(self._unreserved(name), numbers))
             if self.exact and any(isinstance(each, str) for each in numbers):
                 exact = [each if isinstance(each, str) else None for each in numbers]
                 columns.append(pl.Series(f"{name}_exact", exact, pl.String))
@@ -209,6 +209,12 @@ def _keys(mappings: Iterable[Iterable[str]]) -> list[str]:
 def _number(value: Any) -> float | None:
     """A number from JSON, where fractions and infinities are text."""
     return None if value is None else float(Fraction(value) if "/" in str(value) else value)
+
+
+def _measure_column(name: str, values: list[Any]) -> pl.Series:
+    if {type(value) for value in values if value is not None} == {bool}:
+        return pl.Series(name, values, pl.Boolean)
+    return pl.Series(name, [_number(value) for value in values], pl.Float64)
 
 
 def _setting_column(name: str, values: list[Any]) -> pl.Series:

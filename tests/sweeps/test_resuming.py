@@ -2,6 +2,7 @@ import json
 import shutil
 import signal
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -25,7 +26,9 @@ def is_gone(pid):
 def test_a_killed_sweep_resumes_with_its_drawn_seed_and_redoes_no_cell(lab, how):
     (lab.folder / "hold3").touch()
     command = lab.command("1..5", "--out", lab.out, "--jobs", 2)
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as sweeping:
+    # If the tests run as a shell's background job, their children inherit an ignored Ctrl-C.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL, preexec_fn=listen) as sweeping:
         try:
             eventually(lambda: len(lab.saved()) == 4 and 3 in lab.started())
             sweeping.send_signal(how)
