@@ -21,7 +21,7 @@ class Numbered(Names):
 def assembled(target: np.ndarray, odds: np.ndarray, reward: np.ndarray, discount: float, ends: int = 0) -> gdl.Mdp:
     """From arrays that broadcast to [state, action, outcome], with `ends` terminal states after the others."""
     target, odds, reward = np.broadcast_arrays(target.astype(np.int32), odds, reward)
-    states, actions, outcomes = target.shape
+    (states, actions, _), possible = target.shape, odds > 0
     return gdl.Mdp(
         points=Numbered(states + ends),
         labels=tuple(map(str, range(actions))),
@@ -30,10 +30,10 @@ def assembled(target: np.ndarray, odds: np.ndarray, reward: np.ndarray, discount
         discount=discount,
         start_state=[0],
         start_probability=[1.0],
-        outcome_start=np.arange(states * actions + 1, dtype=np.int32) * outcomes,
-        outcome_state=target.ravel(),
-        outcome_probability=odds.ravel(),
-        outcome_reward=reward.ravel(),
+        outcome_start=starts_of(possible.sum(2).ravel()),
+        outcome_state=target[possible],
+        outcome_probability=odds[possible],
+        outcome_reward=reward[possible],
     )
 
 
@@ -67,12 +67,16 @@ def grid(size: int, discount: float) -> gdl.Mdp:
 
 def inventory(capacity: int, discount: float) -> gdl.Mdp:
     """Order in lots, then meet a geometric demand of up to a quarter of the shelf."""
-    stock, order, demand = np.ix_(range(capacity + 1), range(0, capacity // 2, 1 + capacity // 100), range(capacity // 4))
+    stock, order, demand = np.ix_(
+        range(capacity + 1), range(0, capacity // 2, 1 + capacity // 100), range(capacity // 4)
+    )
     odds = (1 - 12 / capacity) ** demand
     held = np.minimum(stock + order, capacity)
+    # Every demand that empties the shelf is the same outcome.
+    odds = np.where(demand < held, odds, (demand == held) * odds[..., ::-1].cumsum(2)[..., ::-1]) / odds.sum()
     sold = np.minimum(held, demand)
     profit = (4 * sold - 2 * order - 0.1 * held) / capacity - 0.05 * (order > 0)
-    return assembled(held - sold, odds / odds.sum(), profit, discount)
+    return assembled(held - sold, odds, profit, discount)
 
 
 def queue(length: int, discount: float) -> gdl.Mdp:

@@ -1,12 +1,18 @@
-"""`bellman` to a proven 1e-6, beside the fastest method of QuantEcon and mdpsolver that is as accurate, and Storm."""
+"""`bellman` to a proven 1e-6, beside the fastest method of QuantEcon and mdpsolver that is as accurate, and Storm.
+
+Some peer methods would need hours on some models, so each runs in a process that can be ended. The method
+likeliest to win goes first, and has two minutes. The others are stopped once they can no longer win, or have
+taken ten times as long as `bellman`. A row then claims only that tenfold ratio, and its remark says so.
+Making a peer's model is never timed.
+"""
 
 import multiprocessing
 import tempfile
+import tracemalloc
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import pairwise
-from multiprocessing.connection import Connection
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -16,17 +22,21 @@ from scipy import sparse
 
 import gdl
 from benchmarks import mdps
-from benchmarks.harness import Row, peak_megabytes, race, seconds
+from benchmarks.harness import Row, race, seconds
 
 TOLERANCE = 1e-6
+PATIENCE = 120
+CAP = 10
+MODIFIED = "QuantEcon, modified policy iteration, k = {}"
+HOWARD = "QuantEcon, policy iteration"
 WORK = [
-    ("random, 10⁵ states", "scattered", 100_000, (0.9, 0.99, 0.9999)),
-    ("random, 5×10⁵ states", "scattered", 500_000, (0.99,)),
-    ("slippery grid 300²", "grid", 300, (0.9, 0.999, 0.9999)),
-    ("slippery grid 1000²", "grid", 1000, (0.999,)),
-    ("inventory of 800, dense rows", "inventory", 800, (0.99, 0.9999)),
-    ("queue of 2×10⁵", "queue", 200_000, (0.9, 0.999)),
-    ("acyclic, 2×10⁵ states", "acyclic", 200_000, (0.999,)),
+    ("random, 10⁵ states", mdps.scattered, 100_000, (0.9, 0.99, 0.9999)),
+    ("random, 5×10⁵ states", mdps.scattered, 500_000, (0.99,)),
+    ("slippery grid 300²", mdps.grid, 300, (0.9, 0.999, 0.9999)),
+    ("slippery grid 1000²", mdps.grid, 1000, (0.999,)),
+    ("inventory of 800, dense rows", mdps.inventory, 800, (0.9, 0.99, 0.9999)),
+    ("queue of 2×10⁵", mdps.queue, 200_000, (0.9, 0.999)),
+    ("acyclic, 2×10⁵ states", mdps.acyclic, 200_000, (0.9, 0.999)),
 ]
 PRISM_GRID = """mdp
 const int n = SIZE - 1;
@@ -45,27 +55,30 @@ label "done" = done;
 Solve = Callable[[], np.ndarray]
 
 
-def peer_arrays(mdp: gdl.Mdp) -> tuple[np.ndarray, sparse.csr_matrix, np.ndarray, np.ndarray]:
-    """QuantEcon's sparse layout: rewards, transitions, and each row's state and action."""
+def peers(mdp: gdl.Mdp) -> dict[str, Solve]:
     rewards, moves, _, states, actions = mdp.to_quantecon(sparse=True)
     moves = sparse.csr_matrix(moves)
     moves.sum_duplicates()
-    return rewards, moves, states, actions
+    return quantecon(rewards, moves, mdp.discount, states, actions) | mdpsolver(rewards, moves, mdp.discount, states)
 
 
-def quantecon(mdp: gdl.Mdp, method: str, **settings: int) -> Solve:
+def quantecon(*model: object) -> dict[str, Solve]:
     from quantecon.markov import DiscreteDP
 
-    rewards, moves, states, actions = peer_arrays(mdp)
-    problem = DiscreteDP(rewards, moves, mdp.discount, states, actions)
-    # Its values are within half of epsilon.
-    return lambda: problem.solve(method, epsilon=2 * TOLERANCE, max_iter=10**7, **settings).v
+    problem = DiscreteDP(*model)
+
+    def solve(method: str, k: int = 0) -> np.ndarray:
+        # Its values are within half of epsilon.
+        return problem.solve(method, epsilon=2 * TOLERANCE, max_iter=10**7, k=k).v
+
+    problem.solve("mpi", max_iter=1, k=1)  # compile its loops
+    return {MODIFIED.format(k): partial(solve, "mpi", k) for k in (20, 5, 100)} | {HOWARD: partial(solve, "pi")}
 
 
-def mdpsolver(mdp: gdl.Mdp, **settings: str) -> Solve:
+def mdpsolver(rewards: np.ndarray, moves: sparse.csr_matrix, discount: float, states: np.ndarray) -> dict[str, Solve]:
+    """It starts a second solve from its last answer, so these must only be called through `aside`."""
     import mdpsolver
 
-    rewards, moves, states, _ = peer_arrays(mdp)
     cuts = np.flatnonzero(np.diff(states, prepend=-1, append=-1)).tolist()
 
     def by_state(rows: list[object]) -> list[list[object]]:
@@ -77,84 +90,74 @@ def mdpsolver(mdp: gdl.Mdp, **settings: str) -> Solve:
 
     model = mdpsolver.model()
     model.mdp(
-        discount=mdp.discount,
+        discount=discount,
         rewards=by_state(rewards.tolist()),
         tranMatProbs=by_state(by_row(moves.data)),
         tranMatColumns=by_state(by_row(moves.indices)),
     )
 
-    def solve() -> np.ndarray:
-        model.solve(tolerance=TOLERANCE, makeFinalCheck=False, **settings)
+    def solve(update: str) -> np.ndarray:
+        model.solve(algorithm="mpi", update=update, tolerance=TOLERANCE, makeFinalCheck=False)
         return np.array(model.getValueVector())
 
-    return solve
+    return {
+        "mdpsolver, modified policy iteration": partial(solve, "standard"),
+        "mdpsolver, Gauss–Seidel": partial(solve, "gs"),
+    }
 
 
-PEERS: dict[str, Callable[[gdl.Mdp], Solve]] = {
-    "QuantEcon, modified policy iteration, k = 20": partial(quantecon, method="mpi", k=20),
-    "QuantEcon, modified policy iteration, k = 5": partial(quantecon, method="mpi", k=5),
-    "QuantEcon, modified policy iteration, k = 100": partial(quantecon, method="mpi", k=100),
-    "QuantEcon, policy iteration": partial(quantecon, method="pi"),
-    "mdpsolver, modified policy iteration": partial(mdpsolver, algorithm="mpi"),
-    "mdpsolver, Gauss–Seidel": partial(mdpsolver, algorithm="mpi", update="gs"),
-}
+def aside(solve: Solve, ours: gdl.Result, limit: float) -> float:
+    """The time of one solve in a copy of this process; infinite if it is late, or its answer is not ours."""
+    context = multiprocessing.get_context("fork")
+    line, far_end = context.Pipe(duplex=False)
+
+    def trial() -> None:
+        found = []
+        far_end.send("started")
+        took = seconds(lambda: found.append(solve()))
+        far_end.send((took, abs(found[0] - ours.values.array).max()))
+
+    process, took, off = context.Process(target=trial), np.inf, np.inf
+    process.start()
+    far_end.close()
+    with suppress(EOFError):  # it ran out of memory
+        line.recv()
+        if line.poll(1.1 * limit + 0.1):
+            took, off = line.recv()
+    process.kill()
+    process.join()
+    return took if off <= TOLERANCE + ours.error_bound else np.inf
 
 
-def _try_peer(name: str, family: str, size: int, discount: float, line: Connection) -> None:
-    make = getattr(mdps, family)
-    PEERS[name](make(20, discount))()
-    solve, found = PEERS[name](make(size, discount)), []
-    line.send("ready")
-    line.send((seconds(lambda: found.append(solve())), found[0]))
+def memory(mdp: gdl.Mdp) -> str:
+    """The model's arrays and the most that a solve adds to them, as a multiple of those arrays."""
+    held = sum(array.nbytes for array in attrs.astuple(mdp, recurse=False) if isinstance(array, np.ndarray))
+    tracemalloc.start()
+    gdl.run(mdp, "bellman")
+    peak = 1 + tracemalloc.get_traced_memory()[1] / held
+    tracemalloc.stop()
+    return f"peak memory {peak:.2f}× the model's {held / 1e6:.0f} MB" + (", **over 2×**" if peak >= 2 else "")
 
 
-def fastest_peer(family: str, size: int, discount: float, ours: gdl.Result) -> tuple[str, float]:
-    """Each tries once, in a process that is ended when it can no longer win: some would need hours."""
-    winner, best, context = "", 600.0, multiprocessing.get_context("spawn")
-    for name in PEERS:
-        line, far_end = context.Pipe(duplex=False)
-        trial = context.Process(target=_try_peer, args=(name, family, size, discount, far_end))
-        trial.start()
-        far_end.close()
-        with suppress(EOFError):  # it ran out of memory
-            line.recv()
-            if line.poll(best + 0.2):
-                took, values = line.recv()
-                if took < best and abs(values - ours.values.array).max() <= TOLERANCE + ours.error_bound:
-                    winner, best = name, took
-        trial.kill()
-        trial.join()
-    return winner, best
-
-
-def memory(family: str, size: int, discount: float) -> str:
-    """The model's arrays and all that the solve adds to them, as a multiple of those arrays."""
-    setup = f"""
-import gdl
-from benchmarks.mdps import {family} as make
-gdl.run(make({min(size, 3000 if family != "grid" else 100)} // 2, {discount}), "bellman")
-mdp = make({size}, {discount})
-open("/proc/self/clear_refs", "w").write("5")  # forget the peak so far
-"""
-    added = peak_megabytes(setup + "gdl.run(mdp, 'bellman')") - peak_megabytes(setup)
-    arrays = attrs.astuple(getattr(mdps, family)(size, discount), recurse=False)
-    held = sum(array.nbytes for array in arrays if isinstance(array, np.ndarray)) / 1e6
-    return f"peak memory {1 + added / held:.2f}× the model's {held:.0f} MB"
-
-
-def discounted(title: str, family: str, size: int, discount: float) -> Row:
-    mdp = getattr(mdps, family)(size, discount)
+def discounted(title: str, mdp: gdl.Mdp, likeliest: str) -> Row:
     solve = partial(gdl.run, mdp, "bellman")
     result = solve()
     assert result.error_bound <= TOLERANCE
-    peer, theirs = fastest_peer(family, size, discount, result)
-    # mdpsolver starts a second solve from its last answer, so only its first counts.
-    if theirs < 5 and peer.startswith("QuantEcon"):
-        ours, again = race(solve, PEERS[peer](mdp))
-        theirs = min(theirs, again)
+    (ours,), methods, remark = race(solve, rounds=3, budget=3), peers(mdp), memory(mdp)
+    times, cap = {likeliest: aside(methods[likeliest], result, PATIENCE)}, CAP * ours
+    for name in methods:
+        if name != likeliest:
+            times[name] = aside(methods[name], result, min(cap, *times.values()))
+    peer = min(times, key=times.__getitem__)
+    theirs = times[peer]
+    assert theirs < np.inf, f"no peer gave our answer for {title}"
+    if theirs > cap:
+        theirs, remark = cap, f"{remark}; a lower bound: this method took {theirs:.3g} s, and others were stopped"
+    elif peer.startswith("QuantEcon"):
+        ours, theirs = map(min, (ours, theirs), race(solve, methods[peer], budget=3))
     else:
-        (ours,) = race(solve)
-    return Row(f"{title}, discount {discount}", peer, ours, theirs, 2, memory(family, size, discount))
+        theirs = min(theirs, aside(methods[peer], result, theirs))
+    return Row(f"{title}, discount {mdp.discount}", peer, ours, theirs, 2, remark)
 
 
 def total_cost(size: int) -> Row:
@@ -165,10 +168,12 @@ def total_cost(size: int) -> Row:
         program = stormpy.parse_prism_program(str(path))
     questions = stormpy.parse_properties('Rmin=? [F "done"]', program)
     model, found = stormpy.build_model(program, questions), []
-    theirs = seconds(lambda: found.append(stormpy.model_checking(model, questions[0])))
+    # Storm's own defaults. Left to itself, stormpy would ask for a sound method.
+    check = partial(stormpy.model_checking, model, questions[0], environment=stormpy.Environment())
+    theirs = seconds(lambda: found.append(check()))
     solve = partial(gdl.run, mdps.grid(size, 1.0), "bellman")
     result = solve()
-    off = abs(found[0].at(model.initial_states[0]) + result.start_value[0])
+    off = abs(found[0].get_value(model.initial_states[0]) + result.start_value[0])
     assert result.error_bound <= TOLERANCE and off < -1e-3 * result.start_value[0]
     remark = f"Storm proves no bound, and is off by {off:.1g}"
     return Row(f"slippery grid {size}², discount 1", "Storm, default solve", *race(solve), theirs, 2, remark)
@@ -176,9 +181,10 @@ def total_cost(size: int) -> Row:
 
 def rows() -> Iterator[Row]:
     done = []
-    for title, family, size, discounts in WORK:
+    for title, make, size, discounts in WORK:
         for discount in discounts:
-            done.append(discounted(title, family, size, discount))
+            likeliest = HOWARD if make is mdps.queue else MODIFIED.format(20)
+            done.append(discounted(title, make(size, discount), likeliest))
             yield done[-1]
     ours, theirs = geometric_mean(row.ours for row in done), geometric_mean(row.theirs for row in done)
     yield Row("geometric mean of those", "the fastest peer of each", ours, theirs, 4)

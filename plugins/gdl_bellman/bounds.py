@@ -31,6 +31,10 @@ class Enclosure:
     def radius(self) -> float:
         return max(self.high - self.shift, self.shift - self.low)
 
+    def unshifted(self) -> Enclosure:
+        """Widened to hold v itself."""
+        return Enclosure(min(self.low, 0), max(self.high, 0))
+
 
 EXACT = Enclosure(0, 0)
 UNKNOWN = Enclosure(-math.inf, math.inf)
@@ -92,7 +96,7 @@ def _try_weights(eq: Equations, policy: Array, assured: Array, hoped: Array, wei
 
 def optimal_choices(eq: Equations, advantage: Array, slack: Array, enclosure: Enclosure) -> Array:
     """The choices that are not proved worse. Q* − V* is 0 at the best, and at most advantage + γ·high − low."""
-    if enclosure is UNKNOWN:
+    if enclosure == UNKNOWN:
         return np.ones(eq.choices, bool)
     margin = eq.discount * enclosure.high - enclosure.low
     if not eq.exact:

@@ -45,6 +45,16 @@ class Shape:
         return below * above <= 32 * each and below + above <= max(each, 2e6 / eq.states)
 
     @cached_property
+    def has_goal(self) -> bool:
+        """Whether play can end, or can stay put on the best reward."""
+        eq = self.equations
+        if eq.terminal.any():
+            return True
+        best = eq.reward.argmax()
+        state = np.searchsorted(eq.choice_start, best, "right") - 1
+        return bool((eq.target[eq.outcome_start[best] : eq.outcome_start[best + 1]] == state).all())
+
+    @cached_property
     def wide(self) -> bool:
         """Whether a few steps lead to a great many states. Such models mix fast, and their factors fill in."""
         eq, seen = self.equations, np.zeros(self.equations.states, bool)

@@ -14,7 +14,7 @@ from gdl_bellman.arrays import NONE, UNIT, Array, largest, picked, zeros
 from gdl_bellman.equations import Appraisal, Equations
 from gdl_bellman.graph import Graph, ending
 from gdl_bellman.linear import Shape, solver_for
-from gdl_bellman.modified import modified_policy_iteration
+from gdl_bellman.modified import BRISK, modified_policy_iteration
 from gdl_bellman.sweeps import layers_by_value, layers_from_goals, sweep, wave
 
 Watcher = Callable[[Appraisal], None]
@@ -77,9 +77,9 @@ def _by_sweeping(shape: Shape, goal: float, start: Start | None) -> Appraisal | 
         values = np.zeros(eq.states)
         sweep(eq, order, values)
         return eq.appraise(values)
-    if shape.wide:
+    if shape.wide or (eq.discount <= BRISK and not shape.has_goal and not shape.thin):
         return None if start else eq.appraise(modified_policy_iteration(eq, 0.9 * goal))
-    return None if shape.thin else _waves(eq, goal, start)
+    return None if shape.thin else _waves(shape, goal, start)
 
 
 def _opening(eq: Equations) -> Start:
@@ -93,14 +93,18 @@ def _opening(eq: Equations) -> Start:
     return Start.afresh(eq, policy)
 
 
-def _waves(eq: Equations, goal: float, start: Start | None) -> Appraisal:
+def _waves(shape: Shape, goal: float, start: Start | None) -> Appraisal:
+    eq = shape.equations
     values = start.values.copy() if start else np.where(eq.terminal, 0, np.nan)
-    wave(eq, layers_from_goals(eq), values, goal / 4)
+    layers = layers_from_goals(eq)
+    # With no goal for value to flow from, more waves pay only where factors are costly: on a broad, deep lattice.
+    promising = shape.has_goal or 16 < layers.max() < eq.states / 16
+    wave(eq, layers, values, goal / 4)
     residuals = []
     while not (seen := eq.appraise(values)).meets(goal):
         residuals.append(seen.residual)
         eq.work.converge(seen.residual, goal)
-        if len(residuals) > 2 and not residuals[-1] < residuals[-3] / 8:
+        if not promising or (len(residuals) > 2 and not residuals[-1] < residuals[-3] / 8):
             break
         del seen
         wave(eq, layers_by_value(values), values, goal / 4)

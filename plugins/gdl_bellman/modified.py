@@ -10,7 +10,11 @@ from gdl_bellman.equations import Equations
 
 SLOW = 0.9
 """If a sweep leaves more than this share of the span, other methods are better."""
+BRISK = 0.96
+"""Up to this discount, sweeps converge soon enough whatever the model."""
 TRIAL_SWEEPS = 8
+# Rows are summed in pairs, which halves the additions that wait for each other. Unsigned steps keep indices unsigned.
+ONE, TWO = np.uint64(1), np.uint64(2)
 
 
 def modified_policy_iteration(eq: Equations, goal: float) -> Array:
@@ -21,7 +25,7 @@ def modified_policy_iteration(eq: Equations, goal: float) -> Array:
     # A choice's Q-value is at most its `ceiling` plus `risen`, so most need not be computed again.
     ceiling, risen = eq.reward.copy(), 0.0
     endless, least, stalls, slow_policies = not eq.terminal.any(), np.inf, 0, 0
-    while stalls < 6 and slow_policies < 3:
+    while stalls < (20 if eq.discount <= BRISK else 6) and slow_policies < 3:
         given = eq.rows, eq.reward, eq.discount, values, ceiling, risen, policy, gain, lengths
         counts = eq.work.split(_improve.compiled, eq.states, eq.transitions, *given)
         switched, read = np.sum(counts, axis=0).tolist()
@@ -50,13 +54,15 @@ def _evaluate(eq: Equations, policy: Array, starts: Array, gain: Array, accuracy
     target, weight = np.empty(size, np.uint32), np.empty(size, np.float32)
     eq.work.split(_compact.compiled, eq.states, size, eq.rows, eq.discount, policy, starts, target, weight)
     change, after, spans = gain.copy(), np.empty_like(gain), [1.0]
-    # However slow they are, sweeps are worth as much work as one improvement.
+    # However slow they are, sweeps are worth as much work as one improvement. Far more would be
+    # wasted where one late change of choice starts them all again.
     patience = max(TRIAL_SWEEPS, min(eq.transitions // size, 100))
-    while spans[-1] > accuracy:
+    slow = (1 + BRISK) / 2 if eq.discount <= BRISK else SLOW
+    while spans[-1] > accuracy and len(spans) <= 3 * patience:
         ranges = eq.work.split(_step.compiled, eq.states, size, starts, target, weight, for_kernel(gain), change, after)
         change, after = after, change
         spans.append(max(high for _, high in ranges) - min(low for low, _ in ranges))
-        if len(spans) > patience and spans[-1] > spans[-1 - TRIAL_SWEEPS] * SLOW**TRIAL_SWEEPS:
+        if len(spans) > patience and spans[-1] > spans[-1 - TRIAL_SWEEPS] * slow**TRIAL_SWEEPS:
             return change, spans[-1] < 1e-4  # below that, it is single precision that has run out
     return change, True
 
@@ -87,9 +93,12 @@ def _improve(
             opening = turn < choice_start[state]
             choice = held if opening else np.uint32(turn)
             if opening or (ceiling[choice] + risen > top and choice != held):
-                total = 0.0
-                for outcome in range(starts[choice], starts[choice + 1]):
-                    total += odds[outcome] * values[target[outcome]]
+                total, at, end = 0.0, np.uint64(starts[choice]), starts[choice + 1]
+                while at + ONE < end:
+                    total += odds[at] * values[target[at]] + odds[at + ONE] * values[target[at + ONE]]
+                    at += TWO
+                if at < end:
+                    total += odds[at] * values[target[at]]
                 read += int(starts[choice + 1] - starts[choice])
                 worth = reward[choice] + discount * total
                 ceiling[choice] = worth - risen
@@ -119,9 +128,12 @@ def _step(
 ) -> tuple[float, float]:
     low, high = np.float32(np.inf), np.float32(-np.inf)
     for state in range(np.uint64(first), np.uint64(last)):
-        total = gain[state]
-        for outcome in range(starts[state], starts[state + 1]):
-            total += weight[outcome] * before[target[outcome]]
+        total, at, end = gain[state], np.uint64(starts[state]), starts[state + ONE]
+        while at + ONE < end:
+            total += weight[at] * before[target[at]] + weight[at + ONE] * before[target[at + ONE]]
+            at += TWO
+        if at < end:
+            total += weight[at] * before[target[at]]
         after[state] = total
         low, high = min(low, total - before[state]), max(high, total - before[state])
     return float(low), float(high)

@@ -133,9 +133,11 @@ def _closely(task: Task, eq: Equations, watch: Watcher) -> tuple[Guess, Enclosur
     for _ in range(4):
         if task.method == "value-iteration":
             guess = methods.value_iteration(eq, goal, start, sweeps, watch)
+            enclosure = enclose(eq, guess, task.tolerance).unshifted()  # a class wants the sweeps' own numbers
         else:
             guess = methods.fastest(eq, goal, start)
-        enclosure, residual = enclose(eq, guess, task.tolerance), guess.seen.residual
+            enclosure = enclose(eq, guess, task.tolerance)
+        residual = guess.seen.residual
         if enclosure.radius <= task.tolerance or not guess.seen.floor < residual <= goal:
             break
         goal, start = residual * max(task.tolerance / enclosure.radius / 4, 1e-4), guess.onwards()

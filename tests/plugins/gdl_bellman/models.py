@@ -14,7 +14,15 @@ import numpy as np
 import gdl
 from gdl.model.names import ListedNames
 
-REWARDS = [[0, 0, 1], [0, 0, -1], [-1, -2], [0, 1, -1], [0, 0, 1, -2, -3], ["1/10", "1/5", "3/10", "-3/10", 0], [7, -1000]]
+REWARDS = [
+    [0, 0, 1],
+    [0, 0, -1],
+    [-1, -2],
+    [0, 1, -1],
+    [0, 0, 1, -2, -3],
+    ["1/10", "1/5", "3/10", "-3/10", 0],
+    [7, -1000],
+]
 
 
 def random_spec(random, most_states=4):

@@ -96,7 +96,9 @@ def test_random_policies(shape, as_large):
         assert within(result.values.array, values, result.error_bound), seed
         assert within(result.q_values.array, q_values(spec, discount, values), result.error_bound), seed
         if best and math.isfinite(best[0]) and math.isfinite(values[0]):
-            assert result.gap == pytest.approx(best[0] - values[0], abs=1e-5 + 1e-7 * abs(values[0]) + 1e-7 * abs(best[0]))
+            assert result.gap == pytest.approx(
+                best[0] - values[0], abs=1e-5 + 1e-7 * abs(values[0]) + 1e-7 * abs(best[0])
+            )
 
 
 @pytest.mark.parametrize("exact", [False, True])
