@@ -79,7 +79,9 @@ def _check_expectations(program: Program, model: Model) -> None:
         if witness := properties.BY_NAME[name.name].witness(model):
             notes = [Note("see here", witness.span)] if witness.span and not witness.notes else witness.notes
             message = f"`{name.name}` does not hold: {witness.text}"
-            unmet.append(problems.UNMET_EXPECTATION.at(name.span, message, "mend the model, or do not expect it", notes))
+            unmet.append(
+                problems.UNMET_EXPECTATION.at(name.span, message, "mend the model, or do not expect it", notes)
+            )
     if unmet:
         raise GdlError(*unmet)
 

@@ -188,11 +188,8 @@ def column(code: Array, table: Sequence[Value]) -> Value:
         return Scaled(np.array(tops)[code], parts[0].bottom, min(tops), max(tops))
     if kinds == {tuple} and len(set(map(len, table))) == 1 and len(table[0]) <= LONGEST_LIST:
         return list_of([column(code, position) for position in zip(*table, strict=True)])
-    if kinds == {str}:
-        numbers: dict[str, int] = {}
-        code = np.array([numbers.setdefault(text, len(numbers)) for text in table])[code]
-        table = list(numbers)
-    return Coded(code, table)
+    numbers: dict[Value, int] = {}
+    return Coded(np.array([numbers.setdefault(value, len(numbers)) for value in table])[code], list(numbers))
 
 
 def compress(key: Array, radix: int) -> tuple[Array, Array]:
@@ -212,8 +209,8 @@ def compress(key: Array, radix: int) -> tuple[Array, Array]:
     return code, example
 
 
-def distinct(values: Sequence[Value]) -> tuple[Array, list[Env]]:
-    """The distinct rows of some values, and which of them each row is."""
+def codes_of(values: Sequence[Value]) -> tuple[Array, Array]:
+    """`compress` for the rows of some values."""
     digits = [digit for value in values if isinstance(value, Column) for digit in value.digits()]
     key, radix = digits[0]
     for digit, base in digits[1:]:
@@ -221,8 +218,26 @@ def distinct(values: Sequence[Value]) -> tuple[Array, list[Env]]:
             (key, keys), (digit, others) = compress(key, radix), compress(digit, base)
             radix, base = len(keys), len(others)
         key, radix = key * base + digit, radix * base
-    code, example = compress(key, radix)
+    return compress(key, radix)
+
+
+def distinct(values: Sequence[Value]) -> tuple[Array, list[Env]]:
+    """The distinct rows of some values, and which of them each row is."""
+    code, example = codes_of(values)
     return code, rows_of(take(values, example), len(example))
+
+
+def tabled(value: Value, size: int) -> tuple[Array, list[Value]]:
+    """Any value as `table[code]`."""
+    if not isinstance(value, Column):
+        return np.zeros(size, np.int64), [value]
+    code, example = codes_of([value])
+    return code, value.take(example).tolist()
+
+
+def spread(value: Value, size: int) -> Array:
+    """A whole number, or a column of them, as an array."""
+    return value.top if type(value) is Scaled else np.full(size, value)  # type: ignore[no-any-return]
 
 
 def by_distinct(operation: Callable[..., Value], values: Sequence[Value]) -> Value:
@@ -254,9 +269,9 @@ def concatenate(values: Sequence[Value], sizes: Sequence[int]) -> Value:
     codes: list[Array] = []
     table: list[Value] = []
     for value, size in zip(values, sizes, strict=True):
-        code, rows = distinct([value]) if isinstance(value, Column) else (np.zeros(size, np.int64), [(value,)])
+        code, found = tabled(value, size)
         codes.append(code + len(table))
-        table += [row[0] for row in rows]
+        table += found
     return column(np.concatenate(codes), table)
 
 

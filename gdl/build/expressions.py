@@ -13,8 +13,8 @@ from gdl.build.columns import COLUMNS, Unfit, any_column, by_distinct, either, l
 from gdl.build.limits import Fault, Meter, add_notes, wants_calls
 from gdl.build.operations import COMPARISONS, OPERATIONS, interval
 from gdl.build.resolution import Resolution, names_in
-from gdl.build.values import FALSE, TRUE, Env, Inexact, Value, brief_call, check_count, weight
-from gdl.diagnostics import GdlError, Note, Span
+from gdl.build.values import FALSE, TRUE, Env, Inexact, Value, check_count, in_call, weight
+from gdl.diagnostics import GdlError, Span
 from gdl.syntax import nodes
 
 SMALL = 1 << 62
@@ -262,7 +262,7 @@ class Compiler:
                 return body(given)
             except GdlError as error:
                 if wants_calls(error):
-                    add_notes(error, Note(f"in `{brief_call(node.function.name, given)}`", node.span))
+                    add_notes(error, in_call(node.function.name, given, node.span))
                 raise
 
         return Code(run, uses_of(arguments))

@@ -100,7 +100,13 @@ class Program:
             parameters = tuple(parameter.name for parameter in node.parameters)
             self.steps.rules[node.name.word] = Rule(node.name.word, node.name.span, node.kind == "state", parameters)
         for node in rules:
-            self.steps.rules[node.name.word].run = self.steps.step(node.step, self.expressions.bind(node.parameters, 0))
+            rule = self.steps.rules[node.name.word]
+            rule.run = self.steps.step(node.step, self.expressions.bind(node.parameters, 0))
+            rule.spreads = self.file.kind == "mdp" and any(map(self._spreads, nodes.walk(node.step)))
+
+    def _spreads(self, node: nodes.Node) -> bool:
+        called = self.steps.rules.get(node.target.word) if isinstance(node, nodes.Goto) else None
+        return isinstance(node, nodes.Chance) or bool(called and not called.is_state)
 
     def _declare(self, declaration: nodes.Declaration) -> None:
         compiler = self.expressions

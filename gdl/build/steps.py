@@ -66,6 +66,8 @@ class Rule:
     is_state: bool = True
     parameters: tuple[str, ...] = ()
     run: Step = lambda env, way: None
+    spreads: bool = False
+    """Whether it holds a lottery or calls a node, so that the ways through it can multiply."""
     is_shared: bool = False
     """Whether an MDP evaluates each distinct call of this node once, and not in place."""
 
@@ -92,8 +94,8 @@ class Move:
     meter: Meter
     warn: Callable[[Diagnostic], object]
     is_lottery: bool
-    _lotteries: dict[Env, Odds] = attrs.Factory(dict)
-    _last: tuple[Env, Odds] = ((), ())
+    _lotteries: dict[Env, tuple[Odds, list[Diagnostic]]] = attrs.Factory(dict)
+    _last: tuple[Env, tuple[Odds, list[Diagnostic]]] = ((), ((), []))
 
     def options(self, env: Env, rows: Rows | None = None) -> list[Option]:
         options: list[Option] = []
@@ -112,17 +114,20 @@ class Move:
 
     def settle(self, written: Env) -> Odds:
         """Exact probabilities from those written, which are None in a `uniform`."""
-        if written == self._last[0]:
-            return self._last[1]
-        odds = self._lotteries.get(written)
-        if odds is None:
-            if len(self._lotteries) > LOTTERIES_KEPT:
-                self._lotteries.clear()
-            odds = self._lotteries[written] = self._settle(written)
-        self._last = written, odds
+        if written != self._last[0]:
+            found = self._lotteries.get(written)
+            if found is None:
+                if len(self._lotteries) > LOTTERIES_KEPT:
+                    self._lotteries.clear()
+                given: list[Diagnostic] = []
+                found = self._lotteries[written] = self._settle(written, given.append), given
+            self._last = written, found
+        odds, warnings = self._last[1]
+        for warning in warnings:
+            self.warn(warning)
         return odds
 
-    def _settle(self, written: Env) -> Odds:
+    def _settle(self, written: Env, warn: Callable[[Diagnostic], object]) -> Odds:
         if written[0] is None:
             return [Fraction(1, len(written))] * len(written)
         given = written[:-1] if written[-1] is REST else written
@@ -132,9 +137,9 @@ class Move:
         try:
             if len(given) < len(written):
                 numbers.append(1 - sum(numbers))
-            checked = checked_lottery(numbers, self.node.span, self.warn)
+            checked = checked_lottery(numbers, self.node.span, warn)
         except OverflowError:
-            checked = checked_lottery([Fraction(each) for each in numbers], self.node.span, self.warn)
+            checked = checked_lottery([Fraction(each) for each in numbers], self.node.span, warn)
         return [Fraction(p) if isinstance(p, float) else p for p in checked]
 
     def check_distinct(self, labels: Sequence[Any], options: Sequence[Option], text: Callable[[Any], str]) -> None:

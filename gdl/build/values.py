@@ -15,6 +15,7 @@ import numpy as np
 
 from gdl.build import problems
 from gdl.build.limits import MAX_ITEMS, MAX_LIST_DEPTH, Fault
+from gdl.diagnostics import Note, Span
 from gdl.model.arrays import Number, to_fraction
 from gdl.syntax.literals import normal, spell_number, write_string
 
@@ -50,6 +51,8 @@ class Nested(tuple[Any, ...]):
     depth: int
 
 
+EXACT_IN_FLOATS = 1 << 53
+SMALLEST_FLOAT = 5e-324
 REST = object()
 """`_` as a probability."""
 LISTS = frozenset({tuple, Nested})
@@ -187,6 +190,10 @@ def brief(value: Value) -> str:
 
 def brief_call(word: str, arguments: Sequence[Value]) -> str:
     return f"{word}({', '.join(map(brief, arguments))})" if arguments else word
+
+
+def in_call(word: str, arguments: Sequence[Value], span: Span | None) -> Note:
+    return Note(f"in `{brief_call(word, arguments)}`", span)
 
 
 def describe(value: Value) -> str:

@@ -17,7 +17,7 @@ from gdl.build.games.set_names import SetNames, is_one_word
 from gdl.build.games.unfolding import Tree, unfold
 from gdl.build.places import SpanTable
 from gdl.build.program import Program
-from gdl.build.values import too_large
+from gdl.build.values import EXACT_IN_FLOATS, SMALLEST_FLOAT, too_large
 from gdl.diagnostics import GdlError, Note
 from gdl.model import properties
 from gdl.model.arrays import Ints, items_of, row_of_each, starts_of
@@ -25,7 +25,6 @@ from gdl.model.game import GameTree
 from gdl.syntax import nodes
 from gdl.text import listed
 
-EXACT_IN_FLOATS = 1 << 53
 LONGEST_DENOMINATOR = 4096
 
 
@@ -65,7 +64,9 @@ class _Assembly:
         labels, label = self.program.labels.compact(self.label[1:])
         node_label = np.append(np.int32(-1), label)[tree.edge]
         odds = [edge.probability for edge in self.graph.edges]
-        stored = np.array(list(map(Fraction, odds)), object) if exact else np.maximum(np.array(odds, float), 5e-324)
+        stored = (
+            np.array(list(map(Fraction, odds)), object) if exact else np.maximum(np.array(odds, float), SMALLEST_FLOAT)
+        )
         return GameTree(
             points=self.names(sets),
             labels=labels,

@@ -12,7 +12,7 @@ from gdl.build.limits import CALLS_SHOWN, Fault, add_notes
 from gdl.build.operations import plus
 from gdl.build.program import Program
 from gdl.build.steps import Move, Option, Rule, Way
-from gdl.build.values import Env, Value, as_fraction, brief_call, check_exact, describe, spell, weight
+from gdl.build.values import Env, Value, as_fraction, brief_call, check_exact, describe, in_call, spell, weight
 from gdl.diagnostics import GdlError, Note, Span, suggest
 from gdl.model.game import GameTree
 from gdl.syntax import nodes
@@ -99,7 +99,9 @@ class Edge(Way):
             move.check_distinct(labels, options, graph.labels.quoted.__getitem__)
             if move.is_lottery:
                 odds = move.odds(options)
-                options, labels, odds = ([x for x, p in zip(xs, odds, strict=True) if p] for xs in (options, labels, odds))  # type: ignore[assignment]
+                options, labels, odds = (
+                    [x for x, p in zip(xs, odds, strict=True) if p] for xs in (options, labels, odds)
+                )  # type: ignore[assignment]
                 edges = self.branch(GameTree.CHANCE, labels, audience, -1, move.node.span)
                 for edge, probability in zip(edges, odds, strict=True):
                     edge.probability = probability
@@ -204,7 +206,9 @@ class Graph:
                 self._link(caller, call)
             else:
                 message = f"`{brief_call(rule.name, arguments)}` leads back to itself, so the game would never end"
-                raise problems.ENDLESS_CALL.error(span, message, "count the rounds in an argument, and stop at the last")
+                raise problems.ENDLESS_CALL.error(
+                    span, message, "count the rounds in an argument, and stop at the last"
+                )
             if self.size > meter.max_size:
                 raise meter.too_large(span, "nodes")
         if self.size > meter.max_size:
@@ -233,10 +237,7 @@ class Graph:
 
     def _trail(self, stack: list[Call]) -> list[Note]:
         """The last calls, and the play that led to the edge being evaluated."""
-        notes = [
-            Note(f"in `{brief_call(call.rule.name, call.arguments)}`", call.span)
-            for call in stack[1:][: -CALLS_SHOWN - 1 : -1]
-        ]
+        notes = [in_call(call.rule.name, call.arguments, call.span) for call in stack[1:][: -CALLS_SHOWN - 1 : -1]]
         play = []
         for last in [self.current, *(call.waiting[-1][0] for call in stack[-2::-1] if call.waiting)]:
             edge = last

@@ -38,9 +38,11 @@ class Observer:
         self._kind = np.array([kinds.setdefault(edge.sights, len(kinds)) for edge in edges], np.int32)
         self._kinds = list(kinds)
         self.events: dict[Event, int] = {}
-        self.sees_just_the_play = not edges[0].sights and all(
-            len(sights) == 1 and sights[0][0] == EVERYONE for sights in self._kinds[1:]
-        ) and np.count_nonzero(self._kind == 0) == 1
+        self.sees_just_the_play = (
+            not edges[0].sights
+            and all(len(sights) == 1 and sights[0][0] == EVERYONE for sights in self._kinds[1:])
+            and np.count_nonzero(self._kind == 0) == 1
+        )
 
     def _seen_by(self, player: int) -> list[list[int]]:
         number = self.events.setdefault
