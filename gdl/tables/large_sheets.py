@@ -1,5 +1,9 @@
 """Cutting a large, regular CSV file into cells with polars, making no Python object for each row."""
 
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+
 import numpy as np
 import polars as pl
 
@@ -12,13 +16,10 @@ from gdl.tables.sheets import Sheet
 def cut_large_sheet(sheet: Sheet) -> Cells | None:
     """None unless each line is blank or a full row; `cut_sheet` then reads the file or says what is wrong."""
     text = sheet.body.text
-    schema = dict.fromkeys(map(str, range(len(sheet.headings))), pl.String)
-    try:
-        frame = pl.read_csv(text.encode(), has_header=False, separator=sheet.separator, schema=schema)
-    except pl.exceptions.PolarsError:
+    frame = _frame(sheet, text.encode())
+    if frame is None or ("#" in text and frame[:, 0].cast(pl.String).str.contains("^ *#").any()):
         return None
-    quoted = '"' in text
-    if quoted and (len(frame) != text.count("\n") + (not text.endswith("\n")) or ' "' in text):
+    if '"' in text and (len(frame) != text.count("\n") + (not text.endswith("\n")) or ' "' in text):
         return None
     lines = np.arange(len(frame))
     if frame[:, sheet.columns["prob"]].has_nulls():
@@ -27,19 +28,37 @@ def cut_large_sheet(sheet: Sheet) -> Cells | None:
     column = {name: frame[:, position] for name, position in sheet.columns.items()}
     if frame.is_empty() or any(cells.has_nulls() for cells in column.values()):
         return None
-    if (column["prob"] == sheet.headings[sheet.columns["prob"]].text).any():
-        return None
     numbers = pl.concat([column["prob"], column["reward"]])
-    decimals = _decimals(numbers, sheet.separator)
-    return Cells(
-        layout=sheet.layout(lines),
-        states=_coded(pl.concat([column["state"], column["next"]])),
-        actions=_coded(column["action"]),
-        numbers=_coded(numbers.gather(np.flatnonzero(np.isnan(decimals)))),
-        decimals=decimals,
-        separator=sheet.separator,
-        warnings=sheet.ignored({at for at, cells in enumerate(frame) if cells.null_count() < len(frame)}),
-    )
+    if numbers.dtype == pl.String and (column["prob"] == sheet.headings[sheet.columns["prob"]].text).any():
+        return None
+    # polars lets go of the interpreter, so the states, which are the most work, are coded alongside the rest.
+    with ThreadPoolExecutor(1) as pool:
+        states = pool.submit(_coded, pl.concat([column["state"], column["next"]]))
+        decimals = _decimals(numbers, sheet.separator)
+        return Cells(
+            layout=sheet.layout(lines),
+            actions=_coded(column["action"]),
+            numbers=_coded(numbers.gather(np.flatnonzero(np.isnan(decimals)))),
+            decimals=decimals,
+            separator=sheet.separator,
+            warnings=sheet.ignored({at for at, cells in enumerate(frame) if cells.null_count() < len(frame)}),
+            states=states.result(),
+        )
+
+
+def _frame(sheet: Sheet, data: bytes) -> pl.DataFrame | None:
+    """The columns as text; but the numbers as floats if all are finite decimals whose point is beyond doubt."""
+    texts = dict.fromkeys(map(str, range(len(sheet.headings))), pl.String)
+    floats = {str(sheet.columns[name]): pl.Float64 for name in ("prob", "reward")}
+    read = partial(pl.read_csv, data, has_header=False, separator=sheet.separator)
+    if sheet.separator == ",":
+        with suppress(pl.exceptions.PolarsError):
+            frame = read(schema={**texts, **floats})
+            if all(frame[name].is_finite().all() for name in floats):
+                return frame
+    with suppress(pl.exceptions.PolarsError):
+        return read(schema=texts)
+    return None
 
 
 def _coded(cells: pl.Series) -> Coded:

@@ -11,6 +11,7 @@ from gdl.diagnostics import Diagnostic, GdlError, Span
 from gdl.model.arrays import Number, Numbers
 from gdl.model.rows import MOST_ERRORS
 from gdl.syntax.literals import numeral_value
+from gdl.syntax.parser import parse_expression
 from gdl.tables.cells import Cells
 from gdl.tables.problems import AMBIGUOUS_NUMBER, BAD_CELL
 
@@ -25,6 +26,7 @@ _WRITTEN = {
     ".": re.compile(_DECIMAL + "|" + _GROUPS.format(",", ".")),
     ",": re.compile(_DECIMAL.replace(r"\.", ",") + "|" + _GROUPS.format(".", ",")),
 }
+_GROUPED = re.compile(r"[-+−]?[1-9][0-9]{0,2}(?:\.[0-9]{3})+(?:\.[0-9]{3}|,[0-9]+)")
 _BRACKETED = re.compile(r"\(\s*([0-9.,]+)\s*\)")
 _DATE = re.compile(r"[0-9]{1,2}([-/.])[0-9]{1,2}\1(19|20)?[0-9]{2}|(19|20)[0-9]{2}([-/.])[0-9]{1,2}\4[0-9]{1,2}.*")
 _MONTH = re.compile(r"(?i)[0-9]{1,2}-(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(-[0-9]+)?")
@@ -38,6 +40,8 @@ def read_numbers(cells: Cells, evaluate: Callable[[Span], Number], *, inline: bo
     firsts = coded[cells.numbers.first_cells].tolist()
     texts = list(map(str.strip, cells.numbers.texts))
     point = "." if inline else _decimal_mark(texts, firsts, rows, cells.separator)
+    # A lone 1.234 among decimal commas is as often typed by hand as grouped by a program.
+    unsettled = ".," if point is None else "." if point == "," and not any(map(_GROUPED.fullmatch, texts)) else ""
 
     def value(text: str, cell: int) -> Number:
         if _PLAIN.fullmatch(text) and not fractions and (point == "." or not _DOUBTFUL.fullmatch(text)):
@@ -49,7 +53,9 @@ def read_numbers(cells: Cells, evaluate: Callable[[Span], Number], *, inline: bo
 
         if not text:
             raise BAD_CELL.error(place(), f"the `{column}` cell is empty", "write a number; no reward is 0")
-        number = _plain(text) if inline else _from_sheet(text, point, place)
+        number = _plain(text) if inline else _from_sheet(text, point, unsettled, place)
+        if number is None and not inline:
+            _check_expression(place())
         return _checked(evaluate(place()) if number is None else number, place)
 
     values: list[Number] = []
@@ -76,6 +82,15 @@ def _plain(text: str) -> int | Fraction | None:
     if _PLAIN.fullmatch(text) and len(text) < 400:
         return Fraction(text)
     return numeral_value(text) if re.fullmatch("-?[0-9]{1,99}/[0-9]{1,99}", text) else None
+
+
+def _check_expression(cell: Span) -> None:
+    """Whoever typed `$5` or `about 0.8` in a spreadsheet is not helped by an error about the language's syntax."""
+    try:
+        parse_expression(cell)
+    except GdlError:
+        fix = "write a number such as -0.25 or 1/3, with no unit or currency, or an expression such as 1-alpha"
+        raise BAD_CELL.error(cell, f"`{cell.text[:40]}` is not a number", fix) from None
 
 
 def _checked(number: object, place: Callable[[], Span]) -> Number:
@@ -108,13 +123,15 @@ def _tidy(text: str) -> str:
     return text.replace("−", "-").replace("–", "-")
 
 
-def _from_sheet(text: str, point: str | None, place: Callable[[], Span]) -> int | Fraction | None:
-    """A number as a spreadsheet shows one, with its own decimal mark, thousands or per cent; None for others."""
+def _from_sheet(text: str, point: str | None, unsettled: str, place: Callable[[], Span]) -> int | Fraction | None:
+    """A number as a spreadsheet shows one, with its own decimal mark, thousands or per cent; None for others.
+
+    `unsettled` has the marks that, before three digits, this file may use for either.
+    """
     number = _tidy(text).removesuffix("%").rstrip()
     marks = [mark for mark in ".," if _WRITTEN[mark].fullmatch(number)]
     if _DOUBTFUL.fullmatch(number):
-        # A lone 1.234 among decimal commas is as often typed by hand as grouped by a program.
-        if point is None or (point == "," and "." in number):
+        if point is None or number[-4] in unsettled:
             whole, decimal = re.sub("[.,]", "", number), re.sub("[.,]", point or ".", number)
             message = f"`{text}` may have decimals or thousands, and the rest of the file does not settle which"
             raise AMBIGUOUS_NUMBER.error(place(), message, f"write {decimal}0 or {whole}")

@@ -4,9 +4,8 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 
 import attrs
-import numpy as np
 
-from gdl.diagnostics import Span
+from gdl.diagnostics import GdlError, Span
 from gdl.model.arrays import Ints, Number
 from gdl.model.mdp import Mdp
 from gdl.model.rows import FEW_ROWS, Rows, mdp_of
@@ -22,7 +21,7 @@ LARGE_SHEET = 1_000_000
 
 _SPELT = re.compile(r"(?:(?:[A-Za-z_][A-Za-z0-9_]*+(?:\(-?[0-9]++(?:, -?[0-9]++)*+\))?+|(?:-(?!0))?[0-9]{1,99}+)\0)*+")
 _CALL = re.compile(r"(\w+)\(([^\"()]*)\)")
-_DEFUSED = re.compile(r"'+[-=+@]")
+_DEFUSED = re.compile(r"'+[-=+@#]")
 
 
 def read_table(
@@ -74,7 +73,7 @@ def inline_name(cell: str) -> str:
 
 
 def sheet_name(cell: str) -> str:
-    """The name in a CSV cell, less the apostrophe that keeps a spreadsheet from taking it for a formula."""
+    """The name in a CSV cell, less the apostrophe that keeps it from being taken for a formula or a comment."""
     name = " ".join(cell.split())
     return _bare_name(name[1:] if _DEFUSED.match(name) else name)
 
@@ -89,10 +88,19 @@ def _names(coded: Coded, spell: Callable[[str], str], cells: Cells, columns: Seq
     """The distinct names, where two texts can be one name, and the name in each cell."""
     if _SPELT.fullmatch("\0".join([*coded.texts, ""])):
         return coded.texts, coded.codes
-    names = Coded.of([spell(text) for text in coded.texts])
-    codes = names.codes[coded.codes]
-    if "" in names.texts:
-        column, row = divmod(int(np.argmax(codes == names.texts.index(""))), len(cells.layout.lines))
-        fix = "fill it in on every row, even where it repeats the row above"
-        raise BAD_CELL.error(cells.layout(row, columns[column]), f"the `{columns[column]}` cell is empty", fix)
-    return names.texts, codes
+    spelt: list[str] = []
+
+    def refusal(fault: str, fix: str) -> GdlError:
+        column, row = divmod(int(coded.first_cells[len(spelt)]), len(cells.layout.lines))
+        return BAD_CELL.error(cells.layout(row, columns[column]), f"the `{columns[column]}` cell {fault}", fix)
+
+    for text in coded.texts:
+        try:
+            name = spell(text)
+        except GdlError:
+            raise refusal("is too large a number to be a name", "put a letter before it") from None
+        if not name and text != '""':
+            raise refusal("is empty", "fill it in, even if it repeats the row above; or remove a total or note")
+        spelt.append(name)
+    names = Coded.of(spelt)
+    return names.texts, names.codes[coded.codes]

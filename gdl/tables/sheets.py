@@ -105,6 +105,8 @@ def cut_sheet(sheet: Sheet) -> Cells:
     reader, line = csv.reader(io.StringIO(body.text), delimiter=mark, skipinitialspace=True), 0
     try:
         for cells in reader:
+            if cells and cells[0][:1] == "#" and cells[0][1:2].isspace():
+                cells = []
             fits = len(cells) == width or (len(cells) >= needed and not "".join(cells[width:]).strip())
             if fits and (odds := cells[prob].strip()):
                 if not (odds[0].isalpha() and all(column_named(cells[at]) == c for c, at in sheet.columns.items())):
@@ -121,8 +123,20 @@ def cut_sheet(sheet: Sheet) -> Cells:
         raise GdlError(*errors)
     if not lines:
         raise NO_ROWS.error(sheet.headings[0], "the table has no rows", "write a row for each outcome under the header")
+    if "#" in body.text and (row := _perhaps_a_comment(flat, sheet)) is not None:
+        fix = "for a comment, put a space after the #; for a name, put ' before it"
+        raise BAD_CELL.error(spans(lines[row])[0], "this row may be commented out, or may start with a name", fix)
     filled = {position for position in range(width) if any(map(str.strip, islice(flat, position, None, width)))}
     return attrs.evolve(Cells.of(flat, width, sheet.layout(np.array(lines)), mark), warnings=sheet.ignored(filled))
+
+
+def _perhaps_a_comment(flat: list[str], sheet: Sheet) -> int | None:
+    """The first row to begin with a #, unless all do or that cell is a state that some row leads to."""
+    width = len(sheet.headings)
+    firsts = flat[::width]
+    marked = [row for row, cell in enumerate(firsts) if cell.startswith("#")]
+    reached = set(flat[sheet.columns["next"] :: width])
+    return None if len(marked) == len(firsts) else next((row for row in marked if firsts[row] not in reached), None)
 
 
 def _says_something(cells: list[str], first_column: int) -> bool:

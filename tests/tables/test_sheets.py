@@ -40,6 +40,8 @@ SAVED = {
     "header words": "STATE,Action,Next State,Probability,R\n" + BODY,
     "header again": HEADER + BODY.replace("\n", "\n" + HEADER, 1),
     "comment": HEADER + "# by hand, today\n" + BODY,
+    "row commented out": HEADER + "# 01,wait,1,1,0\n" + BODY,
+    "index with hashes": each_line(lambda number, line: f"#{number or ''},{line}"),
     "float states": HEADER + BODY.replace(",1,0.25", ",1.0,0.25"),
     "per cent": HEADER + BODY.replace("0.25", "25%").replace("0.75", "75.0 %"),
     "fractions": HEADER + BODY.replace("0.25", "1/4").replace("0.75", "1 - 1/4"),
@@ -67,6 +69,7 @@ def test_a_file_gives_the_same_model_however_it_was_saved(way, large):
         ("s;a;next;p;r\nu;go;u;1;1.234\nu;stay;u;1;0.5", 1.234),
         ("s;a;next;p;r\nu;go;u;1,000;1,234", 1.234),
         ("s,a,next,p,r\nu,go,u,1,1.234", 1.234),
+        ("s;a;next;p;r\nu;go;u;1;1.234\nu;stay;u;1;1.250,5", 1234),
         ('s,a,next,p,r\nu,go,u,1.0,"1,234"', 1234),
     ],
 )
@@ -85,6 +88,10 @@ def test_the_rest_of_the_file_settles_a_doubtful_number(rows, reward, large):
         (HEADER + "u,go,u,1,01/03/2024", 2, "01/03/2024", "date"),
         (HEADER + "u,go,u,3-Jan,0", 2, "3-Jan", "date"),
         (HEADER + "\n\nu,go,u,1,NaN", 4, "NaN", "not a number"),
+        (HEADER + "u,go,u,1,$5", 2, "$5", "no unit or currency"),
+        (HEADER + "u,go,u,1,5-", 2, "5-", "not a number"),
+        (HEADER + "u,go,u,1,0\n#u,stay,u,1,0", 3, "#u", "commented out"),
+        (HEADER + "u,go,u,1,0\nu,1e999999,u,1,0", 3, "1e999999", "`action` cell is too large"),
         (HEADER + "u,go,u,1,inf", 2, "inf", "not a number"),
         (HEADER + "u,go,u,1,", 2, "", "`reward` cell is empty"),
         (HEADER + "u,go,u,0.5,0\n,,u,0.5,1", 3, "", "`state` cell is empty"),
@@ -104,6 +111,11 @@ def test_an_error_marks_its_cell(text, line, marked, words, large):
     (error,) = caught.value.diagnostics
     assert (error.span.line, error.span.text) == (line, marked)
     assert words in str(error)
+
+
+@pytest.mark.parametrize("large", [False, True])
+def test_a_name_can_begin_with_a_hash(large):
+    assert read(HEADER + "'#0,go,u,1,0\nu,go,#1,1,0\n#1,go,u,1,0\n", large).states == ["#0", "u", "#1"]
 
 
 @pytest.mark.parametrize("large", [False, True])
