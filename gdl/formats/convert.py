@@ -1,12 +1,13 @@
 """Saving a model in the format that a file's suffix names."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from gdl.diagnostics import Diagnostic, GdlError, usage_error
+from gdl.diagnostics import Diagnostic, GdlError, Source, usage_error
 from gdl.files import PathLike, write_text
-from gdl.formats.csv import PARAMETERS, write_csv
+from gdl.formats.csv import write_csv
+from gdl.formats.gambit.remarks import SET_NAMES, remarks_in
 from gdl.formats.gambit.writing import write_efg, write_nfg
 from gdl.formats.game import write_table, write_tree
 from gdl.formats.problems import NOT_CARRIED, WRONG_KIND
@@ -39,13 +40,23 @@ def save(model: Model, path: PathLike) -> None:
     if suffix not in writers:
         message = f"a {suffix} file cannot hold {'a game' if model.kind == 'game' else 'an MDP'}"
         raise WRONG_KIND.error(None, message, f"write one of {listed(writers)}")
-    lost: list[Diagnostic] = []
-    if params := [f"`{name}`" for name in model.params if name not in PARAMETERS]:
-        message = f"the file holds the model at one value of {listed(params)}, without parameters"
-        lost.append(NOT_CARRIED.at(None, message, "for other values, convert again with --set"))
+    lost = list(_left_in_source(model, suffix))
     write_text(path, writers[suffix](_unrounded(model, lost.append), lost.append))
     for warning in lost:
         warning.warn()
+
+
+def _left_in_source(model: Model, suffix: str) -> Iterator[Diagnostic]:
+    """What the file that a model came from says, and no writer puts down."""
+    source = model.span.source if model.span else Source("", "")
+    origin = Path(source.name).suffix.lower()
+    if origin in (".efg", ".nfg"):
+        if remarks := [kind for kind in remarks_in(source) if (kind, suffix) != (SET_NAMES, ".efg")]:
+            yield NOT_CARRIED.at(None, f"the new file lacks the {listed(remarks)} in {source.name}", "keep both files")
+    elif model.params and origin not in (".csv", ".tsv"):
+        params = listed(f"`{name}`" for name in model.params)
+        message = f"the file holds the model at one value of {params}, without parameters"
+        yield NOT_CARRIED.at(None, message, "for other values, convert again with --set")
 
 
 def _unrounded(model: Model, warn: Warn) -> Model:

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any
 
@@ -15,16 +15,18 @@ from gdl.build import Expression, evaluate
 from gdl.diagnostics import GdlError, Source, Span, suggest, usage_error
 from gdl.formats.problems import BAD_SETTING, NOT_CARRIED, WRONG_KIND
 from gdl.formats.settings import Settings
-from gdl.formats.writing import Warn, table_rows, write_number
+from gdl.formats.writing import Warn, table_rows, write_name, write_number
 from gdl.model.mdp import Mdp
 from gdl.model.rows import UNKNOWN_NEXT_STATE
-from gdl.syntax.literals import numeral_value, write_label
+from gdl.syntax.literals import numeral_value
 from gdl.tables import read_table
 from gdl.tables.inline import split
 from gdl.tables.reading import inline_name, sheet_name
 from gdl.text import listed
 
 PARAMETERS = ("discount", "terminal", "start", "horizon")
+MOST_TERMINALS = 50
+"""More terminal states than this are too many to list on a command line."""
 
 
 def read_csv(source: Source, params: Mapping[str, Any], max_size: int, exact: bool = False) -> Mdp:
@@ -62,33 +64,40 @@ def _value(name: str, value: Any) -> Any:
 
 def write_csv(mdp: Mdp, warn: Warn) -> str:
     states, labels = _cells(mdp.states.tolist(), "state", warn), _cells(list(mdp.labels), "action", warn)
-    rows = table_rows(mdp, states, labels)
+    ends = np.flatnonzero(mdp.is_terminal)
+    many_ends = len(ends) > MOST_TERMINALS
+    rows = table_rows(mdp, states, labels, loops=many_ends)
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(rows)
 
-    def named(chosen: Any) -> list[str]:
-        return [write_label(sheet_name(states[state])) for state in chosen]
+    def named(chosen: Iterable[int]) -> str:
+        return ",".join(write_name(sheet_name(states[state])) for state in chosen)
 
-    sets = {"discount": write_number(mdp.discount), "horizon": str(mdp.horizon or "")}
-    sets["terminal"] = listed(named(np.flatnonzero(mdp.is_terminal)), 50).replace(", ", ",")
-    if len(mdp.start_state) > 1:
-        warn(NOT_CARRIED.at(None, "a CSV table does not hold a random start", "write a .game file to keep it"))
-    elif states[mdp.start_state[0]] != rows[1][0]:
-        (sets["start"],) = named(mdp.start_state)
+    random_start = len(mdp.start_state) > 1
+    sets = {
+        "discount": write_number(mdp.discount),
+        "horizon": "" if mdp.horizon is None else str(mdp.horizon),
+        "terminal": "" if many_ends else named(ends),
+        "start": "" if random_start or states[mdp.start_state[0]] == rows[1][0] else named(mdp.start_state),
+    }
     sets = {name: value for name, value in sets.items() if value}
     words = " ".join(f"--set {shlex.quote(f'{name}={value}')}" for name, value in sets.items())
-    lost = listed(f"`{name}`" for name in sets)
-    warn(NOT_CARRIED.at(None, f"a CSV table holds only rows, not {lost}", f"read it with {words}"))
-    if mdp.policies:
-        message = f"a CSV table does not hold the policies ({listed(mdp.policies)})"
-        warn(NOT_CARRIED.at(None, message, "write a .game file to keep them"))
+    warn(NOT_CARRIED.at(None, f"a CSV table holds only rows, not the {listed(sets)}", f"read it with {words}"))
+    extras = {
+        "the title": mdp.title,
+        "the random start": random_start,
+        f"the policies ({listed(mdp.policies)})": mdp.policies,
+        f"which {len(ends):,} states are terminal (each loops at no reward)": many_ends,
+    }
+    if lost := [extra for extra, present in extras.items() if present]:
+        warn(NOT_CARRIED.at(None, f"a CSV table does not hold {' or '.join(lost)}", "write a .game file to keep all"))
     return text.getvalue()
 
 
 def _cells(names: list[str], noun: str, warn: Warn) -> list[str]:
-    """Names as cells, with an apostrophe before any that a spreadsheet would run as a formula."""
+    """Names as cells, with an apostrophe before any that could be taken for a formula or a comment."""
     cells = [" ".join(name.split()) for name in names]
-    cells = ["'" + cell if re.match("'*[-=+@]", cell) and numeral_value(cell) is None else cell for cell in cells]
+    cells = ["'" + cell if re.match("'*[-=+@#]", cell) and numeral_value(cell) is None else cell for cell in cells]
     back = list(map(sheet_name, cells))
     for name, read in ((name, read) for name, read in zip(names, back, strict=True) if name != read or not name):
         message = f"the {noun} `{name}` reads back from a CSV file as `{read}`"

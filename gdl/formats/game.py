@@ -7,25 +7,17 @@ from itertools import product
 import numpy as np
 
 from gdl.formats.problems import NOT_CARRIED
-from gdl.formats.writing import Warn, is_simultaneous, table_rows, write_number, write_numbers
+from gdl.formats.writing import WHOLE, Warn, is_simultaneous, table_rows, write_name, write_number, write_numbers
 from gdl.model.arrays import Numbers
 from gdl.model.game import GameTree
 from gdl.model.mdp import Mdp
 from gdl.model.properties import perfect_recall
-from gdl.syntax.literals import RESERVED, write_label, write_string
+from gdl.syntax.literals import write_label, write_string
 from gdl.text import width
 
 INDENT = "  "
 DEEPEST = 12
 """A subtree this far down becomes a `node` of its own, so that no line drifts off the page."""
-
-_WHOLE = "(?:0|-?[1-9][0-9]{0,99})"
-_CALL = re.compile(rf"([^\W\d]\w*)\({_WHOLE}(?:, {_WHOLE})*\)")
-
-
-def _label(name: str) -> str:
-    call = _CALL.fullmatch(name)
-    return name if call and call[1].isidentifier() and call[1] not in RESERVED else write_label(name)
 
 
 def _heading(kind: str, title: str) -> str:
@@ -34,11 +26,11 @@ def _heading(kind: str, title: str) -> str:
 
 def write_tree(game: GameTree, warn: Warn) -> str:
     lines = [_heading("game", game.title), f"players {', '.join(map(write_label, game.players))}"]
-    if not perfect_recall.holds(game):
-        lines.append("expect imperfect_recall")
     if (game.node_probability == 0).any():
         message = "a .game file keeps the branches of probability 0, but its model leaves them out"
         warn(NOT_CARRIED.at(None, message, "write an .efg file to keep them in the model"))
+    elif not perfect_recall.holds(game):
+        lines.append("expect imperfect_recall")
     amounts, players = write_numbers(game.payoffs[game.ends]), len(game.players)
     payoffs = [f"({', '.join(amounts[at : at + players])})" for at in range(0, len(amounts), players)]
     together = len(game.points) > 1 and is_simultaneous(game)
@@ -47,7 +39,7 @@ def write_tree(game: GameTree, warn: Warn) -> str:
 
 def _matrix(game: GameTree, payoffs: list[str]) -> Iterator[str]:
     yield f"start together {', '.join(write_label(game.players[player]) for player in game.infoset_player)} {{"
-    offered = [[_label(game.action_name(c)) for c in game.choices(infoset)] for infoset in range(len(game.points))]
+    offered = [[write_name(game.action_name(c)) for c in game.choices(infoset)] for infoset in range(len(game.points))]
     for actions, payoff in zip(product(*offered), payoffs, strict=True):
         yield f"{INDENT}{', '.join(actions)} -> {payoff}"
     yield "}"
@@ -64,12 +56,12 @@ def _movers(game: GameTree) -> list[str]:
             while (player, known) in taken:
                 known += "'"
             taken.add((player, known))
-            movers[-1] += f" knows ({known if re.fullmatch(_WHOLE, known) else write_string(known)})"
+            movers[-1] += f" knows ({known if re.fullmatch(WHOLE, known) else write_string(known)})"
     return movers
 
 
 def _tree(game: GameTree, payoffs: list[str]) -> Iterator[str]:
-    movers, labels = _movers(game), list(map(_label, game.labels))
+    movers, labels = _movers(game), list(map(write_name, game.labels))
     paid, odds = dict(zip(game.ends.tolist(), payoffs, strict=True)), write_numbers(game.node_probability)
     node_infoset, node_label = game.node_infoset.tolist(), game.node_label.tolist()
     parts = [0]
@@ -96,15 +88,16 @@ def _tree(game: GameTree, payoffs: list[str]) -> Iterator[str]:
 
 
 def write_table(mdp: Mdp, warn: Warn) -> str:
-    names = mdp.states.tolist()
-    states, labels = list(map(write_label, names)), list(map(_label, mdp.labels))
+    states, labels = list(map(write_name, mdp.states)), list(map(write_name, mdp.labels))
     lines = [_heading("mdp", mdp.title), f"discount {write_number(mdp.discount)}"]
     if mdp.horizon is not None:
         lines.append(f"horizon {mdp.horizon}")
     lines.append(f"start {_lottery([states[state] for state in mdp.start_state], mdp.start_probability)}")
     if mdp.is_terminal.any():
+        if mdp.horizon is not None:
+            lines.append("# Any state first reached at the horizon is listed as terminal, so do not raise the horizon.")
         lines.append(f"terminal {', '.join(states[state] for state in np.flatnonzero(mdp.is_terminal))}")
-    lines += ["", "table {", *_aligned(table_rows(mdp, list(map(_label, names)), labels)), "}"]
+    lines += ["", "table {", *_aligned(table_rows(mdp, states, labels)), "}"]
     for name, policy in mdp.policies.items():
         lines += ["", f"policy {write_label(name)} {{"]
         for state in np.flatnonzero(~mdp.is_terminal).tolist():

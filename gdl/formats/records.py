@@ -13,7 +13,8 @@ import numpy as np
 
 from gdl.formats import warned
 from gdl.formats.problems import BAD_DATA
-from gdl.formats.settings import Settings, name_of
+from gdl.formats.settings import Settings, name_of, names_of
+from gdl.formats.writing import WHOLE
 from gdl.model.arrays import Numbers, row_of_each, to_fraction, to_fractions
 from gdl.model.mdp import Mdp
 from gdl.model.rows import FEW_ROWS, Rows
@@ -45,7 +46,7 @@ def from_records(records: Any, **settings: Any) -> Mdp:
 
 def to_records(mdp: Mdp) -> list[list[Any]]:
     def values(names: Iterable[str]) -> Numbers:
-        return np.array([int(name) if re.fullmatch("0|-?[1-9][0-9]{0,99}", name) else name for name in names], object)
+        return np.array([int(name) if re.fullmatch(WHOLE, name) else name for name in names], object)
 
     states, choice = values(mdp.states), row_of_each(mdp.outcome_start)
     names = states[mdp.choice_point[choice]], states[mdp.outcome_state], values(mdp.labels)[mdp.choice_label[choice]]
@@ -133,7 +134,7 @@ def from_gymnasium(env: Any, **settings: Any) -> Mdp:
         for state, target, action, p, reward, ended in rows
     ]
     ends = [end] if any(record[1] is end for record in records) else []
-    return from_records(records, **settings | {"terminal": [*terminal, *ends, *settings.get("terminal", ())]})
+    return from_records(records, **settings | {"terminal": [*terminal, *ends, *names_of(settings.get("terminal"))]})
 
 
 def _items(table: Any) -> Iterable[tuple[Any, Any]]:

@@ -30,9 +30,10 @@ def name_of(value: object) -> str:
     return normal(str(value))
 
 
-def _names(states: Any) -> dict[str, Span | None]:
+def names_of(states: Any) -> dict[str, Span | None]:
+    """The names of several states, one state or None."""
     several = isinstance(states, Iterable) and not isinstance(states, str)
-    return dict.fromkeys(map(name_of, states if several else [states]))
+    return dict.fromkeys(map(name_of, states if several else [] if states is None else [states]))
 
 
 def _fraction(value: object, what: str) -> Fraction:
@@ -44,7 +45,7 @@ def _fraction(value: object, what: str) -> Fraction:
 @attrs.frozen(kw_only=True)
 class Settings:
     discount: Any = None
-    terminal: dict[str, Span | None] = attrs.field(default=(), converter=_names)
+    terminal: dict[str, Span | None] = attrs.field(default=(), converter=names_of)
     start: Any = None
     """A state, or a mapping from states to probabilities. By default, the first state."""
     horizon: Any = None

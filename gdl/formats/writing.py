@@ -1,5 +1,6 @@
 """What the writers share."""
 
+import re
 from collections.abc import Callable, Sequence
 from decimal import Decimal, localcontext
 from fractions import Fraction
@@ -10,10 +11,18 @@ from gdl.diagnostics import Diagnostic
 from gdl.model.arrays import Number, Numbers, row_of_each
 from gdl.model.game import GameTree
 from gdl.model.mdp import Mdp
-from gdl.syntax.literals import spell_number
+from gdl.syntax.literals import RESERVED, spell_number, write_label
 
 Warn = Callable[[Diagnostic], object]
 LONGEST_DECIMAL = 12
+WHOLE = "(?:0|-?[1-9][0-9]{0,99})"
+_CALL = re.compile(rf"([^\W\d]\w*)\({WHOLE}(?:, {WHOLE})*\)")
+
+
+def write_name(name: str) -> str:
+    """A label or state as `.game` text, with no quotes round the likes of `cell(1, 2)`."""
+    call = _CALL.fullmatch(name)
+    return name if call and call[1].isidentifier() and call[1] not in RESERVED else write_label(name)
 
 
 def write_number(number: Number, longest: float = LONGEST_DECIMAL) -> str:
@@ -34,17 +43,21 @@ def write_numbers(numbers: Numbers, write: Callable[[Number], str] = write_numbe
     return [texts[value] for value in values]
 
 
-def table_rows(mdp: Mdp, states: Sequence[str], labels: Sequence[str]) -> list[Sequence[str]]:
-    """A header and a row for each outcome, in those spellings. A terminal state that no row leads to gets a loop."""
+def table_rows(mdp: Mdp, states: Sequence[str], labels: Sequence[str], loops: bool = False) -> list[Sequence[str]]:
+    """A header and a row for each outcome, in those spellings.
+
+    A terminal state gets a loop at no reward if no row leads to it, or if `loops` is set.
+    """
     choice = row_of_each(mdp.outcome_start)
     state, label = np.array(states, object), np.array(labels, object)
     columns = state[mdp.choice_point[choice]], label[mdp.choice_label[choice]], state[mdp.outcome_state]
     numbers = write_numbers(mdp.outcome_probability), write_numbers(mdp.outcome_reward)
-    unlisted = np.setdiff1d(np.flatnonzero(mdp.is_terminal), mdp.outcome_state)
+    looping = mdp.is_terminal.copy()
+    looping[mdp.outcome_state] &= loops
     return [
         ("state", "action", "next", "prob", "reward"),
         *zip(*columns, *numbers, strict=True),
-        *((name, "stay", name, "1", "0") for name in state[unlisted]),
+        *((name, "stay", name, "1", "0") for name in state[looping]),
     ]
 
 

@@ -15,6 +15,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::gdl.GdlWarning")
 FRACTIONS = st.fractions(-3, 3, max_denominator=8)
 NAMES = st.one_of(
     st.sampled_from(["if", "end", "_", "0.5", "1/2", "-1", "01", "f(1, 2)", "f(x)", "a b", "=1+1", "min", "start"]),
+    st.sampled_from(["then", "else", "in", "knows", "hidden", "}", "#1", "part1", "P[0]", "a\nb"]),
     st.text("ab é李\"\\#{},|'", min_size=1, max_size=4).map(normal),
 )
 
@@ -146,6 +147,49 @@ def test_the_warning_says_how_to_read_a_csv_file_back(folder, examples, capsys):
     assert main(["convert", str(out), str(folder / "back.game"), *words]) == 0
     original = gdl.load(examples / "gambler.game", goal=4, heads=Fraction(1, 3))
     assert gdl.load(folder / "back.game").exact().to_rows() == original.exact().to_rows()
+
+
+def test_terminal_states_with_commas_in_their_names_are_read_back(folder, cli):
+    mdp = gdl.Mdp.from_rows(
+        [["u", "a, b", "go", 0.5, 1], ["u", "f(1, 2)", "go", 0.5, 2]], 1, terminal=["a, b", "f(1, 2)"]
+    )
+    with pytest.warns(gdl.GdlWarning) as said:
+        gdl.save(mdp, folder / "ends.csv")
+    words = shlex.split(str(said[0].message).split("read it with ")[1])
+    assert cli("convert", folder / "ends.csv", folder / "ends.game", *words).status == 0
+    assert gdl.load(folder / "ends.game").to_rows() == mdp.to_rows()
+
+
+def test_many_terminal_states_become_loops_and_keep_their_values(folder, examples):
+    bandit = gdl.load(examples / "bandit.game", pulls=5)
+    with pytest.warns(gdl.GdlWarning, match="which 56 states are terminal"):
+        back = again(bandit, folder / "bandit.csv", horizon=5)
+    assert gdl.run(back, "bellman").start_value == pytest.approx(gdl.run(bandit, "bellman").start_value)
+
+
+@pytest.mark.parametrize("name", ["inventory", "job_search", "secretary", "machine_replacement"])
+def test_an_mdp_made_by_rules_keeps_its_exact_values_as_a_formatted_table(folder, examples, cli, name):
+    mdp = gdl.load(examples / f"{name}.game")
+    before, after = (gdl.run(model, "bellman", exact=True) for model in (mdp, again(mdp, folder / "mdp.game")))
+    assert (dict(after.values), after.start_value) == (dict(before.values), before.start_value)
+    assert cli("fmt", "--check", folder / "mdp.game").status == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "out", "lacking"),
+    [
+        ('EFG 2 R "" { "A" } "By me" p "" 1 1 "" { "a" } 0 t "" 0', "out.efg", "description"),
+        ('EFG 2 R "" { "A" } "" p "root" 1 1 "s" { "a" } 0 t "" 0', "out.efg", "names of nodes"),
+        ('EFG 2 R "" { "A" } p "" 1 1 "s" { "a" } 0 t "" 0', "out.game", "names of information sets"),
+        ('EFG 2 R "" { "A" } c "" 1 "coin" { "a" 1 } 0 t "" 0', "out.game", "names of chance moves"),
+        ('EFG 2 R "" { "A" } t "" 1 "win" { 1 }', "out.game", "names of outcomes"),
+        ('NFG 1 R "" { "A" } { 1 } { { "win" 1 } } 1', "out.nfg", "names of outcomes"),
+    ],
+)
+def test_the_remarks_in_a_gambit_file_are_not_lost_in_silence(folder, cli, text, out, lacking):
+    source = folder / f"in.{text[:3].lower()}"
+    source.write_text(text)
+    assert f"lacks the {lacking} in" in cli("convert", source, folder / out).err
 
 
 def test_a_name_is_never_a_formula_in_a_csv_file(folder):

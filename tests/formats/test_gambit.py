@@ -45,6 +45,13 @@ def test_a_tree_with_every_liberty_the_format_allows():
     assert game.place(game.node(low, 1)).line == 8
 
 
+@given(
+    st.lists(st.from_regex(r"[-+]?[0-9]{1,20}(\.[0-9]{0,20}|/[1-9]|e-?[0-9])?", fullmatch=True), min_size=2, max_size=2)
+)
+def test_a_number_is_rounded_once(words):
+    assert read(HEAD + f't "" 1 "" {{ {" ".join(words)} }}').payoff() == [float(Fraction(word)) for word in words]
+
+
 def test_sixteen_digit_thirds_are_thirds():
     game = read(HEAD + 'c "" 1 "" {' + ' "" 0.3333333333333333' * 3 + " } 0" + ' t "" 0' * 3)
     assert (game.exact().node_probability[1], game.warnings) == (Fraction(1, 3), ())

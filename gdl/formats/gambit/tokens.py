@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
 
@@ -18,6 +19,8 @@ from gdl.syntax.literals import NUMERAL, normal, number_value
 STRING, NUMBER, OPEN, CLOSE, OTHER, END = b"sn{}x$"
 _KIND = np.full(256, OTHER, np.uint8)
 _KIND[list(b'"{}pct0123456789+-.')] = list(b"s{}pct" + b"n" * 13)
+_DIGIT = np.full(256, np.nan)
+_DIGIT[list(b"0123456789")] = range(10)
 _IN_WORD = bytes(byte > 32 and byte not in b'"{},\xa0' for byte in range(256))
 
 
@@ -32,8 +35,8 @@ class Tokens:
     kinds: Ints
     starts: Ints
     ends: Ints
-    words: Ints
-    """The text, a byte for each character, with all but its words blanked."""
+    data: bytes
+    """The text, a byte for each character, and a space."""
 
     @classmethod
     def of(cls, source: Source) -> Tokens:
@@ -56,8 +59,7 @@ class Tokens:
         if len(quotes) % 2:
             kinds[-1] = OTHER
         last = len(source.text.rstrip())
-        words = np.where(in_word, characters, np.uint8(ord(" ")))
-        return cls(source, np.append(kinds, np.uint8(END)), np.append(starts, last), np.append(ends, last), words)
+        return cls(source, np.append(kinds, np.uint8(END)), np.append(starts, last), np.append(ends, last), data)
 
     @cached_property
     def letters(self) -> bytes:
@@ -115,16 +117,17 @@ class Tokens:
 
     @cached_property
     def floats(self) -> Floats:
-        """The value of each token that is a number. Only the header may have other words of several letters."""
+        """The value of each token that is a number. Most are whole, and are read a digit at a time, all together."""
         at = np.flatnonzero(self.kinds == NUMBER)
-        words = self.words.copy()
-        words[: self.starts[at[0]]] = words[self.starts[:-1][self.kinds[:-1] != NUMBER]] = ord(" ")
-        values, text = np.zeros(len(self.kinds)), words.tobytes()
-        try:
-            values[at] = np.fromiter(map(_rounded if b"/" in text else float, text.split()), float, len(at))
-        except (ValueError, ArithmeticError):
-            values[at] = np.nan
-        doubtful = at if b"_" in text else np.flatnonzero(~(abs(values) <= 1e300))
+        values = np.zeros(len(self.kinds))
+        values[at] = whole = _whole_numbers(np.frombuffer(self.data, np.uint8), self.starts[at], self.ends[at])
+        at = at[np.isnan(whole)]
+        words = list(map(self.data.__getitem__, map(slice, self.starts[at].tolist(), self.ends[at].tolist())))
+        joined = b"".join(words)
+        with suppress(ValueError, ArithmeticError):
+            if b"_" not in joined:
+                values[at] = np.fromiter(map(_rounded if b"/" in joined else float, words), float, len(at))
+        doubtful = at[~(abs(values[at]) <= 1e300)]
         values[doubtful] = self.numbers(doubtful, exact=True)
         return values
 
@@ -159,6 +162,20 @@ class Tokens:
             at = self.expect(pattern, at, form)
         title, *players = self.strings([3, *range(5, at - 1)])
         return title, tuple(distinct(players, "Player ")), at
+
+
+def _whole_numbers(characters: Ints, starts: Ints, ends: Ints) -> Floats:
+    """The value of each word of up to 15 digits, with or without a minus sign; NaN for any other."""
+    negative = characters[starts] == ord("-")
+    starts = starts + negative
+    lengths, values = ends - starts, np.full(len(starts), np.nan)
+    for length in range(1, min(lengths.max(), 15) + 1):
+        words = np.flatnonzero(lengths == length)
+        first, total = starts[words], np.zeros(len(words))
+        for place in range(length):
+            total = 10 * total + _DIGIT[characters[place:][first]]
+        values[words] = total
+    return np.where(negative, 0 - values, values)
 
 
 def _rounded(word: bytes) -> float:

@@ -1,4 +1,4 @@
-"""Writing `.efg` and `.nfg` files, in the part of each format that both Gambit and OpenSpiel read."""
+"""Writing `.efg` and `.nfg` files. An `.efg` file keeps to the part of the format that OpenSpiel reads too."""
 
 import math
 import re
@@ -26,6 +26,8 @@ class _Speller:
         self.changed: dict[str, str] = {}
 
     def plain(self, name: str) -> str:
+        if name in ("{", "}"):  # OpenSpiel takes these for braces, even in quotes
+            return f"({name})"
         if _FIT.fullmatch(name):
             return name
         letters = unicodedata.normalize("NFKD", " ".join(name.split())).translate(_STAND_INS)
@@ -44,7 +46,7 @@ class _Speller:
     def report(self, warn: Warn) -> None:
         if self.changed:
             changes = listed((f"`{old}` as `{new}`" for old, new in self.changed.items()), 4)
-            warn(NOT_CARRIED.at(None, f"Gambit's names are plain ASCII, so the file has {changes}"))
+            warn(NOT_CARRIED.at(None, f"other programs read only plain ASCII names, so the file has {changes}"))
 
 
 def _braced(words: Sequence[str]) -> str:
@@ -72,11 +74,11 @@ def write_efg(game: GameTree, warn: Warn) -> str:
     speller, players = _Speller(), len(game.players)
     lines = [speller.head("EFG 2", game), '""', ""]
     numbered, moves = [0] * players, []
-    set_names = distinct(list(map(speller.plain, game.points)))
+    set_names = speller.quoted(game.points.tolist())
     for infoset, player in enumerate(game.infoset_player.tolist()):
         numbered[player] += 1
         actions = _braced(speller.quoted(list(map(game.action_name, game.choices(infoset)))))
-        moves.append(f'p "" {player + 1} {numbered[player]} "{set_names[infoset]}" {actions} 0')
+        moves.append(f'p "" {player + 1} {numbered[player]} {set_names[infoset]} {actions} 0')
     amounts = write_numbers(game.payoffs[game.ends], _number)
     end_number = dict(zip(game.ends.tolist(), range(len(game.ends)), strict=True))
     node_infoset, child_start, lotteries, outcomes = game.node_infoset.tolist(), game.child_start.tolist(), 0, 0
