@@ -1,6 +1,7 @@
 """`gdl fmt`"""
 
 import sys
+from codecs import BOM_UTF8
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +10,7 @@ import typer
 
 def fmt(
     paths: Annotated[
-        list[Path] | None, typer.Argument(metavar="[PATH]...", help="Files and folders.", show_default="this folder")
+        list[Path] | None, typer.Argument(metavar="PATH", help="Files and folders.", show_default="this folder")
     ] = None,
     check: Annotated[bool, typer.Option("--check", help="Change nothing; exit with 1 if a file would change.")] = False,
     diff: Annotated[bool, typer.Option("--diff", help="As --check, and show the changes.")] = False,
@@ -50,7 +51,9 @@ def _format_file(file: Path, *, write: bool, diff: bool) -> bool:
     if text == source.text:
         return False
     if write:
-        write_text(file, text.replace("\n", "\r\n") if b"\r\n" in file.read_bytes() else text)
+        saved = file.read_bytes()
+        text = "\ufeff" * saved.startswith(BOM_UTF8) + text
+        write_text(file, text.replace("\n", "\r\n") if b"\r\n" in saved else text)
     elif diff:
         old, new = ([f"{line}\n" for line in each.split("\n")] for each in (source.text, text))
         old[-1:] = [f"{old[-1]}\\ No newline at end of file\n"] if old[-1] != "\n" else []

@@ -23,7 +23,7 @@ def _codes(meaning: str) -> Any:
 
 def lint(
     paths: Annotated[
-        list[Path] | None, typer.Argument(metavar="[PATH]...", help="Files and folders.", show_default="this folder")
+        list[Path] | None, typer.Argument(metavar="PATH", help="Files and folders.", show_default="this folder")
     ] = None,
     select: Annotated[list[str] | None, _codes("Report just these: codes, prefixes, names or ALL.")] = None,
     extend_select: Annotated[list[str] | None, _codes("Report these too; H turns on the notes.")] = None,

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import attrs
 
-from gdl.build import MAX_SIZE, check_names
-from gdl.build import problems as build_problems
+from gdl.build import MAX_SIZE
 from gdl.diagnostics import Diagnostic, GdlError, Source, UsageError, usage_error
 from gdl.files import PathLike, read_source
 from gdl.linting.comments import Comments
@@ -20,8 +18,6 @@ from gdl.linting.rule import LintRule, Subject, check_rule, installed_rules
 from gdl.linting.settings import Settings, project_settings
 from gdl.loading import read_model
 from gdl.model.base import Model
-from gdl.syntax import problems as syntax_problems
-from gdl.syntax.nodes import File
 from gdl.syntax.parser import Reading, read
 
 OTHER_FORMATS = (".csv", ".tsv", ".efg", ".nfg")
@@ -83,7 +79,7 @@ class Linter:
         settings = self.settings(Path(source.name))
         reading = Reading(None, [], []) if source.name.lower().endswith(OTHER_FORMATS) else read(source)
         if reading.errors:
-            return _in_order(source, reading.errors + _misnamed_in_the_rest(reading))
+            return _in_order(source, _with_salvage(reading, reading.errors))
         subject = Subject(source, reading.file)
         errors = list(subject.names.diagnostics)
         model = None
@@ -94,6 +90,7 @@ class Linter:
                 if isinstance(error, UsageError):
                     raise
                 errors = list(error.diagnostics)
+        errors = errors and _with_salvage(reading, errors)
         comments = Comments(source, self.rules)
         findings = [*comments.faults, *self._findings(subject, model, settings)]
         kept = [found for found in findings if settings.wants(found) and not comments.ignores(found)]
@@ -104,13 +101,19 @@ class Linter:
             if settings.wants(kind.problem):
                 yield from _guarded(kind, subject, model)
         if settings.learners:
-            from gdl.learning.runner import configure, refusals_and_warnings
-
-            for name, learner in configure(settings.learners, {}):
-                for found in refusals_and_warnings(learner, model) if model else ():
-                    yield attrs.evolve(found, message=f"{name}: {found.message}")
+            yield from _for_learners(settings.learners, model)
         if model:
             yield from model.warnings
+
+
+def _for_learners(names: tuple[str, ...], model: Model | None) -> Iterator[Diagnostic]:
+    from gdl.learning.faults import blaming
+    from gdl.learning.runner import configure, refusals_and_warnings
+
+    for name, learner in configure(names, {}):  # even with no model, so that a misspelt name is told at once
+        with blaming(name, "report this to the learner's author"):
+            findings = refusals_and_warnings(learner, model) if model else []
+        yield from (attrs.evolve(found, message=f"{name}: {found.message}") for found in findings)
 
 
 def _guarded(kind: type[LintRule], subject: Subject, model: Model | None) -> list[Diagnostic]:
@@ -129,34 +132,14 @@ def _guarded(kind: type[LintRule], subject: Subject, model: Model | None) -> lis
     return found
 
 
-def _misnamed_in_the_rest(reading: Reading) -> list[Diagnostic]:
-    """The errors of names that the parts dropped after syntax errors cannot have caused."""
-    unbalanced = (syntax_problems.UNCLOSED.code, syntax_problems.UNOPENED.code)
-    lost_braces = any(e.code in unbalanced and e.span and e.span.text not in tuple("()[]") for e in reading.errors)
-    if not reading.file or not reading.file.span.text or lost_braces:
-        return []
-    # A block whose head was dropped comes back as a `start` that begins at its brace.
-    whole = tuple(each for each in reading.file.declarations if not each.span.text.startswith("{"))
-    doubtful = {word for span in reading.dropped for word in re.findall(r"[^\W\d]\w*", span.text)}
-    p = build_problems
-    of_words = (
-        p.UNDEFINED_NAME,
-        p.UNDEFINED_RULE,
-        p.BARE_PAYOFF,
-        p.UNQUOTED_STRING,
-        p.ARGUMENT_COUNT,
-        p.UNKNOWN_PROPERTY,
-    )
-    return [
-        found
-        for found in check_names(File(reading.file.span, reading.file.kind, None, whole))
-        if found.code == p.PAYOFF_COUNT.code
-        or (
-            found.code in (problem.code for problem in of_words)
-            and found.span
-            and doubtful.isdisjoint(re.findall(r"\w+", found.span.text)[:1])
-        )
-    ]
+def _with_salvage(reading: Reading, errors: list[Diagnostic]) -> list[Diagnostic]:
+    from gdl.linting.salvage import after_syntax_errors, in_written_moves
+
+    if not reading.file:
+        return errors
+    known = {(error.code, error.span) for error in errors}
+    more = after_syntax_errors(reading) if reading.errors else in_written_moves(reading.file)
+    return errors + [found for found in more if (found.code, found.span) not in known]
 
 
 def _in_order(source: Source, found: list[Diagnostic]) -> list[Diagnostic]:

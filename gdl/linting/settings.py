@@ -95,6 +95,10 @@ def _from_table(table: object, file: Path) -> Settings:
         if not isinstance(value, KEYS[key]) or (isinstance(value, list) and not all(isinstance(v, str) for v in value)):
             shape = "true" if KEYS[key] is bool else '["…", "…"]'
             raise usage_error(f"{file}: `{key}` has the wrong type", f"write {key} = {shape}")
+    for name in table.get("for", ()):
+        # Opening a stranger's project in an editor must not run its Python files.
+        if ".py" in name:
+            raise usage_error(f"{file}: `for` takes only installed learners", f"pass `--for {name}` to `gdl lint`")
     return Settings(
         select=table.get("select", ()),
         extend_select=table.get("extend-select", ()),

@@ -28,9 +28,12 @@ def _unused(subject: Subject, declared: Iterable[Named]) -> list[Named]:
 
 def _is_worth_a_warning(subject: Subject, name: Named) -> bool:
     """Not if an error is already about it, or offers it as the word that was meant."""
-    quoted = f"`{word_of(name)}`"
-    in_error = any(error.span == name.span or quoted in error.fix for error in subject.names.diagnostics)
-    return not (in_error or word_of(name).startswith("_"))
+    word = word_of(name)
+    in_error = any(
+        error.span == name.span or f"`{word}`" in error.fix or f"`({word})`" in error.fix
+        for error in subject.names.diagnostics
+    )
+    return not (in_error or word.startswith("_"))
 
 
 def _tables(subject: Subject) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """The protocol's requests, each passed to a `Document`."""
 
 import asyncio
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -151,8 +152,9 @@ def outline(params: lsp.DocumentSymbolParams) -> list[lsp.DocumentSymbol]:
 
 
 def serve() -> None:
+    channel, sys.stdout = sys.stdout.buffer, sys.stderr  # what a plugin prints must not reach the editor as a message
     try:
-        server.start_io()
+        server.start_io(sys.stdin.buffer, channel)
     finally:
         server.queue.shutdown(wait=False, cancel_futures=True)
         server.worker.stop()

@@ -214,8 +214,8 @@ def _unknown_declaration(site: Site) -> Diagnostic | None:
         return problems.INCOMPLETE_STEP.at(site.here, f"no `if` is waiting for this `{word}`", "add one, or delete it")
     if [token.kind for token in site.ahead[1:2]] == ["="]:
         fix = f"write `let {word} = …` for a constant, or `node {word} = …` for a step"
-    elif near := difflib.get_close_matches(word.lower(), words, 1):
-        fix = f"did you mean `{near[0]}`?"
+    elif near := difflib.get_close_matches(word.lower(), words, 2):
+        fix = f"did you mean {' or '.join(f'`{each}`' for each in near)}?"
     else:
         fix = f"begin the line with one of {', '.join(words)}; a comment begins with `#`"
     return problems.UNKNOWN_DECLARATION.at(site.here, f"`{brief(word)}` does not begin a declaration", fix)
