@@ -68,7 +68,8 @@ class Layout:
     @cached_property
     def _line_starts(self) -> Ints:
         characters = np.frombuffer(self.body.text.encode("latin-1", "replace"), np.uint8)
-        return np.append(-1, np.flatnonzero(characters == ord("\n"))) + np.int64(self.body.start + 1)
+        starts: Ints = np.append(-1, np.flatnonzero(characters == ord("\n"))) + self.body.start + 1
+        return starts
 
     def __call__(self, row: int, column: str) -> Span:
         cells = self.bounds(self.body.source.text, int(self._line_starts[self.lines[row]]))
