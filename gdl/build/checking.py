@@ -63,6 +63,7 @@ class _Checker:
         self.rules: dict[str, nodes.Rule] = {}
         self.context: str = file.kind
         self.player_count: int | None = None
+        self.player_names: list[str] = []
         self.hides = False
         self.unlabelled: list[nodes.Branch] = []
 
@@ -117,8 +118,9 @@ class _Checker:
                 for state in states:
                     if not state.arguments:
                         self.once(f"the terminal state `{state.word}`", state)
-            case nodes.Players(players=players) if not any(player.count for player in players):
-                self.player_count = len(players)
+            case nodes.Players(players=players):
+                self.player_names = [player.name.word for player in players]
+                self.player_count = None if any(player.count for player in players) else len(players)
 
     def check_outline(self) -> None:
         def need(keyword: str, example: str) -> None:
@@ -190,6 +192,10 @@ class _Checker:
         for expression in expressions or ():
             self.names.expression(expression, may_be_words)
 
+    def players(self, expressions: Iterable[nodes.Expression] | None) -> None:
+        for expression in expressions or ():
+            self.names.player(expression, self.player_names)
+
     def step(self, step: nodes.Step, variables: list[nodes.Name]) -> None:
         """`variables` are those of the `for` loops of the move that this step is a branch of."""
         match step:
@@ -216,13 +222,14 @@ class _Checker:
             case nodes.Show():
                 self.belongs(step, "`show`", "game")
                 self.label(step.label, [])
-                self.expressions(step.seen_by)
+                self.players(step.seen_by)
                 self.step(step.step, variables)
             case nodes.Decision() | nodes.Together() | nodes.Choose() | nodes.Chance():
                 self.move(step)
 
     def pay(self, pay: nodes.Pay) -> None:
-        self.expressions([*pay.amounts, *(pay.players or ())])
+        self.expressions(pay.amounts)
+        self.players(pay.players)
         wanted = 1 if self.context == "mdp" else self.player_count
         if self.context == "policy":
             self.belongs(pay, "a reward", "mdp")
@@ -244,6 +251,9 @@ class _Checker:
             self.names.check_count(use, word, len(use.arguments), map(word_of, rule.parameters))
         elif self.names.tables:
             return
+        elif word in self.player_names and not NUMERAL.fullmatch(word):
+            fix = f"give the decision its branches, as in `{word} {{ left -> …; right -> … }}`"
+            self.report(problems.UNDEFINED_RULE, use, f"`{word}` is a player, not a node", fix)
         elif self.context != "policy" and (NUMERAL.fullmatch(word) or (use.bare and self.names.visible(word))):
             fix = f"to pay that amount, write `({use.span.text})`"
             self.report(problems.BARE_PAYOFF, use, f"there is no {noun} named `{word}`", fix)
@@ -255,15 +265,15 @@ class _Checker:
         if isinstance(move, nodes.Choose):
             self.belongs(move, "`choose`", "mdp", "name the player who decides, as in `A { … }`")
         else:
-            self.expressions(move.seen_by)
+            self.players(move.seen_by)
             self.hides |= move.seen_by is not None
         if isinstance(move, nodes.Decision):
             self.belongs(move, "a player's decision", "game", "write `choose { … }`")
-            self.expressions([move.player] if self.context == "game" else [])
+            self.players([move.player] if self.context == "game" else [])
             self.expressions(move.knows, True)
         elif isinstance(move, nodes.Together):
             self.belongs(move, "`together`", "game", "write `choose { … }`")
-            self.expressions(move.players if self.context == "game" else [])
+            self.players(move.players if self.context == "game" else [])
         elif isinstance(move, nodes.Chance) and move.seen_by is not None:
             self.belongs(move, "a lottery that is `hidden` or `seen by`", "game", "remove those words")
         if not move.block:

@@ -183,11 +183,12 @@ def _where(mask: Any, a: Value, b: Value) -> Value:
 
 
 def _sorted(sequence: Value) -> Value:
-    if type(sequence) is Lists and {Scaled, int}.issuperset(map(type, sequence.items)):
-        if parts := aligned(sequence.items):
-            size, low, high = width(sequence.items), min(p.low for p in parts), max(p.high for p in parts)
-            tops = np.sort([np.broadcast_to(part.top, size) for part in parts], axis=0)
-            return Lists([Scaled(top, parts[0].bottom, low, high) for top in tops], size)
+    if type(sequence) is not Lists or not {Scaled, int}.issuperset(map(type, sequence.items)):
+        return None
+    if parts := aligned(sequence.items):
+        size, low, high = width(sequence.items), min(p.low for p in parts), max(p.high for p in parts)
+        tops = np.sort([np.broadcast_to(part.top, size) for part in parts], axis=0)
+        return Lists([Scaled(top, parts[0].bottom, low, high) for top in tops], size)
     return None
 
 

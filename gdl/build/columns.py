@@ -237,7 +237,7 @@ def tabled(value: Value, size: int) -> tuple[Array, list[Value]]:
 
 def spread(value: Value, size: int) -> Array:
     """A whole number, or a column of them, as an array."""
-    return value.top if type(value) is Scaled else np.full(size, value)  # type: ignore[no-any-return]
+    return value.top if type(value) is Scaled else np.full(size, value)
 
 
 def by_distinct(operation: Callable[..., Value], values: Sequence[Value]) -> Value:

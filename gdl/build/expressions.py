@@ -221,7 +221,8 @@ class Compiler:
 
     def chain(self, node: nodes.Comparison, depth: int) -> Code:
         """`a < b < c` is `a < b and b < c`, with `b` evaluated once and kept as a variable."""
-        left, kept = self.compile(node.operands[0], depth), []
+        left = self.compile(node.operands[0], depth)
+        kept: list[tuple[Code, Code]] = []
         for sign, operand in zip(node.operators[:-1], node.operands[1:], strict=False):
             middle = Code(operator.itemgetter(depth + len(kept)), 1 << depth + len(kept))
             kept.append((self.compile(operand, depth + len(kept)), self.comparison(sign, left, middle, node.span)))

@@ -14,4 +14,4 @@ class SpanTable:
     which: Ints
 
     def __call__(self, position: int) -> Span | None:
-        return self.spans[self.which[position]]
+        return self.spans[int(self.which[position])]

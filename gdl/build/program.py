@@ -126,7 +126,7 @@ class Program:
                 for player in declaration.players:
                     value = self._several(player.name.word, player.count) if player.count else player.name.word
                     compiler.constants[id(player.name)] = value
-                    self.players += value if player.count else [value]
+                    self.players += [value] if isinstance(value, str) else value
                 if len(set(self.players)) < len(self.players):
                     raise problems.DECLARED_TWICE.error(declaration.span, "two players have one name", "rename one")
 

@@ -15,6 +15,13 @@ from gdl.text import counted
 
 Named = nodes.Name | nodes.Label
 MOST_SUGGESTIONS = 50
+FROM_ELSEWHERE = {
+    "range": "write a range with both its ends, as in `0..n - 1`",
+    "pow": "write a power as `a ^ b`",
+    "mod": "write a remainder as `a % b`",
+    "int": "use `floor`, `ceil` or `round`",
+    "ln": "write `log`, which is the natural logarithm",
+}
 
 
 def word_of(node: Named) -> str:
@@ -139,6 +146,13 @@ class Resolution:
             form = f"{word}({', '.join(wanted)})" if wanted else word
             self.report(problems.ARGUMENT_COUNT, node, message, f"write `{form}`")
 
+    def player(self, node: nodes.Expression, players: Iterable[str]) -> None:
+        if isinstance(node, nodes.Name) and not self.visible(node.name):
+            fix = self.suggest(node.name, players) or f"declare it, as in `players {node.name}`"
+            self.report(problems.UNDEFINED_NAME, node, f"there is no player `{node.name}`", fix)
+        else:
+            self.expression(node)
+
     def _value(self, use: nodes.Name, may_be_word: bool) -> None:
         word, definition = use.name, self.visible(use.name)
         if definition:
@@ -148,7 +162,7 @@ class Resolution:
         ):
             self.report(problems.NOT_A_VALUE, use, f"`{word}` is a function, not a value", f"call it: `{word}(…)`")
         elif not definition:
-            self._undefined(use, ["true", "false"], may_be_word)
+            self._undefined(use, {"true", "false"} & {word.casefold()}, may_be_word)
 
     def _call(self, call: nodes.Call) -> None:
         use, word, given = call.function, call.function.name, len(call.arguments)
@@ -173,6 +187,9 @@ class Resolution:
             message = f"`{word}` is used before it is declared"
             fix = "declare it above; nothing can be defined in terms of itself"
             self.report(problems.UNDEFINED_NAME, use, message, fix, Note("it is declared here", later.span))
+            return
+        if word in FROM_ELSEWHERE:
+            self.report(problems.UNDEFINED_NAME, use, f"`{word}` is not defined", FROM_ELSEWHERE[word])
             return
         known = [*(name for name, stack in self._scope.items() if stack), *built_in]
         searching = len(self.diagnostics) < MOST_SUGGESTIONS

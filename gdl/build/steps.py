@@ -221,7 +221,7 @@ class StepCompiler:
 
         def run(env: Env, way: Way) -> None:
             try:
-                way = way.pay(amounts(env), players and players(env), span)  # type: ignore[arg-type]
+                way = way.pay(amounts(env), players(env) if players else None, span)
             except Fault as fault:
                 raise fault.at(span) from None
             then(env, way)

@@ -151,7 +151,7 @@ def as_fraction(value: Value) -> int | Fraction:
 def rounded(value: Value) -> float:
     """A number as a model stores it."""
     try:
-        return value.value + 0.0 if type(value) is Inexact else value.numerator / value.denominator + 0.0  # type: ignore[no-any-return]
+        return value.value + 0.0 if type(value) is Inexact else value.numerator / value.denominator + 0.0
     except OverflowError:
         raise too_large() from None
 

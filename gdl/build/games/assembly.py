@@ -145,11 +145,13 @@ class _Assembly:
         paid = np.array([edge.paid or nothing for edge in edges], object)
         try:
             if not _pays_midway(edges, self.count):
-                return (paid * Fraction(1) if exact else paid.astype(float) + 0.0)[tree.edge]
+                return np.take(paid * Fraction(1) if exact else paid.astype(float) + 0.0, tree.edge, axis=0)
             tops, bottom = _over_one_denominator(paid, len(tree.edge))
             totals = tree.sums(tops[tree.edge])
             totals[tree.child_count > 0] = 0
-            return totals.astype(object) * Fraction(1, bottom) if exact else np.asarray(totals / bottom, float) + 0.0
+            if exact:
+                return np.asarray(totals.astype(object) * Fraction(1, bottom))
+            return np.asarray(totals / bottom + 0.0, float)
         except OverflowError:
             largest = int(np.abs(paid).max(axis=1).argmax())
             raise too_large().at(self.spans[self.target[largest]]) from None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from fractions import Fraction
-from itertools import product
+from itertools import compress, product
 from typing import NamedTuple
 
 from gdl.build import problems
@@ -99,11 +99,9 @@ class Edge(Way):
             move.check_distinct(labels, options, graph.labels.quoted.__getitem__)
             if move.is_lottery:
                 odds = move.odds(options)
-                options, labels, odds = (
-                    [x for x, p in zip(xs, odds, strict=True) if p] for xs in (options, labels, odds)
-                )  # type: ignore[assignment]
+                options, labels = list(compress(options, odds)), list(compress(labels, odds))
                 edges = self.branch(GameTree.CHANCE, labels, audience, -1, move.node.span)
-                for edge, probability in zip(edges, odds, strict=True):
+                for edge, probability in zip(edges, filter(None, odds), strict=True):
                     edge.probability = probability
             else:
                 knows = graph.knowing(move.knows(env)) if move.knows else -1

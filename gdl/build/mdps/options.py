@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from fractions import Fraction
+from itertools import pairwise
 
 import numpy as np
 
@@ -62,7 +63,7 @@ class _Flat:
 
     def split(self, value: Value) -> list[Value]:
         starts = starts_of(self.sizes).tolist()
-        return [take([value], slice(*ends))[0] for ends in zip(starts, starts[1:], strict=False)]  # type: ignore[arg-type]
+        return [take([value], slice(*ends))[0] for ends in pairwise(starts)]  # type: ignore[arg-type]
 
 
 def actions(move: Move, env: Env, size: int) -> list[Taken]:
@@ -77,19 +78,16 @@ def actions(move: Move, env: Env, size: int) -> list[Taken]:
         if not np.diff(np.sort(flat.parent * (label.max() + 1) + label)).all():
             raise Unfit
         slots = slots if plain else flat.split(integers(flat.slots()))
-    return [
-        (branch, inner, rows.parent, *rest) for (branch, inner, rows), *rest in zip(options, slots, labels, strict=True)
-    ]  # type: ignore[misc]
+    taken = zip(options, slots, labels, strict=True)
+    return [(branch, inner, rows.parent, slot, label) for (branch, inner, rows), slot, label in taken]
 
 
 def draws(move: Move, env: Env, size: int) -> list[tuple[Branch, Env, Array | None, Value]]:
     """The branches of a lottery, each with the rows where it can happen (None for all), and its probability."""
     options = move.options(env, Rows(size))
     written = tuple([branch.probability and branch.probability(inner) for branch, inner, _ in options])
-    if not any_column(written) and all([rows.parent is None for _, _, rows in options]):
-        return [
-            (branch, inner, None, p) for (branch, inner, _), p in zip(options, move.settle(written), strict=True) if p
-        ]
+    if not any_column(written) and all(rows.parent is None for _, _, rows in options):
+        return [(option[0], option[1], None, p) for option, p in zip(options, move.settle(written), strict=True) if p]
     flat, found = _Flat(options, size), []
     if written[0] is None:
         odds = take([by_distinct(lambda count: Fraction(1, count), [integers(flat.counts)])], flat.parent)[0]
