@@ -19,19 +19,37 @@ class Dominators(NamedTuple):
 
 def dominators(rank: Array, axis: int) -> Dominators:
     """Who dominates whom among the strategies on that axis of their player's ranks."""
-    rows = np.ascontiguousarray(np.moveaxis(rank, axis, 0).reshape(rank.shape[axis], -1))
-    order = np.argsort(rows.sum(axis=1), kind="stable")  # a strategy comes after any that dominates it
+    rows = _rows(rank, axis)
+    best = rows == 0
+    return _search(rows, spared=(best & (best.sum(axis=0) == 1)).any(axis=1))  # an only best response is undominated
+
+
+def _strictly_dominated(rank: Array, axis: int) -> Array:
+    rows = _rows(rank, axis)
+    spared = (rows == rows.min(axis=0)).any(axis=1)  # no best response is strictly dominated
+    return np.asarray(_search(rows, spared).strict >= 0)
+
+
+def _rows(rank: Array, axis: int) -> Array:
+    """The player's strategies × the profiles of the others."""
+    return np.ascontiguousarray(np.moveaxis(rank, axis, 0).reshape(rank.shape[axis], -1))
+
+
+def _search(rows: Array, spared: Array) -> Dominators:
+    """Find the dominators of the strategies that are not spared."""
+    tried, size = np.flatnonzero(~spared), np.count_nonzero(spared)
+    order = tried[np.argsort(rows[tried].sum(axis=1), kind="stable")]  # a strategy comes after any that dominates it
+    front = np.argsort(~spared, kind="stable")
     found = Dominators(np.full(len(rows), -1), np.full(len(rows), -1))
-    front, size = np.zeros(len(rows), np.int64), 0
-    compare = _compare.for_work(rows.size * min(len(rows), rows.shape[1]))
-    for start in range(0, len(rows), _STRATEGIES_AT_ONCE):
+    compare = _compare.for_work(rows.size * min(len(order), rows.shape[1]))
+    for start in range(0, len(order), _STRATEGIES_AT_ONCE):
         size = compare(rows, order[start : start + _STRATEGIES_AT_ONCE], front, size, *found)
     return found
 
 
 @gdl.kernel
 def _compare(rows: Array, strategies: Array, front: Array, size: int, weak: Array, strict: Array) -> int:
-    """Try each strategy against `front[:size]`, the distinct undominated ones so far, and return its new size."""
+    """Try each strategy against `front[:size]`, the spared and undominated ones so far, and return its new size."""
     columns = rows.shape[1]
     for strategy in strategies:
         undominated, refuting = True, 0
@@ -64,7 +82,7 @@ def survivors(ranks: dict[int, Array]) -> dict[int, Array]:
     while deleting:
         deleting = False
         for axis, (player, rank) in enumerate(ranks.items()):
-            kept = dominators(rank[np.ix_(*left.values())], axis).strict < 0
+            kept = ~_strictly_dominated(rank[np.ix_(*left.values())], axis)
             left[player] = left[player][kept]
             deleting |= not kept.all()
     return left
