@@ -1,8 +1,9 @@
 """Each learner moves Q(s, a) towards a target of its own. They share the schedules.
 
-After n updates of an action, its step size is `step` · h / (h + n), with h = `step_halving`.
+After n updates of an action, its step size is `step` / (1 + cn)^(3/4), with c set by `step_halving`.
 After n updates in a state, it explores with probability `epsilon` / √(1 + 3n / `epsilon_halving`).
 So the steps sum to infinity and their squares do not, and play turns greedy but never stops exploring.
+Steps that fell like 1 / n would leave an error that falls only like n^-(1 - discount).
 """
 
 import math
@@ -17,8 +18,18 @@ import gdl
 
 def move_towards(actions: Any, chosen: int, target: float, opt: Any) -> None:
     action = actions[chosen]
-    action.value += opt.step / (1 + action.count * opt.step_decay) * (target - action.value)
+    root = math.sqrt(1 + action.count * opt.step_decay)
+    action.value += opt.step / (root * math.sqrt(root)) * (target - action.value)
     action.count += 1
+
+
+def _decay(halving: float | str, power: float) -> float:
+    """The c for which (1 + cn)^-power is 1/2 at n = `halving`."""
+    return 0.0 if halving == "never" else float((2 ** (1 / power) - 1) / float(halving))
+
+
+def _epsilon_halving(default: float) -> Any:
+    return gdl.option(default, "Updates in a state after which its epsilon has halved", above=0, words=["never"])
 
 
 @attrs.frozen(kw_only=True)
@@ -27,20 +38,17 @@ class Control(gdl.MdpLearner):
 
     step: float = gdl.option(1.0, "The first step size", above=0, high=1)
     step_halving: float | str = gdl.option(
-        10.0, "Updates of an action after which its step size has halved", above=0, words=["never"]
+        20.0, "Updates of an action after which its step size has halved", above=0, words=["never"]
     )
     epsilon: float = gdl.option(1.0, "The first probability of a uniformly random action", low=0, high=1)
-    epsilon_halving: float | str = gdl.option(
-        100.0, "Updates in a state after which its epsilon has halved", above=0, words=["never"]
-    )
+    epsilon_halving: float | str = _epsilon_halving(100.0)
     initial_value: float = gdl.option(0.0, "Every action's first value")
 
     def initial_memory(self, layout: gdl.Layout) -> Mapping[str, ArrayLike]:
         return {"value": self.initial_value, "count": 0}
 
     def settings(self, model: gdl.Mdp) -> Mapping[str, Any]:
-        halvings = {"step_decay": self.step_halving, "epsilon_decay": self.epsilon_halving}
-        decays = {name: 0.0 if halving == "never" else 1 / float(halving) for name, halving in halvings.items()}
+        decays = {"step_decay": _decay(self.step_halving, 3 / 4), "epsilon_decay": _decay(self.epsilon_halving, 1 / 2)}
         return {**super().settings(model), **decays}
 
     def report(self, layout: gdl.Layout, memory: Any) -> Mapping[str, Any]:
@@ -51,7 +59,7 @@ class Control(gdl.MdpLearner):
         visits = 0.0
         for action in actions:
             visits += action.count
-        return gdl.epsilon_greedy(actions, opt.epsilon / math.sqrt(1 + 3 * opt.epsilon_decay * visits), run)
+        return gdl.epsilon_greedy(actions, opt.epsilon / math.sqrt(1 + opt.epsilon_decay * visits), run)
 
 
 @attrs.frozen(kw_only=True)
@@ -84,6 +92,8 @@ class MonteCarlo(Control):
     """Learns, once an episode is over, from the return that followed each step."""
 
     source = "R. Sutton and A. Barto, Reinforcement Learning: An Introduction, chapter 5 (2018)"
+    # Whole returns are noisy, so an action needs more tries before it is written off.
+    epsilon_halving: float | str = _epsilon_halving(1000.0)
 
     @staticmethod
     def review(actions: Any, chosen: int, gain: float, opt: Any) -> None:

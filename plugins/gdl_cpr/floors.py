@@ -21,7 +21,7 @@ class Floors(NamedTuple):
     sets: Any
     """At each set's first record: its `gain`, and the `stamp` of the last floors that it had."""
     listed: Any
-    """The nodes reached, breadth first: `node`, `reach`, `weight` of the branch into it, and place of its `children`."""
+    """The nodes reached, breadth first: `node`, `reach`, its branch's `weight`, and the place of its `children`."""
     ends: Any
     """Lottery over the ends that floors alone reach: `item` is a node."""
     breaks: Any

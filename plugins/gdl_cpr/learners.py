@@ -8,7 +8,7 @@ from typing import Any
 
 import attrs
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 import gdl
 from gdl_cpr.floors import floors_for

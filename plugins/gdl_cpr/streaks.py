@@ -29,7 +29,7 @@ EACH_BREAK = 8
 
 
 def skipping(credit: Callable[[Any, int, float], None], eager: int = 0) -> Callable[..., int]:
-    """A `leap` for the rule `credit(action, times, payoff)`. It takes `eager` episodes at once even if that is slower."""
+    """A `leap` for the rule `credit(action, times, payoff)`. It takes `eager` episodes at once, whatever the cost."""
 
     def credit_play(tree: gdl.PlayTree, memory: Any, end: Any, times: int) -> None:
         child = np.uint64(end)

@@ -29,7 +29,7 @@ SHAPES = {
     "chain store": CHAIN_STORE,
     "zeros and two own moves": "A { s -> (1, 0); g -> B { s -> (0, 2); g -> A { l -> (4, 1); r -> (0, 0) } } }",
     "simultaneous": "together A, B { l, l -> (3, 1); l, r -> (0, 0); r, l -> (1, 0); r, r -> (1, 3) }",
-    "chance": "A { s -> (2, 1); m -> (1, 1); g -> chance { u: 1/3 -> (5, 0); d: _ -> B { l -> (0, 3); r -> (2, 1) } } }",
+    "chance": "A { s -> (2, 1); m -> (1, 1); g -> chance { 1/3 -> (5, 0); _ -> B { l -> (0, 3); r -> (2, 1) } } }",
     "a set met twice": 'A knows ("road") { exit -> (1, 1); on -> A knows ("road") { exit -> (4, 1); on -> (2, 1) } }',
 }
 
@@ -188,9 +188,7 @@ def test_only_strategy_cpr_credits_a_player_who_never_moved():
 
 
 def test_values_survive_indices_that_stand_for_very_many_strategies():
-    model = gdl.loads(
-        "game\nplayers A\nstart turn(1)\nnode turn(k) = if k > 70 then (1) else A { stop -> (k + 1); go -> turn(k + 1) }"
-    )
+    model = game("turn(1)\nnode turn(k) = if k > 70 then (1) else A { stop -> (k + 1); go -> turn(k + 1) }", "A")
     result = gdl.run(model, "s-cpr", episodes=100, runs=2, seed=1)
     assert result.action_values["A"]["stop"] == 2
 

@@ -8,7 +8,6 @@ from typing import Any, ClassVar
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
 from gdl import analysis
 from gdl.diagnostics import Diagnostic
@@ -17,8 +16,8 @@ from gdl.learning.episodes import action_loop, health, strategy_loop
 from gdl.learning.episodes.action_loop import MOST_PLAYERS, PlayTree, Shape
 from gdl.learning.episodes.base import EpisodeLearner, Judge, Records
 from gdl.learning.episodes.layout import Layout
-from gdl.learning.episodes.problems import BAD_RULE, TOO_MANY_PLAYERS
-from gdl.learning.episodes.rules import Rules, rule_of
+from gdl.learning.episodes.problems import TOO_MANY_PLAYERS
+from gdl.learning.episodes.rules import Rules, missing_rule, rule_of
 from gdl.learning.episodes.sampling import by_weight, shares, window
 from gdl.learning.episodes.strategies import Strategies
 from gdl.learning.episodes.training import Loop
@@ -51,10 +50,9 @@ class GameLearner(EpisodeLearner):
         return np.zeros(0)
 
     def _rules(self, rules: Callable[..., Rules]) -> Rules:
-        update = rule_of(self, "update", "actions, chosen, payoff, opt")
+        update = rule_of(self, "update", parameters := "actions, chosen, payoff, opt")
         if update is None:
-            fix = "write `@staticmethod`, and under it `def update(actions, chosen, payoff, opt):`"
-            raise BAD_RULE.error(None, f"{type(self).__name__} has no rule", fix)
+            raise missing_rule(self, parameters)
         choose = rule_of(self, "choose", "actions, run, opt")
         leap = self._promises("leap") and rule_of(self, "leap", "tree, memory, run, episodes, workspace, opt")
         decisive = None if choose else "weight"

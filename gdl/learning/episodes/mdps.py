@@ -14,8 +14,8 @@ from gdl.diagnostics import Diagnostic, GdlError
 from gdl.learning.episodes import mdp_loop
 from gdl.learning.episodes.base import EpisodeLearner, Judge, Records
 from gdl.learning.episodes.layout import Layout
-from gdl.learning.episodes.problems import BAD_RULE, HAS_HORIZON
-from gdl.learning.episodes.rules import Rules, rule_of
+from gdl.learning.episodes.problems import HAS_HORIZON
+from gdl.learning.episodes.rules import Rules, missing_rule, rule_of
 from gdl.learning.episodes.sampling import shares
 from gdl.learning.episodes.training import Loop
 from gdl.learning.options import option
@@ -57,12 +57,11 @@ class MdpLearner(EpisodeLearner):
         return {"action_values": ByChoice(layout.model, memory["value"].mean(axis=0))}
 
     def _prepare(self, layout: Layout, rules: Callable[..., Rules]) -> tuple[Loop, Judge]:
-        update = rule_of(self, "update", "actions, chosen, reward, next_actions, opt")
+        update = rule_of(self, "update", parameters := "actions, chosen, reward, next_actions, opt")
         on_policy = rule_of(self, "update_on_policy", "actions, chosen, reward, next_actions, next_chosen, opt")
         review = rule_of(self, "review", "actions, chosen, gain, opt")
         if not (update or on_policy or review):
-            fix = "write `@staticmethod`, and under it `def update(actions, chosen, reward, next_actions, opt):`"
-            raise BAD_RULE.error(None, f"{type(self).__name__} has no rule", fix)
+            raise missing_rule(self, parameters)
         own = rules(
             "value",
             update=update or mdp_loop.no_update,

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import difflib
 import inspect
 import numbers
 import os
-import re
 import traceback
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
@@ -15,13 +15,13 @@ from typing import Any
 import attrs
 import numpy as np
 
-from gdl.diagnostics import GdlError, Span, suggest
+from gdl.diagnostics import GdlError, Span
 from gdl.kernels import Kernel, globals_of, names_in, reached
-from gdl.learning.episodes.problems import BAD_RULE, RULE_RAISED, UNCOMPILABLE_RULE
+from gdl.learning.episodes.problems import BAD_RULE, RULE_RAISED
+from gdl.learning.episodes.slips import DEBUG, definition, uncompilable
 from gdl.learning.faults import python_line
 
-_CORE = os.path.dirname(__file__)
-_DEBUG = "--debug runs the rule as plain Python"
+_CORE = os.path.dirname(__file__) + os.sep
 
 
 def rule_of(learner: Any, name: str, parameters: str) -> FunctionType | None:
@@ -30,15 +30,25 @@ def rule_of(learner: Any, name: str, parameters: str) -> FunctionType | None:
     if function is None:
         return None
     plain = getattr(function, "__func__", function)
-    span = _definition(plain) if isinstance(plain, FunctionType) else None
+    span = definition(plain) if isinstance(plain, FunctionType) else None
     if not isinstance(function, FunctionType) or function.__code__.co_argcount != len(parameters.split(",")):
         message = f"`{name}` of {type(learner).__name__} must be a static method of ({parameters})"
         raise BAD_RULE.error(span, message, f"write `@staticmethod`, and under it `def {name}({parameters}):`")
     for each in reached(function):
         if _draws_elsewhere(each):
             message = f"`{each.__name__}` draws random numbers of its own, so a seed would not repeat the run"
-            raise BAD_RULE.error(_definition(each), message, "draw them in `choose`, with gdl.uniform(run)")
+            raise BAD_RULE.error(definition(each), message, "draw them in `choose`, with gdl.uniform(run)")
     return function
+
+
+def missing_rule(learner: Any, parameters: str) -> GdlError:
+    """For a learner with no `update`. A method with nearly that name is likely meant for it."""
+    kind = type(learner)
+    message = f"{kind.__name__} has no rule called `update`"
+    for name in difflib.get_close_matches("update", vars(kind)):
+        if isinstance(function := getattr(kind, name), FunctionType):
+            return BAD_RULE.error(definition(function), message, f"rename `{name}` to `update`")
+    return BAD_RULE.error(None, message, f"write `@staticmethod`, and under it `def update({parameters}):`")
 
 
 def _draws_elsewhere(function: FunctionType) -> bool:
@@ -49,12 +59,6 @@ def _draws_elsewhere(function: FunctionType) -> bool:
         if used is np and "random" in names_in(function.__code__):
             return True
     return False
-
-
-def _definition(function: FunctionType) -> Span | None:
-    code = function.__code__
-    span = python_line(code.co_filename, code.co_firstlineno)
-    return python_line(code.co_filename, code.co_firstlineno + 1) if span and span.text.startswith("@") else span
 
 
 @attrs.frozen
@@ -71,7 +75,7 @@ class Rules:
     def place(self, name: str) -> Span | None:
         """Where the author defined a rule."""
         function = self.functions[name]
-        return _definition(function) if function in self._authored() else None
+        return definition(function) if function in self._authored() else None
 
     def _authored(self) -> list[FunctionType]:
         every = (each for function in self.functions.values() for each in reached(function))
@@ -88,11 +92,13 @@ class Rules:
         """The settings as one record. Those that no rule names are left out, so their types force no compilation."""
         named = {name for rule in self.functions.values() for each in reached(rule) for name in names_in(each.__code__)}
         kinds = {numbers.Real: "f8", numbers.Integral: "i8", bool | np.bool_: "?", str: "U64"}
-        fields = {"_": ("?", False)}  # a record cannot be empty
+        fields: dict[str, tuple[str, Any]] = {}
         for name, value in self.settings.items():
             for kind, code in kinds.items():
                 if (name in named or name in always) and isinstance(value, kind):
                     fields[name] = code, value
+        # A record cannot be empty, and Numba takes one that starts like another for a kind of it.
+        fields["_"] = "?", False
         dtype = np.dtype([(name, code) for name, (code, _) in fields.items()], align=True)
         record: np.void = np.array([tuple(value for _, value in fields.values())], dtype)[0]
         return record
@@ -104,43 +110,8 @@ class Rules:
         try:
             compiled: Callable[..., Any] = loop.compiled_for(*arguments)
         except Exception as error:
-            raise self._uncompilable(error) from error
+            raise uncompilable(error, self._authored(), self.settings, self.fields) from error
         return compiled
-
-    def _uncompilable(self, error: Exception) -> GdlError:
-        text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
-        authored = self._authored()
-        files = {os.path.abspath(each.__code__.co_filename): each.__code__.co_filename for each in authored}
-        places = re.findall(r'File "(.+?)", line (\d+)', text) + re.findall(r" at (.+?) \((\d+)\)", text)
-        spans = (python_line(files[key], int(line)) for file, line in places if (key := os.path.abspath(file)) in files)
-        span = next(filter(None, spans), None) or (_definition(authored[0]) if authored else None)
-        cause, fix = self._cause(text)
-        return UNCOMPILABLE_RULE.error(span, f"the rule cannot be compiled: {cause}", fix)
-
-    def _cause(self, text: str) -> tuple[str, str]:
-        """The first thing that Numba says, in the author's terms where it is a common slip."""
-        if found := re.search(r"Field '(\w+)' was not found in record with fields \((.*?)\)", text):
-            name, fields = found[1], found[2]
-        elif found := re.search(r"(?:Unknown attribute '|Cannot resolve setattr: .*\)\.)(\w+)", text):
-            name, fields = found[1], found.string[found.start() :].partition("\n")[0]
-            found = found if "Record(" in fields else None
-        if found and re.search(r"(^'|Record\()_\b", fields):
-            if name in self.settings:
-                return (
-                    f"`opt.{name}` is {self.settings[name]!r}",
-                    "give it a number or a word, in `settings` if need be",
-                )
-            return f"there is no option `{name}`", suggest(name, self.settings) or "declare it with gdl.option"
-        if found:
-            return f"the memory has no field `{name}`", suggest(name, self.fields)
-        fix = f"keep to numbers, loops, `math`, NumPy and plain functions; {_DEBUG}"
-        if found := re.search(r"Untyped global name '(\w+)'", text):
-            return f"compiled code cannot use `{found[1]}`", fix
-        if found := re.search(r"No implementation of function Function\(<(?:built-in )?\w+ '?([\w.]+)", text):
-            return f"`{found[1]}` cannot take these kinds of value", fix
-        lines = (line.strip() for line in text.splitlines())
-        first = next((line for line in lines if line and not line.startswith("Failed in")), "Numba gave no reason")
-        return re.sub(r"Record\(.*?;\d+;\w+\)", "record", first)[:200], fix
 
     def blame(self, error: Exception) -> GdlError:
         """An exception from the loop, at the innermost line that the author wrote."""
@@ -150,8 +121,8 @@ class Rules:
         if frames:
             span = python_line(frames[-1].filename, frames[-1].lineno or 0)
         else:
-            span = _definition(authored[0]) if authored else None
-        fix = "put breakpoint() before that line to look around" if self.debug else _DEBUG
+            span = definition(authored[0]) if authored else None
+        fix = "put breakpoint() before that line to look around" if self.debug else DEBUG
         return RULE_RAISED.error(span, f"the rule raised {type(error).__name__}: {error}".removesuffix(": "), fix)
 
 
@@ -168,7 +139,8 @@ def _with_attributes(value: Any) -> Any:
     if isinstance(value, tuple):
         return getattr(value, "_make", tuple)(map(_with_attributes, value))
     if isinstance(value, np.void):
-        return _with_attributes(np.array([value]))[0]
+        (options := np.array([value])).setflags(write=False)
+        return _with_attributes(options)[0]
     if isinstance(value, np.ndarray) and value.dtype.names:
         record, records = _classes(value.dtype.names)
         return value.view((record, value.dtype), records)

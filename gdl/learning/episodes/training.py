@@ -50,7 +50,7 @@ class Training:
 
     def __init__(self, loop: Loop, memory: NDArray[np.void], runs: NDArray[np.void], context: Context) -> None:
         self.loop, self.memory, self.runs, self._context = loop, memory, runs, context
-        self._stop = np.zeros(1, np.uint8)
+        self._stop, self._options = np.zeros(1, np.uint8), loop.opt.tobytes()
         self._local = threading.local()
         self._pool = ThreadPoolExecutor(context.jobs)
         self._play = loop.rules.runnable(loop.kernel, self._arguments(memory[:1], runs[:1], 0, 0))
@@ -98,6 +98,8 @@ class Training:
         with _apart(self.memory[block]) as memory, _apart(self.runs[block]) as runs:
             try:
                 self._play(*self._arguments(memory, runs, target, budget))
+                if self.loop.opt.tobytes() != self._options:
+                    raise ValueError("`opt` is read-only, since all the runs share it")
             except GdlError:
                 raise
             except Exception as error:
@@ -111,7 +113,7 @@ class Training:
             timer = threading.Timer(1, self._stop.fill, [1])
             timer.start()
             try:
-                interpreted(self.loop.kernel)(*self._arguments(memory, runs, target, REPLAYED_STEPS))
+                interpreted(self.loop.kernel)(*self._arguments(memory, runs, target + 1, REPLAYED_STEPS))
             except Exception as again:
                 return again if type(again) is type(error) else error
             finally:
