@@ -67,8 +67,8 @@ UNKNOWN_CODE = Problem(
     "unknown-code",
     "A `# gdl: ignore[…]` comment is malformed, or names no rule.",
     severity="warning",
-    bad=f"{_GAME}param cost = 3  # gdl: ignore[unused-parameters]\n{_CHOICE}",
-    good=f"{_GAME}param cost = 3  # gdl: ignore[unused-parameter]\n{_CHOICE}",
+    bad=f"{_GAME}start A {{ only -> (1) }}  # gdl: ignore[single-options]",
+    good=f"{_GAME}start A {{ only -> (1) }}  # gdl: ignore[single-option]",
 )
 RULE_FAILED = Problem("W109", "rule-failed", "A lint rule raised an exception, and is skipped.", severity="warning")
 PAYOFF_TIE = Problem(

@@ -41,7 +41,8 @@ def after_syntax_errors(reading: Reading) -> list[Diagnostic]:
     breaks = sorted(error.span.start for error in reading.errors if error.span)
 
     def is_sure(found: Diagnostic, span: Span) -> bool:
-        if any(each.start <= span.start < each.end for each in misread):
+        is_made_up = span.text[:1] in ("", "{")
+        if is_made_up or any(each.start <= span.start < each.end for each in misread):
             return False
         if found.code in OF_WORDS:
             is_head = OPENS_BLOCK.match(span.source.text, span.end) and found.code != build.UNDEFINED_NAME.code

@@ -35,8 +35,11 @@ class UnreachableState(LintRule):
         ):
             return  # rules make only what can be reached
         from gdl.model.graph import reachable
+        from gdl.model.rows import UNLISTED_TERMINAL
 
         lost = np.flatnonzero(~reachable(mdp))
+        if unlisted := {each.span for each in mdp.warnings if each.code == UNLISTED_TERMINAL.code}:
+            lost = np.setdiff1d(lost, [state for state in lost[mdp.is_terminal[lost]] if mdp.place(state) in unlisted])
         for number, state in enumerate(lost[:MOST_SHOWN], 1):
             message = f"`{mdp.states[state]}` cannot be reached from the start"
             fix = "check `start` and the `next` column, or delete the state"

@@ -1,0 +1,29 @@
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gdl.diagnostics import Source
+from gdl.lsp.document import UNITS, Document
+from tests.syntax.mutations import mutants
+
+
+@pytest.mark.parametrize("encoding", UNITS)
+@given(text=st.text("a\né甲🎲\u2028"))
+def test_positions_and_offsets_are_inverses(encoding, text):
+    document = Document("uri", Source("a.game", text), encoding)
+    offsets = list(range(len(text) + 1))
+    assert [document.offset(document.position(offset)) for offset in offsets] == offsets
+
+
+def test_any_text_can_be_asked_about():
+    rng = random.Random(5)
+    for text in mutants(300, seed=5):
+        document = Document("uri", Source("a.game", text), "utf-16")
+        for symbol in document.outline():  # editors reject a symbol that breaks these
+            assert symbol.name.strip()
+            assert symbol.range.start <= symbol.selection_range.start <= symbol.selection_range.end <= symbol.range.end
+        offset = rng.randrange(len(text) + 1)
+        assert all(item.label for item in document.completions(offset))
+        assert document.hover(offset, {}) != ""
