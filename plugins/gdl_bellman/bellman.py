@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
+from decimal import ROUND_CEILING, Context
 from itertools import combinations
 from typing import Any
 
@@ -79,10 +80,8 @@ class Bellman(gdl.Learner):
                 cause, fix = f"after {self.sweeps:,} sweeps", "raise `-o sweeps`, or leave out `-o method`"
             else:
                 cause, fix = "in floating point", "use --exact, or accept that bound with `-o tolerance`"
-            message = (
-                f"the tolerance {self.tolerance:g} is not met {cause}: "
-                f"the bound that holds is {result.error_bound * 1.05:.2g}"
-            )
+            bound = float(Context(prec=2, rounding=ROUND_CEILING).create_decimal(result.error_bound))
+            message = f"the tolerance {self.tolerance:g} is not met {cause}: the bound that holds is {bound:.2g}"
             yield TOLERANCE_MISSED.at(None, message, fix)
 
 

@@ -214,14 +214,14 @@ class Equations:
         differences of values, which are far smaller than the values when the discount is near 1.
         """
         if self.exact or self.small:
-            return self._appraise_at_once(values)
+            return self.appraise_in_numpy(values)
         advantage, slack = np.empty(self.choices), np.empty(self.choices)
         best, gain = np.empty(self.states, np.int32), np.empty(self.states)
         given = self.rows, self.reward, self.noise, self.discount, values
         tops = self.work.split(_appraise.compiled, self.states, self.transitions, *given, advantage, slack, best, gain)
         return Appraisal(values, advantage, slack, best, gain, max(tops))
 
-    def _appraise_at_once(self, values: Array) -> Appraisal:
+    def appraise_in_numpy(self, values: Array) -> Appraisal:
         self.work.touched += self.transitions
         own, starts = values[self.owner], self.outcome_start[:-1]
         terms = self.probability * (values[self.target] - np.repeat(own, self.lengths))

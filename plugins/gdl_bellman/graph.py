@@ -58,13 +58,19 @@ class Graph:
             self._loop(_prune)(eq.rows, self._entering, goals, safe)
         return safe
 
+    def components(self, allowed: Array) -> Array:
+        """For each state, a label that it shares with those it may reach and return from by allowed choices."""
+        eq, label = self.equations, np.empty(self.equations.states, np.int32)
+        self._loop(_components)(eq.rows, allowed, False, label, np.empty(eq.states, np.uint32))
+        return label
+
     def end_components(self, allowed: Array) -> tuple[Array, Array]:
         """The largest sets that allowed choices can stay in and roam for ever: a label a state, and those choices."""
         eq, inside = self.equations, allowed.copy()
         label, nowhere = np.arange(eq.states, dtype=np.int32), np.zeros(eq.states, bool)
         while inside.any():
             self._loop(_prune)(eq.rows, self._entering, nowhere, inside)
-            self._loop(_components)(eq.rows, inside, False, label, np.empty(eq.states, np.uint32))
+            label = self.components(inside)
             strays = label[eq.target] != np.repeat(label[eq.owner], eq.lengths)
             leaving = inside & np.logical_or.reduceat(strays, eq.outcome_start[:-1])
             if not leaving.any():

@@ -11,6 +11,7 @@ import numpy as np
 import gdl
 from gdl_bellman.arrays import UNIT, Array, largest, marked, picked, zeros
 from gdl_bellman.bounds import written
+from gdl_bellman.equations import Equations
 from gdl_bellman.graph import spread
 from gdl_bellman.problems import TOO_LARGE
 from gdl_bellman.solve import Solution, Task
@@ -18,6 +19,8 @@ from gdl_bellman.solve import Solution, Task
 MOST_STAGES = 1_000_000
 MOST_ENTRIES = 250_000_000
 """Of stages × (states + choices)."""
+BRIEF = 5_000_000
+"""Up to this many stages × transitions, NumPy is done before Numba could be imported."""
 
 
 @attrs.frozen(eq=False)
@@ -47,15 +50,16 @@ def induct(task: Task) -> Staged:
     values, policies = np.empty((stages, eq.states), eq.reward.dtype), np.empty((stages, eq.states), np.int32)
     later = now = zeros(eq.states, eq.exact)
     error: Any = 0
+    appraise = Equations.appraise_in_numpy if stages * eq.transitions <= BRIEF else Equations.appraise
     for stage in reversed(range(stages)):
-        later, seen = now, eq.appraise(now)
+        later, seen = now, appraise(eq, now)
         now = values[stage] = later + seen.gain
         policies[stage] = seen.best
         if not eq.exact:
             contending = seen.advantage + seen.slack >= eq.each_choice(seen.gain)
             error = (eq.discount * error + largest(seen.slack[contending]) + UNIT * largest(now)) * (1 + 8 * UNIT)
         task.work.advance(1 - stage / stages)
-    seen = own.appraise(later)
+    seen = appraise(own, later)
     q_values = own.each_choice(later) + seen.advantage if stages else zeros(own.choices, own.exact)
     lowest = own.each_choice(seen.gain - picked(seen.slack, seen.best))
     optimal = (seen.advantage + seen.slack + 2 * error >= lowest) | (stages == 0)

@@ -141,7 +141,7 @@ def policy_iteration(
             total = values.sum()
             gaining = seen.residual < least / 2 or total > most + 8 * UNIT * abs(total)
             least, most, stalls = min(least, seen.residual), max(most, total), 0 if gaining else stalls + 1
-            done = seen.residual <= goal or (stable and seen.meets(goal)) or stalls == 3
+            done = seen.residual < goal or (stable and seen.meets(goal)) or stalls == 3
         if done:
             return Guess(seen, policy)
         start = Guess(seen, policy).onwards()

@@ -99,7 +99,7 @@ def _improve(
                     at += TWO
                 if at < end:
                     total += odds[at] * values[target[at]]
-                read += int(starts[choice + 1] - starts[choice])
+                read += int(np.int64(end) - starts[choice])
                 worth = reward[choice] + discount * total
                 ceiling[choice] = worth - risen
                 if worth > top:

@@ -112,8 +112,9 @@ class Sampler:
         return batch
 
 
-def _draw(odds: Array, first: int, last: int, random: np.random.Generator) -> int:
-    """One of `first` up to `last`. What rounding leaves over goes to the last that is possible."""
+def _draw(odds: Array, starts: Array, row: int, random: np.random.Generator) -> int:
+    """An item of that row. What rounding leaves over goes to the last that is possible."""
+    first, last = int(np.int64(starts[row])), int(np.int64(starts[row + 1]))  # Numba's `int` keeps them unsigned
     if last - first == 1:
         return first
     left, drawn = random.random(), first
@@ -148,8 +149,8 @@ def _play(
             continue
         choice = int(plan[step, state]) if len(plan) else NONE
         if choice == NONE:
-            choice = _draw(weights, int(choice_start[state]), int(choice_start[state + 1]), random)
-        outcome = _draw(odds, int(starts[choice]), int(starts[choice + 1]), random)
+            choice = _draw(weights, choice_start, state, random)
+        outcome = _draw(odds, starts, choice, random)
         if step < traces.shape[1]:
             traces[episode, step, 0], traces[episode, step, 1] = choice, outcome
         returns[episode] += worth * paid[outcome]

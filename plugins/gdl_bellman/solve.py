@@ -17,6 +17,7 @@ from gdl_bellman.bounds import EXACT, Enclosure, enclose, optimal_choices, writt
 from gdl_bellman.equations import LARGEST_REWARD, Appraisal, Equations
 from gdl_bellman.linear import Shape
 from gdl_bellman.methods import Guess, Watcher
+from gdl_bellman.plateaus import bracket
 from gdl_bellman.problems import TOO_LARGE, UNDEFINED_TOTAL
 from gdl_bellman.total import NeedsFractionsError, UndefinedError, reduced
 from gdl_bellman.work import TooCostlyError, Work
@@ -141,6 +142,9 @@ def _closely(task: Task, eq: Equations, watch: Watcher) -> tuple[Guess, Enclosur
         if enclosure.radius <= task.tolerance or not guess.seen.floor < residual <= goal:
             break
         goal, start = residual * max(task.tolerance / enclosure.radius / 4, 1e-4), guess.onwards()
+    if enclosure.radius > task.tolerance and eq.discount == 1 and eq.decides and task.method == "auto":
+        other = bracket(eq, largest(guess.seen.values), task.tolerance)
+        return min((guess, enclosure), other, key=lambda found: found[1].radius)
     return guess, enclosure
 
 

@@ -1,6 +1,7 @@
 import pytest
 
-from gdl_bellman import equations, linear, solve, work
+import gdl
+from gdl_bellman import equations, horizon, linear, solve, work
 
 
 @pytest.fixture
@@ -17,8 +18,14 @@ def as_large(monkeypatch, floats_only):
     def send(shape):
         monkeypatch.setattr(equations, "SMALL_STATES", 0)
         monkeypatch.setattr(equations, "SMALL_TRANSITIONS", 0)
+        monkeypatch.setattr(horizon, "BRIEF", 0)
         monkeypatch.setattr(work, "WORTH_THREADS", 20)
         monkeypatch.setattr(linear.Shape, "wide", shape == "wide")
         monkeypatch.setattr(linear.Shape, "thin", shape == "thin")
 
     return send
+
+
+@pytest.fixture(scope="session")
+def environment1(examples):
+    return gdl.load(examples / "environment1.game")

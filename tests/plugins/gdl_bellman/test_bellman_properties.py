@@ -6,8 +6,11 @@ from fractions import Fraction
 from functools import cache
 
 import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
 
 import gdl
+from gdl_bellman import bounds, plateaus, solve
 from tests.plugins.gdl_bellman.models import (
     best_values,
     chain_values,
@@ -65,6 +68,32 @@ def test_the_methods_for_large_models(shape, as_large):
         judge(seed, tight=False, jobs=2)
 
 
+@pytest.mark.parametrize("flat", [1e-11, 0.3])
+def test_merging_plateaus_is_sound_however_coarse(flat, floats_only, monkeypatch):
+    monkeypatch.setattr(solve, "enclose", lambda *_: bounds.UNKNOWN)
+    monkeypatch.setattr(plateaus, "FLAT", [flat])
+    proved = 0
+    for seed in range(1500):
+        spec, discount, best = case(seed)
+        if discount == 1 and best is not None:
+            result = gdl.run(mdp_of(spec, 1), "bellman")
+            earned = chain_values(following(spec, result.policy.array), 1)
+            assert within(result.values.array, best, result.error_bound), seed
+            assert within(result.values.array, earned, result.error_bound), seed
+            proved += result.error_bound <= 1e-6
+    assert proved > 100
+
+
+@given(st.randoms(use_true_random=False), st.sampled_from(DISCOUNTS), st.integers(-40, 40))
+def test_the_unit_of_reward_does_not_matter(chance, discount, power):
+    spec, scale = random_spec(chance), Fraction(10) ** power
+    assume((best := best_values(spec, discount)) is not None)
+    scaled = [[[(p, target, scale * reward) for p, target, reward in action] for action in state] for state in spec]
+    result = gdl.run(mdp_of(scaled, discount), "bellman")
+    assert within(result.values.array, [scale * value for value in best], result.error_bound)
+    assert result.error_bound <= max(1e-6, 1e-7 * scale * max(abs(v) for v in [1000, *best] if math.isfinite(v)))
+
+
 @pytest.mark.parametrize("method", ["auto", "policy-iteration"])
 def test_exact_answers(method):
     for seed in range(400):
@@ -101,8 +130,10 @@ def test_random_policies(shape, as_large):
             )
 
 
-@pytest.mark.parametrize("exact", [False, True])
-def test_horizons(exact):
+@pytest.mark.parametrize(("exact", "large"), [(False, False), (False, True), (True, False)])
+def test_horizons(exact, large, as_large):
+    if large:
+        as_large("wide")
     for seed in range(300):
         (spec, discount, _), horizon = case(seed), 1 + seed % 6
         result = gdl.run(mdp := mdp_of(spec, discount, horizon=horizon), "bellman", exact=exact)

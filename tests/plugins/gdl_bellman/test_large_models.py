@@ -1,0 +1,108 @@
+"""Models past the size at which kernels take over, judged by a linear program and by the work they take."""
+
+import attrs
+import numpy as np
+import pytest
+from scipy import optimize, sparse
+from scipy.sparse.linalg import spsolve
+
+import gdl
+from benchmarks import mdps
+from gdl_bellman.solve import Task, solve
+from gdl_bellman.work import Work
+
+
+def ring(discount):
+    steps = np.arange(600)[:, None, None] + np.array([[1], [2]])
+    return mdps.assembled(steps % 600, np.array(1.0), np.random.default_rng(1).random((600, 2, 1)), discount)
+
+
+def periodic(discount):
+    random, following = np.random.default_rng(1), (np.arange(600)[:, None, None] // 200 + 1) % 3
+    target = 200 * following + random.integers(0, 200, (600, 3, 4))
+    return mdps.assembled(target, np.array(0.25), random.random((600, 3, 1)), discount)
+
+
+def costly(discount):
+    mdp = mdps.scattered(600, discount, 3, 3, ends=5)
+    return attrs.evolve(mdp, outcome_reward=mdp.outcome_reward - 0.9)
+
+
+def lake(size, holes):
+    """The slippery grid with holes, which pays 1 for reaching the goal."""
+    goal = size * size - 1
+    target = mdps.grid(size, 1.0).outcome_state.reshape(goal, 4, 3)
+    is_hole = np.random.default_rng(size).random(goal + 1) < holes
+    is_hole[[0, goal]] = False
+    fate = np.where(is_hole[target], goal + 1, target)
+    return mdps.assembled(fate, np.array([0.8, 0.1, 0.1]), 1.0 * (target == goal), 1.0, ends=2)
+
+
+ENDLESS = {
+    "random": lambda discount: mdps.scattered(600, discount, 3, 3),
+    "deterministic": lambda discount: mdps.scattered(600, discount, 3, 1),
+    "queue": lambda discount: mdps.queue(600, discount),
+    "inventory": lambda discount: mdps.inventory(120, discount),
+    "ring": ring,
+    "periodic": periodic,
+}
+ENDING = {
+    "grid": lambda discount: mdps.grid(24, discount),
+    "acyclic": lambda discount: mdps.acyclic(600, discount),
+    "costly": costly,
+}
+CASES = [(name, discount) for name in ENDLESS | ENDING for discount in (0.9, 0.999)] + [(name, 1.0) for name in ENDING]
+
+
+def system(mdp):
+    """A and r, such that Av ≥ r says that no choice improves on v."""
+    shape = len(mdp.choice_label), len(mdp.states)
+    moves = sparse.csr_array((mdp.outcome_probability, mdp.outcome_state, mdp.outcome_start), shape, copy=True)
+    own = sparse.csr_array((np.ones(shape[0]), mdp.choice_point, np.arange(shape[0] + 1)), shape)
+    rewards = np.add.reduceat(mdp.outcome_probability * mdp.outcome_reward, mdp.outcome_start[:-1])
+    return (own - mdp.discount * moves)[:, ~mdp.is_terminal], rewards
+
+
+def earned(mdp, result):
+    matrix, rewards = system(mdp)
+    taken = result.policy.array > 0
+    return spsolve(matrix[taken], rewards[taken])
+
+
+@pytest.mark.parametrize(("name", "discount"), CASES)
+def test_against_a_linear_program(name, discount):
+    mdp = (ENDLESS | ENDING)[name](discount)
+    result, (matrix, rewards) = gdl.run(mdp, "bellman"), system(mdp)
+    tight = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
+    least = optimize.linprog(np.ones(matrix.shape[1]), -matrix, -rewards, bounds=(None, None), options=tight).x
+    values = result.values.array[~mdp.is_terminal]
+    assert result.error_bound <= 1e-6
+    assert abs(values - least).max() <= result.error_bound + 1e-7  # the program has its own error
+    assert abs(values - earned(mdp, result)).max() <= result.error_bound + 1e-9
+
+
+@pytest.mark.parametrize(("size", "holes"), [(20, 0.1), (30, 0.2)])
+def test_a_lake_on_which_play_can_linger_for_ages(size, holes, floats_only):
+    result = gdl.run(mdp := lake(size, holes), "bellman")
+    values = result.values.array[~mdp.is_terminal]
+    assert result.error_bound <= 1e-6
+    assert abs(values - earned(mdp, result)).max() <= result.error_bound + 1e-9
+    # With no reward below 0, a discount can only lower the values.
+    hasty = gdl.run(attrs.evolve(mdp, discount=1 - 1e-8), "bellman", tolerance=1e-5)
+    assert (hasty.values.array - result.values.array).max() <= result.error_bound + hasty.error_bound
+
+
+def test_threads_do_not_change_the_answer():
+    mdp = mdps.scattered(5_000, 0.99)
+    one, three = (gdl.run(mdp, "bellman", jobs=jobs) for jobs in (1, 3))
+    assert np.array_equal(one.q_values.array, three.q_values.array)
+
+
+@pytest.mark.parametrize(
+    ("make", "size", "sweeps"),
+    [(mdps.scattered, 3_000, 12), (mdps.grid, 60, 40), (mdps.queue, 5_000, 40), (mdps.acyclic, 5_000, 4)],
+)
+def test_a_high_discount_takes_few_sweeps(make, size, sweeps):
+    mdp, work = make(size, 0.9999), Work()
+    assert solve(Task(mdp=mdp, work=work)).bound <= 1e-6
+    assert work.touched <= sweeps * len(mdp.outcome_state)

@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+
+import gdl
+from gdl_bellman import sampling
+
+
+def played(rules, **settings):
+    return gdl.run(gdl.loads(f"mdp\nstart a\n{rules}"), "rollout", seed=1, **settings)
+
+
+@pytest.mark.parametrize(("policy", "value"), [("optimal", 2325 / 38), ("coin", 28475 / 824)])
+def test_the_mean_return_is_the_policys_value(environment1, policy, value):
+    result = gdl.run(environment1, "rollout", policy=policy, episodes=50_000, seed=1)
+    mean, error = result.metrics["return"].values()
+    assert abs(mean - value) < 4 * error
+    assert (mean, error) == pytest.approx((result.returns.mean(), result.returns.std(ddof=1) / 50_000**0.5))
+
+
+def test_a_seed_gives_the_same_episodes_however_they_are_run(environment1, monkeypatch):
+    def returns(jobs, seed=7):
+        return gdl.run(environment1, "rollout", policy="coin", episodes=500, seed=seed, jobs=jobs).returns
+
+    plain = returns(1)
+    monkeypatch.setattr(sampling, "PLAIN_STEPS", 0)
+    monkeypatch.setattr(sampling, "STRIDE", 10)
+    assert np.array_equal(plain, returns(3))
+    assert not np.array_equal(plain, returns(1, seed=8))
+
+
+def test_a_few_episodes_are_given_step_by_step(environment1):
+    result = gdl.run(environment1, "rollout", policy="coin", episodes=3, seed=1)
+    for steps, total in zip(result.steps, result.returns, strict=True):
+        assert [step["state"] for step in steps] + ["End"] == ["A"] + [step["next"] for step in steps]
+        assert all(step["reward"] == environment1.reward(step["state"], step["action"], step["next"]) for step in steps)
+        assert total == pytest.approx(sum(0.8**at * step["reward"] for at, step in enumerate(steps)))
+    assert "episode 3: return" in repr(result)
+    assert len(result.to_dict()["steps"]) == 3
+
+
+def test_rewards_on_the_way_to_one_state_stay_distinct():
+    result = played("discount 1\nstate a = chance { 1/2 -> (0); _ -> (2) }", episodes=100)
+    assert set(result.returns) == {0, 2}
+
+
+def test_the_optimal_policy_follows_the_stage():
+    result = played("horizon 3\nstate a = choose { work -> reward 1 then a; sell -> (5) }", episodes=1)
+    assert [step["action"] for step in result.steps[0]] == ["work", "work", "sell"]
+    assert result.start_value == [7]
+
+
+def test_a_discounted_loop_is_cut_where_it_no_longer_counts(environment1):
+    result = gdl.run(environment1, "rollout", policy="always_y", seed=1)
+    assert result.start_value == [pytest.approx(25, abs=1e-7)]
+    assert not result.warnings
+
+
+def test_a_cut_that_matters_is_a_warning():
+    with pytest.warns(gdl.GdlWarning, match="had not ended at step 1,000"):
+        assert played("discount 1\nstate a = reward 1 then a", episodes=2).start_value == [1000]
+    with pytest.warns(gdl.GdlWarning, match="had not ended at step 2"):
+        assert played("discount 1/2\nstate a = reward 1 then a", steps=2).start_value == [1.5]
+
+
+def test_an_idle_loop_is_stopped_at_once():
+    result = played("discount 1\nstate a = reward 3 then b\nstate b = choose { wait -> b }", episodes=20)
+    assert (result.start_value, result.metrics["length"]["mean"], result.unfinished) == ([3], 1, 20)
+
+
+def test_episodes_start_as_the_model_says():
+    rows = [["a", "z", "go", 1, 0], ["b", "z", "go", 1, 1]]
+    mdp = gdl.Mdp.from_rows(rows, discount=1, terminal=["z"], start={"a": 0.25, "b": 0.75})
+    assert gdl.run(mdp, "rollout", episodes=10_000, seed=1).start_value == [pytest.approx(0.75, abs=0.02)]
+
+
+def test_it_follows_only_one_policy(environment1):
+    with pytest.raises(gdl.GdlError, match="one policy"):
+        gdl.run(environment1, "rollout", policy="coin,always_x")
