@@ -18,6 +18,7 @@ import numpy as np
 
 from gdl.diagnostics import GdlError, GdlWarning
 from gdl.kernels import Kernel
+from gdl.learning.episodes import MdpLearner, training
 from gdl.learning.learner import Learner
 from gdl.learning.result import Result
 from gdl.learning.runner import Wanted, configure, refusals_and_warnings, run
@@ -26,6 +27,7 @@ from gdl.model.base import Model
 from gdl.model.game import GameTree
 from gdl.model.views import ActionSets, ByChoice, ByPoint, View
 
+SAMPLE_STEPS = 20
 # Between them they have each property of `gdl.properties`, and lack it.
 SAMPLES = (
     """game "entry, with chance and a forced move"
@@ -148,8 +150,9 @@ def same_result_for_a_seed(trial: Trial) -> None:
     """That holds with any number of jobs, and with any seed unless the learner says it is `random`."""
     first = trial.run(jobs=1)
     trial.require_same(first, trial.run(jobs=1), 0, "one seed gave two results; draw only from `context.seed`")
-    for jobs in (2, 3):
-        trial.require_same(first, trial.run(jobs=jobs), 0, f"the result changes with --jobs {jobs}")
+    with patch.object(training, "BRIEF", 0):  # or so little work would never be shared among threads
+        for jobs in (2, 3):
+            trial.require_same(first, trial.run(jobs=jobs), 0, f"the result changes with --jobs {jobs}")
     if not trial.learner.random:
         other = trial.run(jobs=1, seed=trial.settings["seed"] + 1)
         trial.require_same(first, other, 0, "the result depends on the seed, so set `random = True`")
@@ -219,11 +222,11 @@ def _not_data(value: Any) -> Iterator[object]:
 CHECKS: dict[str, Callable[[Trial], None]] = {
     each.__name__: each
     for each in (
+        model_untouched,  # first, since a change that an earlier run made would go unseen
         legal_actions,
         probabilities_sum_to_one,
         same_result_for_a_seed,
         compiled_equals_interpreted,
-        model_untouched,
         needs_enforced,
         results_serialise,
     )
@@ -232,6 +235,13 @@ CHECKS: dict[str, Callable[[Trial], None]] = {
 
 def _refuses(trial: Trial) -> bool:
     return any(finding.severity == "error" for finding in refusals_and_warnings(trial.learner, trial.model))
+
+
+def _with_short_episodes(learner: Learner) -> Learner:
+    """One sample never ends, and plain Python would take long to reach the usual cap."""
+    if isinstance(learner, MdpLearner):
+        return attrs.evolve(learner, max_steps=min(learner.max_steps, SAMPLE_STEPS))
+    return learner
 
 
 @contextmanager
@@ -252,7 +262,8 @@ def check(learner: Wanted, *models: Model, only: str = "", episodes: int = 30, r
     ((name, instance),) = configure([learner], {})
     settings = {"episodes": episodes, "runs": runs, "seed": seed}
     with warnings.catch_warnings(action="ignore", category=GdlWarning):
-        trials = [Trial(instance, model, settings) for model in (*map(loads, SAMPLES), *models)]
+        trials = [Trial(_with_short_episodes(instance), loads(text), settings) for text in SAMPLES]
+        trials += [Trial(instance, model, settings) for model in models]
         accepted = [trial for trial in trials if not _refuses(trial)]
         if not accepted:
             raise AssertionError(f"{name} refuses every sample; pass a model that it takes after the learner")
@@ -268,6 +279,9 @@ def conformance(learner: Wanted, *models: Model, **settings: Any) -> Any:
 
     @pytest.mark.parametrize("requirement", CHECKS)
     def test(requirement: str) -> None:
-        check(learner, *models, only=requirement, **settings)
+        try:
+            check(learner, *models, only=requirement, **settings)
+        except AssertionError as failure:  # it names the author's line, which gdl's own frames would bury
+            raise pytest.fail.Exception(str(failure), pytrace=False) from None
 
     return test

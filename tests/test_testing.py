@@ -1,3 +1,4 @@
+import threading
 from itertools import count
 
 import attrs
@@ -99,6 +100,30 @@ FAULTS = {
 def test_each_fault_is_caught(only, more, said):
     with pytest.raises(AssertionError, match=said):
         check(faulty(more), only=only)
+
+
+def test_a_change_that_repeats_is_caught_among_all_the_checks():
+    with pytest.raises(AssertionError, match="the model was changed"):
+        check(faulty(lambda model, _: model.params.update(x=1) or {}))
+
+
+def test_under_pytest_a_failure_is_its_message_alone():
+    test = gdl.testing.conformance(Lax)
+    with pytest.raises(pytest.fail.Exception, match="does not refuse") as caught:
+        test("needs_enforced")
+    assert not caught.value.pytrace
+
+
+def test_the_seed_check_really_uses_threads():
+    threads = set()
+
+    class Watched(gdl.learners()["roth-erev"].learner):
+        def measure(self, layout, memory):
+            threads.add(threading.current_thread())
+            return {}
+
+    check(Watched, only="same_result_for_a_seed")
+    assert threads - {threading.main_thread()}
 
 
 def test_a_need_that_is_not_enforced_is_caught():

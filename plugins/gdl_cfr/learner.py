@@ -19,6 +19,11 @@ def _not_a_duel(game: gdl.GameTree) -> gdl.Witness | None:
     return gdl.properties.constant_sum.witness(game) if len(game.players) == 2 else None
 
 
+DUEL = gdl.Property(
+    "two_player_constant_sum", "one player, or two whose payoffs have a constant sum", gdl.GameTree, _not_a_duel
+)
+
+
 @attrs.frozen
 class CfrPlus(gdl.Learner):
     """Counterfactual regret minimisation with regret matching+, for games of perfect recall.
@@ -29,7 +34,7 @@ class CfrPlus(gdl.Learner):
 
     accepts = gdl.GameTree
     needs = (gdl.properties.perfect_recall,)
-    assumes = (gdl.Property("duel", "one player, or two whose payoffs have a constant sum", gdl.GameTree, _not_a_duel),)
+    assumes = (DUEL,)
     unassured = "nash_conv may not fall to 0"
     source = "Tammelin (2014), Solving large imperfect information games using CFR+"
 

@@ -37,7 +37,7 @@ def _rows(rank: Array, axis: int) -> Array:
 
 def _search(rows: Array, spared: Array) -> Dominators:
     """Find the dominators of the strategies that are not spared."""
-    tried, size = np.flatnonzero(~spared), np.count_nonzero(spared)
+    tried, size = np.flatnonzero(~spared), int(spared.sum())
     order = tried[np.argsort(rows[tried].sum(axis=1), kind="stable")]  # a strategy comes after any that dominates it
     front = np.argsort(~spared, kind="stable")
     found = Dominators(np.full(len(rows), -1), np.full(len(rows), -1))
