@@ -28,6 +28,9 @@ RUNS, EPISODES, LONG_RUN = 256, 10**5, 10**10
 # The C loop plays this many episodes of the long run, and its time is scaled up.
 LONG_SAMPLE = 2 * 10**8
 LAKE_EPISODES = 10**5
+# Widths and depths. In the large trees, the strategies of s-CPR's runs would not fit in memory.
+SMALL_TREES = (2, 3), (3, 3), (2, 5), (4, 3)
+LARGE_TREES = (3, 4), (4, 5), (4, 8)
 
 
 @attrs.frozen
@@ -118,7 +121,7 @@ def _cpr_row(library: ctypes.CDLL, game: gdl.GameTree, learner: str, target: flo
 
 def _long_run_row(library: ctypes.CDLL, game: gdl.GameTree) -> Row:
     ours, theirs = _ours(game, "a-cpr", 1, LONG_RUN), Baseline(library, game).job("a-cpr", 1, LONG_SAMPLE)
-    ours()
+    assert ours().each_run["count"][0, game.choices(0)].sum() == LONG_RUN, "episodes were lost"
     mine, other = race(ours, theirs, rounds=3)
     remark = f"C timed on {LONG_SAMPLE:.0e} episodes, and scaled"
     return Row(
@@ -151,6 +154,7 @@ def _lake_row() -> Row:
     lake, discount, their_steps = gymnasium.make("FrozenLake-v1"), 0.99, 50_000
     ours = _ours(gdl.Mdp.from_gymnasium(lake, discount), "q-learning", 10, LAKE_EPISODES, max_steps=100, jobs=1)
     result = ours()
+    assert result.metrics["optimality_gap"]["mean"] < 0.05, "q-learning has not learnt the lake"
     mine, other = race(ours, lambda: _python_q_learning(lake, their_steps, discount))
     remark = f"one thread each; the peer's time is scaled to {result.steps:,} steps"
     return Row("q-learning, FrozenLake", "Python over Gymnasium", mine, other * result.steps / their_steps, 500, remark)
@@ -161,7 +165,7 @@ def rows() -> Iterator[Row]:
         gdl.load(EXAMPLES / f"{name}.game") for name in ("chain_store", "centipede", "kuhn")
     )
     chance = attrs.evolve(kuhn, payoffs=kuhn.payoffs + 3 * (kuhn.node_infoset == kuhn.END)[:, None])
-    small, large = [random_tree(2, 3), random_tree(2, 5)], [random_tree(3, 4), random_tree(4, 5), random_tree(4, 8)]
+    small, large = ([random_tree(*shape) for shape in shapes] for shapes in (SMALL_TREES, LARGE_TREES))
     with tempfile.TemporaryDirectory() as scratch:
         built, source = Path(scratch, "cpr.so"), Path(__file__).with_name("cpr.c")
         subprocess.run(["cc", "-O3", "-march=native", "-shared", "-fPIC", "-o", built, source], check=True)

@@ -1,5 +1,6 @@
 """From a file or a text to a model. A file's suffix says which format it is in."""
 
+import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
@@ -7,11 +8,13 @@ from typing import Any
 
 from gdl.build import MAX_SIZE, build
 from gdl.diagnostics import Source, Span, usage_error
-from gdl.files import PathLike, read_source
+from gdl.files import UNREADABLE, PathLike, read_source
 from gdl.formats import warned
 from gdl.model.base import Model
 
 ReadFile = Callable[[str, Span], Source]
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
+_GAME_TEXT = re.compile(r"(?:\s|#.*)*+(?:game|mdp)\b")
 
 
 def load(path: PathLike, params: Mapping[str, Any] | None = None, /, *, max_size: int = MAX_SIZE, **more: Any) -> Any:
@@ -19,7 +22,7 @@ def load(path: PathLike, params: Mapping[str, Any] | None = None, /, *, max_size
 
     The parameters of a CSV table are `discount`, `terminal`, `start` and `horizon`.
     """
-    return warned(read_model(read_source(path), {**(params or {}), **more}, max_size=max_size))
+    return warned(read_model(read_input(path), {**(params or {}), **more}, max_size=max_size))
 
 
 def loads(text: str, params: Mapping[str, Any] | None = None, /, *, max_size: int = MAX_SIZE, **more: Any) -> Any:
@@ -42,9 +45,19 @@ def read_model(
         if params:
             raise usage_error(f"{source.name} has no parameter `{next(iter(params))}`", "a Gambit file has none to set")
         return (read_efg if suffix == ".efg" else read_nfg)(source, max_size)
+    if suffix not in ("", ".game") and not _GAME_TEXT.match(source.text):
+        fix = "end its name in .csv, .efg or .nfg; or, for gdl's language, begin it with `game` or `mdp`"
+        raise UNREADABLE.error(Span(source, 0, 0), f"the suffix {suffix} does not say what this file holds", fix)
     return build(source, params, max_size=max_size, read_file=read_file or partial(read_beside, source))
 
 
 def read_beside(source: Source, name: str, span: Span) -> Source:
     """The file that a source names, by a path from the source's folder."""
-    return read_source(Path(source.name).parent / name, span)
+    return read_input(Path(source.name).parent / name, span)
+
+
+def read_input(path: PathLike, named_at: Span | None = None) -> Source:
+    """The text of a model or table. A workbook is named as one, since "not UTF-8" would not say what to do."""
+    if Path(path).suffix.lower() in WORKBOOKS:
+        raise UNREADABLE.error(named_at, f"{path} is a workbook", "save its sheet as CSV (UTF-8), and name that file")
+    return read_source(path, named_at)

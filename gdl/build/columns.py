@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl.build.values import FALSE, TRUE, Env, Truth, Value, holds, make_list
+from gdl.build.values import FALSE, TRUE, Env, Truth, Value, holds, make_list, weight
 from gdl.model.arrays import Bools
 
 Array = NDArray[Any]
@@ -245,7 +245,12 @@ def by_distinct(operation: Callable[..., Value], values: Sequence[Value]) -> Val
     if not any_column(values):
         return operation(*values)
     code, rows = distinct(values)
-    return column(code, [operation(*row) for row in rows])
+    results, room = [], MAX_CELLS
+    for row in rows:
+        results.append(result := operation(*row))
+        if (room := room - weight(result)) < 0:
+            raise Unfit
+    return column(code, results)
 
 
 def concatenate(values: Sequence[Value], sizes: Sequence[int]) -> Value:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from gdl.build import blocks, problems
 from gdl.build.blocks import Evaluate, Gather, Interval, Rows
 from gdl.build.column_operations import apply
-from gdl.build.columns import COLUMNS, Unfit, any_column, by_distinct, either, list_of
+from gdl.build.columns import COLUMNS, Coded, Unfit, any_column, by_distinct, either, list_of
 from gdl.build.limits import Fault, Meter, add_notes, wants_calls
 from gdl.build.operations import COMPARISONS, OPERATIONS, interval
 from gdl.build.resolution import Resolution, names_in
@@ -163,8 +163,13 @@ class Compiler:
         def run(values: Env) -> Value:
             try:
                 if name and not COLUMNS.isdisjoint(map(type, values)):
-                    return apply(name, *values)
-                result = compute(*values)
+                    result = apply(name, *values)
+                    if exact and type(result) is Coded and Inexact in map(type, result.table):
+                        raise Unfit
+                    if not exact or type(result) is not Inexact:
+                        return result
+                else:
+                    result = compute(*values)
             except Fault as fault:
                 raise fault.at(span) from None
             if work := weight(result) if read is None else weight(values[read]):

@@ -21,10 +21,10 @@ def convert(
 ) -> None:
     """Write a model in another format, keeping exact fractions."""
     from gdl.diagnostics import Source, Span
-    from gdl.files import check_writable, read_source
+    from gdl.files import check_writable
     from gdl.formats import warned
     from gdl.formats.convert import save, suffix_of
-    from gdl.loading import read_beside, read_model
+    from gdl.loading import read_beside, read_input, read_model
     from gdl.text import printable
 
     def read_table(name: str, span: Span) -> Source:
@@ -34,7 +34,7 @@ def convert(
 
     suffix_of(out)
     check_writable(out, keep=file)
-    source = read_source(file)
+    source = read_input(file)
     model = read_model(source, common.expressions(sets), max_size=common.size_limit(max_size), read_file=read_table)
     save(warned(model), out)
     print(printable(f"Wrote {out}. {model!r}"))

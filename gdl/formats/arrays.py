@@ -52,7 +52,7 @@ def from_mdptoolbox(P: Any, R: Any, **settings: Any) -> Mdp:
     action, state = np.indices((actions, states)).reshape(2, -1)
     odds = vstack(matrices, "csr")
     pair = row_of_each(odds.indptr)
-    if not issparse(R) and np.iterable(R) and any(issparse(each) or np.ndim(each) == 2 for each in islice(R, 1)):
+    if not issparse(R) and np.iterable(R) and any(map(_is_matrix, islice(R, 1))):
         rewards = _matrices(R, "R")
         _require((len(rewards), rewards[0].shape[0]) == (actions, states), "R and P differ in shape", _TOOLBOX)
         reward = np.asarray(vstack(rewards, "csr")[pair, odds.indices]).ravel()
@@ -62,6 +62,10 @@ def from_mdptoolbox(P: Any, R: Any, **settings: Any) -> Mdp:
         _require(table.shape in ((states,), (states, actions)), message, _TOOLBOX)
         reward = np.broadcast_to(table.reshape(states, -1), (states, actions)).T.ravel()[pair]
     return _mdp(state, action, odds, reward, given)
+
+
+def _is_matrix(rewards: Any) -> bool:
+    return bool(issparse(rewards)) or _dense(rewards, "R", _TOOLBOX).ndim == 2
 
 
 def _require(holds: object, message: str, fix: str) -> None:
@@ -88,7 +92,8 @@ def _matrices(arrays: Any, name: str) -> list[Any]:
     _require(np.iterable(arrays), message, _TOOLBOX)
     matrices = [each if issparse(each) else _dense(each, name, _TOOLBOX) for each in arrays]
     shapes = {matrix.shape for matrix in matrices}
-    _require(len(shapes) == 1 and all(len(shape) == 2 and shape[0] == shape[1] for shape in shapes), message, _TOOLBOX)
+    square = all(len(shape) == 2 and shape[0] == shape[1] > 0 for shape in shapes)
+    _require(len(shapes) == 1 and square, message, _TOOLBOX)
     return [csr_matrix(matrix, dtype=float) for matrix in matrices]
 
 

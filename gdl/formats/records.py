@@ -107,7 +107,7 @@ def from_gymnasium(env: Any, **settings: Any) -> Mdp:
     table = getattr(env, "P", env)
     try:
         rows = [
-            (state, target, action, p, reward, bool(ended))
+            (name_of(state), name_of(target), action, p, reward, bool(ended))
             for state, actions in _items(table)
             for action, outcomes in _items(actions)
             for p, target, reward, ended in outcomes
@@ -120,11 +120,11 @@ def from_gymnasium(env: Any, **settings: Any) -> Mdp:
     if settings.get("start") is None and hasattr(env, "initial_state_distrib"):
         settings["start"] = {state: to_fraction(p) for state, p in enumerate(env.initial_state_distrib) if p}
     start = rows[0][0] if settings.get("start") is None else settings["start"]
-    live = {*(start if isinstance(start, Mapping) else [start])}
+    live = set(map(name_of, start if isinstance(start, Mapping) else [start]))
     live |= {target for _, target, _, p, _, ended in rows if p and not ended}
     terminal = dict.fromkeys(target for _, target, *_, ended in rows if ended and target not in live)
     end = "end"
-    while end in live:
+    while end in live or end in terminal:
         end += "_"
     # A loop at no reward keeps a terminal state in its place among the states.
     records = [
@@ -133,7 +133,7 @@ def from_gymnasium(env: Any, **settings: Any) -> Mdp:
         else (state, end if ended and target in live else target, action, p, reward)
         for state, target, action, p, reward, ended in rows
     ]
-    ends = [end] if any(record[1] is end for record in records) else []
+    ends = [end] if any(record[1] == end for record in records) else []
     return from_records(records, **settings | {"terminal": [*terminal, *ends, *names_of(settings.get("terminal"))]})
 
 

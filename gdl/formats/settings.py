@@ -56,8 +56,8 @@ class Settings:
             raise BAD_SETTING.error(None, "the MDP has no discount", "give one from 0 to 1, as in discount=0.9")
         if self.discount is not None and not 0 <= _fraction(self.discount, "the discount") <= 1:
             raise BAD_SETTING.error(None, f"the discount is {self.discount}", "give one from 0 to 1")
-        if self.horizon is not None and (_fraction(self.horizon, "the horizon") < 1 or self.horizon % 1):
-            raise BAD_SETTING.error(None, f"the horizon is {self.horizon}", "give a whole number of steps, at least 1")
+        if self.horizon is not None and (not 1 <= _fraction(self.horizon, "the horizon") < 2**62 or self.horizon % 1):
+            raise BAD_SETTING.error(None, f"the horizon is {self.horizon}", "give a whole number from 1 to 2^62")
 
     def applied_to(self, mdp: Mdp) -> Mdp:
         """An MDP that was made with these terminal states, given the rest."""
@@ -65,7 +65,7 @@ class Settings:
         warnings: list[Diagnostic] = []
         odds: dict[int, Any] = {0: 1} if self.start is None else {}
         if self.start is not None:
-            for state, p in (self.start if isinstance(self.start, Mapping) else {self.start: 1}).items():
+            for state, p in self.start.items() if isinstance(self.start, Mapping) else [(self.start, 1)]:
                 point = mdp.point(name_of(state))
                 odds[point] = odds.get(point, 0) + _fraction(p, f"the chance of starting at `{state}`")
         lottery = checked_lottery(list(odds.values()), None, warnings.append, "the probabilities of the start")
@@ -73,7 +73,7 @@ class Settings:
         return attrs.evolve(
             mdp,
             title=self.title,
-            discount=number(1 if self.discount is None else self.discount),
+            discount=number(1 if self.discount is None else to_fraction(self.discount)),
             horizon=None if self.horizon is None else int(self.horizon),
             start_state=list(start),
             start_probability=np.array(list(start.values())),

@@ -60,10 +60,11 @@ def lines(axes: Axes, series: Sequence[Series], title: str, axis: str, log: bool
                 edges = np.full(len(at), edge)
                 axes.plot(at, edges, arrow, color=tint, transform=axes.get_xaxis_transform(), clip_on=False)
                 title += "" if "∞" in title else " (▲ ∞, ▼ −∞)"
-    if log and any((each.x > 0).any() for each in series):
+    steps = np.concatenate([each.x[each.x > 0] for each in series])
+    if log and len(steps) and steps.max() >= 10 * steps.min():
         axes.set_xscale("log")
     elif joined and all((each.x % 1 == 0).all() for each in series):
-        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_locator(whole_ticks())
     if log and _spans_decades(np.concatenate([each.y for each in series])):
         axes.set_yscale("log", nonpositive="mask")
     axes.set(title=literal(title), xlabel=literal(axis))
@@ -79,9 +80,13 @@ def legend_below(axes: Axes, handles: Sequence[Artist], names: Sequence[str], re
     texts = texts[: columns * MOST_LEGEND_ROWS]
     remarks = [remark] * bool(remark) + [f"first {len(texts)} of {len(names):,}"] * (len(texts) < len(names))
     axis = axes.xaxis.get_tightbbox()
-    drop = ScaledTranslation(0, -(axis.height if axis else 0) / axes.figure.dpi - 0.08, axes.figure.dpi_scale_trans)
+    drop = ScaledTranslation(0, -(axis.height if axis else 0) / axes.figure.dpi - 0.13, axes.figure.dpi_scale_trans)
     place: Any = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": axes.transAxes + drop}
     axes.legend(handles[: len(texts)], texts, title="; ".join(remarks) or None, ncols=columns, **place)
+
+
+def whole_ticks() -> MaxNLocator:
+    return MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1)
 
 
 def _spans_decades(numbers: Floats) -> bool:

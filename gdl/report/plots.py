@@ -50,7 +50,7 @@ def plot(results: Result | Iterable[Result], path: PathLike | None = None) -> Fi
 
 
 def figure_of(panels: Sequence[Panel], title: str, path: PathLike | None) -> Figure:
-    columns = 2 if len(panels) == 4 else min(len(panels), 3)
+    columns = 2 if len(panels) in (4, 6) else min(len(panels), 3)
     rows = math.ceil(len(panels) / columns)
     with styled():
         figure = Picture(figsize=(max(5.2 * columns, 6.4), 4.5 * rows + 0.3), layout="constrained")

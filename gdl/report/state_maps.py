@@ -14,14 +14,13 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
 
 from gdl.learning.result import Result
 from gdl.model.arrays import Floats, Ints, items_of, row_of_each, starts_of
 from gdl.model.mdp import Mdp
 from gdl.model.views import ByChoice, ByPoint
 from gdl.report.figures import COLOURS, INK, colour, literal
-from gdl.report.panels import Panel, Series, legend_below, lines
+from gdl.report.panels import Panel, Series, legend_below, lines, whole_ticks
 from gdl.text import counted, show_number
 
 Entry = tuple[str, str]
@@ -31,6 +30,7 @@ MOST_CELLS = 2000
 """Along one side. A wider grid has neighbouring states share a cell."""
 MOST_ARROWS = 30
 MOST_NUMBERS = 12
+MOST_STAGES = 100
 _NO_ACTION = "#d9d9d9"
 _INFINITIES = ((np.inf, "∞", "#d62728"), (-np.inf, "−∞", "#000000"))
 _NUMBERED = re.compile(r"(?:(\w+)\()?(-?\d{1,15})\)?")
@@ -54,20 +54,42 @@ def state_panels(named: Sequence[tuple[str, Result]]) -> list[Panel]:
     """Panels for the results whose states lie on a line or a grid."""
     panels: list[Panel] = []
     along: dict[str, list[Series]] = {}
-    for number, (name, result) in enumerate(named):
+    for name, result in named:
         assert isinstance(result.model, Mdp)
         if not (lattice := _lattice(result.model)):
             continue
-        flat = len(lattice.axes) == 1
-        if result.values and flat:
-            x, y = lattice.places[:, 0].astype(float), _values(result.values)[lattice.states]
-            along.setdefault(lattice.axes[0], []).append(Series(name, x, y, np.zeros(len(x)), number))
-        elif result.values:
-            panels.append(partial(_value_grid, lattice=lattice, values=result.values, name=name))
-        if result.policy:
-            panel = _policy_line if flat else _policy_grid
-            panels.append(partial(panel, lattice=lattice, result=result, name=name))
+        if len(lattice.axes) == 2:
+            for title, stage in _some_stages(name, result, 3):
+                if stage.values:
+                    panels.append(partial(_value_grid, lattice=lattice, values=stage.values, name=title))
+                if stage.policy:
+                    panels.append(partial(_policy_grid, lattice=lattice, policy=stage.policy, name=title))
+            continue
+        for title, stage in _some_stages(name, result, 6):
+            if stage.values:
+                series = along.setdefault(lattice.axes[0], [])
+                series.append(_value_line(lattice, stage.values, title, len(series)))
+        if policies := result.extra.get("policy_by_stage"):
+            panels.append(partial(_policy_by_stage, lattice=lattice, policies=policies, name=name))
+        elif result.policy:
+            panels.append(partial(_policy_line, lattice=lattice, result=result, name=name))
     return [*(partial(lines, series=series, title="values", axis=axis) for axis, series in along.items()), *panels]
+
+
+def _some_stages(name: str, result: Result, most: int) -> list[tuple[str, Result]]:
+    """With a horizon, evenly spaced stages from the first to the last; else the result itself."""
+    values, policies = (result.extra.get(f"{key}_by_stage") for key in ("values", "policy"))
+    if not values or not policies:
+        return [(name, result)]
+    stages = np.unique(np.linspace(0, len(values) - 1, most).round().astype(int)).tolist()
+    return [(f"{name}, stage {stage}", Result(values=values[stage], policy=policies[stage])) for stage in stages]
+
+
+def _value_line(lattice: Lattice, values: ByPoint, name: str, style: int) -> Series:
+    """A terminal state is always worth 0, which would only put a cliff in the line."""
+    acting = ~lattice.mdp.is_terminal[lattice.states]
+    x = lattice.places[acting, 0].astype(float)
+    return Series(name, x, _values(values)[lattice.states[acting]], np.zeros(len(x)), style)
 
 
 def _lattice(mdp: Mdp) -> Lattice | None:
@@ -140,7 +162,7 @@ def _policy_line(axes: Axes, lattice: Lattice, result: Result, name: str) -> Non
     if numbered := _amounts(mdp):
         word, heights = numbered
         axes.set_ylabel(literal(word))
-        axes.yaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.yaxis.set_major_locator(whole_ticks())
     else:
         used = np.flatnonzero(np.bincount(mdp.choice_label))
         heights = np.searchsorted(used, np.arange(len(mdp.labels))).astype(float)
@@ -148,7 +170,7 @@ def _policy_line(axes: Axes, lattice: Lattice, result: Result, name: str) -> Non
         axes.set_yticks(ticks, [literal(mdp.labels[used[tick]], 24) for tick in ticks])
         axes.set_ylim(-0.5, len(used) - 0.5)
     dots: dict[str, Any] = {"markersize": 4 if len(x) < 300 else 1.5, "rasterized": len(x) > 5000}
-    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_locator(whole_ticks())
     axes.set(title=_policy_title(lattice, result.policy, chosen, name), xlabel=literal(lattice.axes[0]))
     axes.grid(True)
     acting = chosen >= 0
@@ -156,7 +178,7 @@ def _policy_line(axes: Axes, lattice: Lattice, result: Result, name: str) -> Non
     if result.optimal_actions is not None:
         choices = items_of(mdp.choice_start, lattice.states)
         owner = row_of_each(starts_of(np.diff(mdp.choice_start)[lattice.states]))
-        tied = result.optimal_actions.array[choices] & (choices != chosen[owner])
+        tied = result.optimal_actions.array[choices] & (choices != chosen[owner]) & acting[owner]
         if tied.any():
             others = heights[mdp.choice_label[choices[tied]]]
             as_good = axes.plot(x[owner[tied]], others, "o", color="#a9c8e2", **dots)
@@ -176,7 +198,7 @@ def _paint(axes: Axes, lattice: Lattice, numbers: Any, **style: Any) -> Any:
     (left, bottom), (right, top) = low - step / 2, low + step * (size - 0.5)
     axes.set(xlabel=literal(lattice.axes[0]), ylabel=literal(lattice.axes[1]))
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+        axis.set_major_locator(whole_ticks())
     aspect: Any = step[0] / step[1] if size.max() <= 3 * size.min() else "auto"
     extent = (left, right, bottom, top)
     return axes.imshow(image, origin="lower", extent=extent, aspect=aspect, interpolation="nearest", **style)
@@ -217,14 +239,29 @@ def _value_grid(axes: Axes, lattice: Lattice, values: ByPoint, name: str) -> Non
         finite = np.isfinite(numbers)
         for (x, y), number in zip(lattice.places[finite], numbers[finite], strict=True):
             tint = "white" if image.norm(number) < 0.6 else INK
-            text = show_number(round(number) if 100 <= abs(number) < 1e5 else number, 3)
+            text = show_number(round(number) if 100 <= abs(number) < 1e5 else number, 3).replace("-", "−")
             axes.text(x, y, text, ha="center", va="center", color=tint, fontsize=min(9, 62 / _side(lattice)))
 
 
-def _policy_grid(axes: Axes, lattice: Lattice, result: Result, name: str) -> None:
-    assert result.policy is not None
-    mdp, chosen = lattice.mdp, _likeliest(result.policy)[lattice.states]
-    acting = chosen >= 0
+def _policy_grid(axes: Axes, lattice: Lattice, policy: ByChoice, name: str) -> None:
+    chosen = _likeliest(policy)[lattice.states]
+    _paint_actions(axes, lattice, chosen)
+    if _side(lattice) <= MOST_ARROWS:
+        _arrows(axes, lattice, chosen)
+    axes.set_title(_policy_title(lattice, policy, chosen, name))
+
+
+def _policy_by_stage(axes: Axes, lattice: Lattice, policies: Sequence[ByChoice], name: str) -> None:
+    stages = range(0, len(policies), math.ceil(len(policies) / MOST_STAGES))
+    chosen = [_likeliest(policies[stage])[lattice.states] for stage in stages]
+    places = np.stack([np.tile(lattice.places[:, 0], len(stages)), np.repeat(stages, len(lattice.states))], 1)
+    staged = Lattice(lattice.mdp, (*lattice.axes, "stage"), np.tile(lattice.states, len(stages)), places)
+    _paint_actions(axes, staged, np.concatenate(chosen))
+    axes.set_title(_policy_title(lattice, policies[0], chosen[0], name))
+
+
+def _paint_actions(axes: Axes, lattice: Lattice, chosen: Ints) -> None:
+    mdp, acting = lattice.mdp, chosen >= 0
     labels = mdp.choice_label[chosen]
     used = np.flatnonzero(np.bincount(labels[acting]))
     entries: list[Entry] = []
@@ -236,11 +273,8 @@ def _policy_grid(axes: Axes, lattice: Lattice, result: Result, name: str) -> Non
         ranks = np.where(acting, np.searchsorted(used, labels), np.nan)
         _paint(axes, lattice, ranks, cmap=ListedColormap(tints or [_NO_ACTION]), vmin=-0.5, vmax=len(used) - 0.5)
         entries += [(mdp.labels[label], tint) for label, tint in zip(used, tints, strict=True)]
-        if _side(lattice) <= MOST_ARROWS:
-            _arrows(axes, lattice, chosen)
     entries += _paint_where(axes, lattice, mdp.is_terminal[lattice.states], "terminal", _NO_ACTION)
     _legend(axes, entries)
-    axes.set_title(_policy_title(lattice, result.policy, chosen, name))
 
 
 def _arrows(axes: Axes, lattice: Lattice, chosen: Ints) -> None:

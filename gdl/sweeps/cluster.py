@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -76,10 +77,18 @@ def _client(cluster: Any) -> Iterator[Any]:
     except (OSError, ValueError, TypeError) as error:
         fix = "start one with `dask scheduler`, and give the address that it prints"
         raise NO_CLUSTER.error(None, f"cannot reach a Dask scheduler at {cluster}: {error}", fix) from None
+    log = logging.getLogger("distributed.client")
+    log.addFilter(_has_no_traceback)
     try:
         yield client
     finally:
         client.close()
+        log.removeFilter(_has_no_traceback)
+
+
+def _has_no_traceback(record: logging.LogRecord) -> bool:
+    """Dask logs one when it loses its scheduler, which the sweep reports in its own words."""
+    return not record.exc_info
 
 
 def _surveyor() -> Callable[[list[str]], dict[str, str | None]]:

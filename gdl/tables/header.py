@@ -21,10 +21,13 @@ def columns_of(headings: Sequence[Span], *, others_allowed: bool) -> dict[str, i
             columns[column] = position
     line = Span(headings[0].source, headings[0].start, headings[-1].end)
     if len(columns) < 2:
-        raise BAD_HEADER.error(line, "the table has no header", HEADER_FIX)
+        title = "" if others_allowed else ", and put # before any title"
+        raise BAD_HEADER.error(line, "the table has no header", HEADER_FIX + title)
     missing = [column for column in SPELLINGS if column not in columns]
     others = [heading for heading in headings if not column_named(heading.text)]
     if others and not others_allowed:
+        if not others[0].text:
+            raise BAD_HEADER.error(others[0], "this column has no name", "remove the extra separator from each row")
         fix = suggest(others[0].text, missing) or "remove it; a comment after a row starts with #"
         raise BAD_HEADER.error(others[0], f"`{others[0].text}` is not a column of a table", fix)
     if missing:

@@ -9,7 +9,7 @@ from gdl.diagnostics import Diagnostic, GdlError, Span
 from gdl.model.rows import MOST_ERRORS
 from gdl.tables.cells import Bounds, Cells, Layout
 from gdl.tables.header import HEADER_FIX, columns_of
-from gdl.tables.problems import CELL_COUNT, NO_ROWS
+from gdl.tables.problems import BAD_HEADER, CELL_COUNT, NO_ROWS
 from gdl.text import counted
 
 STRING = r'"(?:[^"\\\n]++|\\.)*+"'
@@ -83,6 +83,9 @@ def cut_inline(body: Span) -> Cells:
         offset = body.start + sum(map(len, lines[:number])) + number
         return [Span(body.source, *cell) for cell in bounds(mark, body.source.text, offset)]
 
+    if mark == " " and ";" in code_of(lines[top]):
+        fix = 'use spaces, commas or |; or save the rows as they are in a file, and write table "file.csv"'
+        raise BAD_HEADER.error(spans(top)[0], "semicolons do not separate the cells of an inline table", fix)
     columns = columns_of(spans(top), others_allowed=False)
     width = len(columns)
     flat: list[str] = []

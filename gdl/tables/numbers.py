@@ -95,7 +95,8 @@ def _check_expression(cell: Span) -> None:
 
 def _checked(number: object, place: Callable[[], Span]) -> Number:
     if not isinstance(number, Number):
-        raise BAD_CELL.error(place(), "this cell is not a number", "write a number, or an expression that gives one")
+        fix = "write a number without quotes, or an expression that gives one"
+        raise BAD_CELL.error(place(), "this cell is not a number", fix)
     try:
         if math.isfinite(number):
             return number

@@ -47,8 +47,8 @@ class Bellman(gdl.Learner):
         for policy in policies:  # a slip in the last should not wait for the first to be solved
             if len(policies) > 1 and not policy.is_optimal(model):
                 policy.weights(model)
-        valued = [self._value(task, policy) for policy in policies or [None]]
-        result = _beside_optimum(task, policies, valued) if policies else valued[0]
+        valued = [self._value(task, policy) for policy in policies]
+        result = _beside_optimum(task, policies, valued) if policies else self._value(task, None)
         notes = [*result.notes, *self._notes(model, result)]
         return attrs.evolve(result, notes=notes, warnings=tuple(self._warnings(result)))
 
@@ -152,7 +152,7 @@ def _beside_optimum(task: Task, policies: list[Policy], valued: list[gdl.Result]
         if error.diagnostics[0].code != UNDEFINED_TOTAL.code:
             raise
         notes.append(f"There is no optimum to compare with, since {error.diagnostics[0].message}.")
-    extra = {**first.extra, **{key: entries[0][key] for key in ("gap", "gaps") if key in entries[0]}}
+    extra: dict[str, Any] = {**first.extra, **{key: entries[0][key] for key in ("gap", "gaps") if key in entries[0]}}
     named = {policy.name: entry for policy, entry in zip(policies, entries, strict=True)}
     rows = [[name, entry["start_value"][0], entry.get("gap")] for name, entry in named.items()]
     bound = max(each.error_bound for each in valued)

@@ -69,7 +69,7 @@ def _named(mdp: gdl.Mdp, name: str) -> Array:
 
 def _from_mapping(mdp: gdl.Mdp, given: Mapping[Any, Any]) -> Array:
     """A state with a single action may be left out."""
-    weights = (np.diff(mdp.choice_start) == 1)[mdp.choice_point].astype(int).astype(object)
+    weights: Array = (np.diff(mdp.choice_start) == 1)[mdp.choice_point].astype(int).astype(object)
     for state, entry in given.items():
         for action, odds in entry.items() if isinstance(entry, Mapping) else [(entry, 1)]:
             weights[mdp.choice(state, action)] = Fraction(odds) if isinstance(odds, str) else odds

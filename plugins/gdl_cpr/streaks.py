@@ -120,6 +120,6 @@ def _draw(lottery: Any, count: int, total: float, run: Any) -> Any:
     mark, found = gdl.uniform(run) * total, 0
     while count > 1:
         half = count >> 1
-        found += half & -np.int64(lottery[np.uint64(found + half)].before <= mark)
+        found += half & -int(lottery[np.uint64(found + half)].before <= mark)
         count -= half
     return lottery[np.uint64(found)].item

@@ -212,6 +212,8 @@ def test_names_that_a_csv_file_would_merge_are_refused(folder):
         ("convert m.game m.txt", 2, "cannot tell the format"),
         ("convert m.game m.game", 1, "is the input file"),
         ("convert m.game t.csv", 1, "is the input file"),
+        ("convert t.xlsx t.game", 1, "save its sheet as CSV"),
+        ("info t.txt", 1, "end its name in .csv"),
         ("info t.csv", 1, "--set discount=0.9"),
         ("info t.csv --set discount=1/2", 1, "--set terminal="),
         ("info t.csv --set discont=1/2", 2, "did you mean `discount`"),
@@ -220,6 +222,7 @@ def test_names_that_a_csv_file_would_merge_are_refused(folder):
 )
 def test_refusals_change_no_file(tmp_path, monkeypatch, capsys, words, status, said):
     files = {"m.game": 'mdp\ndiscount 0.5\nterminal z\ntable "t.csv"\n', "t.csv": "s,a,next,p,r\nu,go,z,1,1+1\n"}
+    files["t.txt"] = files["t.csv"]
     for name, text in files.items():
         (tmp_path / name).write_text(text)
     monkeypatch.chdir(tmp_path)

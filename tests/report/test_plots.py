@@ -89,11 +89,36 @@ def test_one_argument_gives_values_and_amounts_along_it(examples):
     values, policy = gdl.plot(
         gdl.run(gdl.load(examples / "gambler.game", goal=8, heads=0.5), "bellman", exact=True)
     ).axes
-    assert values.lines[0].get_xydata()[:8].tolist() == [[c, c / 8] for c in range(8)]
+    assert values.lines[0].get_xydata().tolist() == [[c, c / 8] for c in range(1, 8)]
     assert policy.get_ylabel() == "stake"
     assert {tuple(point) for line in policy.lines for point in line.get_xydata()} == {
         (c, stake) for c in range(1, 8) for stake in range(1, min(c, 8 - c) + 1)
     }
+
+
+def test_a_horizon_gives_a_line_of_values_for_each_stage_and_the_policy_over_stages():
+    text = "mdp\nhorizon 3\nstart tree(0)\nstate tree(h) = choose { wait -> tree(h + 1); cut -> (h) }"
+    values, policy = gdl.plot(gdl.run(gdl.loads(text), "bellman")).axes
+    # A tree grows by 1 a step, and is cut at the last stage.
+    known = [line.get_ydata()[~np.isnan(line.get_ydata())].tolist() for line in values.lines]
+    assert known == [[2], [1, 2], [0, 1, 2]] and legend(values)[2] == "bellman, stage 2"
+    actions = policy.images[0].get_array()
+    assert [legend(policy)[int(actions[stage, stage])] for stage in range(3)] == ["wait", "wait", "cut"]
+    assert actions[0, 1] is np.ma.masked and policy.get_ylabel() == "stage"
+
+
+def test_a_horizon_on_a_grid_shows_the_first_middle_and_last_stages():
+    figure = gdl.plot(gdl.run(gdl.loads(GRID.replace("discount 1", "horizon 5")), "bellman"))
+    assert [axes.get_title().split(")")[0][-7:] for axes in figure.axes[::2]] == ["stage 0", "stage 2", "stage 4"]
+
+
+def test_legends_hide_no_data():
+    figure = gdl.plot([curve(f"learner with a long name {number}", [1, 2, number]) for number in range(30)])
+    figure.draw_without_rendering()
+    [axes] = figure.axes
+    box = axes.get_legend().get_window_extent()
+    assert box.y0 >= 0 and box.y1 <= axes.xaxis.label.get_window_extent().y0
+    assert axes.get_legend().get_title().get_text().endswith("of 30")
 
 
 @pytest.mark.parametrize(
@@ -111,7 +136,8 @@ def test_other_results_have_something_to_show(examples, tmp_path, name, learner,
 
 def test_a_result_of_tables_shows_them(examples, tmp_path):
     figure = gdl.plot(gdl.run(gdl.load(examples / "chain_store.game"), "nash"), tmp_path / "a.png")
-    assert "2, 5" in " ".join(cell.get_text().get_text() for cell in figure.axes[0].tables[0].get_celld().values())
+    cells = [cell for axes in figure.axes for table in axes.tables for cell in table.get_celld().values()]
+    assert "(2, 5)" in [cell.get_text().get_text() for cell in cells]
 
 
 @pytest.mark.parametrize(("results", "path"), [([], None), ("text", None), (gdl.Result(), "plot.jpeg")])

@@ -36,6 +36,15 @@ class Lab:
         return list(self.out.glob("cells/[0-9a-f]*.json"))
 
 
+def install(folder, name, version, entry_points=""):
+    """Make `folder` hold a distribution, and give its metadata's folder."""
+    info = folder / f"{name.replace('-', '_')}-{version}.dist-info"
+    info.mkdir(parents=True)
+    (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
+    (info / "entry_points.txt").write_text(entry_points)
+    return info
+
+
 def eventually(condition, seconds=120):
     deadline = time.monotonic() + seconds
     while not (found := condition()):

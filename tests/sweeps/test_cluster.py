@@ -12,7 +12,7 @@ from distributed import Client
 
 import gdl
 from gdl.sweeps import cluster as cluster_module
-from tests.sweeps.lab import eventually
+from tests.sweeps.lab import eventually, install
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
@@ -104,11 +104,21 @@ def test_a_sweep_on_a_cluster_resumes_after_sigkill(cluster, lab):
     assert resumed.table.equals(lab.sweep(range(1, 9), seed=resumed.seed).table)
 
 
-def install(folder, name, version, entry_points=""):
-    info = folder / f"{name.replace('-', '_')}-{version}.dist-info"
-    info.mkdir(parents=True)
-    (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
-    (info / "entry_points.txt").write_text(entry_points)
+def test_a_lost_scheduler_is_an_error_that_loses_no_finished_cell(cluster, lab):
+    cluster.add("one", "two")
+    (lab.folder / "hold2").touch()
+    command = lab.command("1..2", "--out", lab.out, "--cluster", cluster.address)
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as sweeping:
+        try:
+            eventually(lambda: lab.saved() and 2 in lab.started())
+            cluster.client.close()
+            cluster.kill("scheduler")
+            errors = sweeping.communicate(timeout=120)[1]
+        finally:
+            sweeping.kill()
+            (lab.folder / "hold2").unlink()
+    assert sweeping.returncode == 1 and "scheduler was lost" in errors and "Traceback" not in errors
+    assert lab.sweep([1, 2], out=lab.out).resumed == 1
 
 
 def test_unfit_workers_are_named_before_work_starts(cluster, lab, monkeypatch):

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -10,7 +11,7 @@ import psutil
 import pytest
 
 import gdl
-from tests.sweeps.lab import Lab, eventually
+from tests.sweeps.lab import Lab, eventually, install
 
 STORED = Path(__file__).with_name("format_1")
 
@@ -77,6 +78,16 @@ def test_a_changed_model_or_learner_is_refused(finished, file, old, new):
             finished.sweep([1, 2], out=finished.out)
     finally:
         (finished.folder / file).write_text(text)
+
+
+def test_an_edit_to_a_plugin_that_is_installed_editable_is_refused(lab):
+    info = install(lab.folder, "gdl-probe", "1.0", "[gdl.learners]\nprobe = probe:Probe\n")
+    (info / "direct_url.json").write_text(json.dumps({"url": lab.folder.as_uri(), "dir_info": {"editable": True}}))
+    command = [word.replace(str(lab.probe), "probe") for word in lab.command("1", "--out", lab.out)]
+    run = partial(subprocess.run, command, env=os.environ | {"PYTHONPATH": str(lab.folder)}, capture_output=True)
+    assert run().returncode == 0
+    lab.probe.write_text(lab.probe.read_text().replace("payoffs[0]", "payoffs[-1]"))
+    assert b"the code of probe has changed" in run().stderr
 
 
 def test_a_cell_left_empty_is_run_again(finished):

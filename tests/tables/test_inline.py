@@ -2,6 +2,8 @@ import pickle
 from fractions import Fraction
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import gdl
 from gdl.diagnostics import Source, Span
@@ -77,6 +79,9 @@ def test_states_know_their_places():
         ("s a next p\nu go u 1\n", 5, "s a next p", "no `reward` column"),
         ("s a state p r\nu go u 1 0\n", 5, "state", "both name"),
         ("u go u 1 0\n", 5, "u go u 1 0", "no header"),
+        ("s;a;next;p;r\nu;go;u;1;0\n", 5, "s;a;next;p;r", "semicolons"),
+        ("s,a,next,p,r,\nu,go,u,1,0,\n", 5, "", "extra separator"),
+        ('s a next p r\nu go u "1" 0\n', 6, '"1"', "without quotes"),
         ("s a next p r\n", 5, "s", "no rows"),
     ],
 )
@@ -92,6 +97,21 @@ def test_all_the_typos_are_reported_at_once():
     with pytest.raises(gdl.GdlError) as caught:
         load("s a next p r\nhigh go lwo 1 0\nlow go hihg 1 0\n")
     assert [error.span.text for error in caught.value.diagnostics] == ["lwo", "hihg"]
+
+
+@given(st.sampled_from([" ", ", ", " | "]), st.data())
+def test_a_damaged_table_gives_an_mdp_or_a_diagnostic_with_a_place(mark, data):
+    text = 's;a;next;p;r\nu;go;"v w";1/4;(price - 4)\nu;go;u;0.75;max(0, 1) # why\n"v w";go;u;1;0\n'.replace(";", mark)
+    for _ in range(data.draw(st.integers(1, 3))):
+        at = data.draw(st.integers(0, len(text)))
+        junk = data.draw(st.sampled_from(["", "1e999999", *'"(),|#{}\\\n -0李']))
+        text = text[:at] + junk + text[at + data.draw(st.integers(0, 3)) :]
+    try:
+        mdp = load(text)
+    except gdl.GdlError as error:
+        assert str(error).startswith("<text>:")
+    else:
+        assert mdp.outcome_probability.sum() == pytest.approx(len(mdp.choice_label))
 
 
 def test_the_size_limit_holds():

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,12 @@ from gdl.build import problems
 from gdl.build.columns import Array
 from gdl.build.games.graph import Edge, Graph
 from gdl.build.games.information import Observer, Sets
+from gdl.build.games.sampling import refuse_if_vast
 from gdl.build.games.set_names import SetNames, is_one_word
 from gdl.build.games.unfolding import Tree, unfold
 from gdl.build.places import SpanTable
 from gdl.build.program import Program
+from gdl.build.steps import Rule
 from gdl.build.values import EXACT_IN_FLOATS, SMALLEST_FLOAT, too_large
 from gdl.diagnostics import GdlError, Note
 from gdl.model import properties
@@ -31,7 +34,10 @@ LONGEST_DENOMINATOR = 4096
 def build_game(program: Program) -> GameTree:
     start = program.one(nodes.Start)
     assert start
-    graph = Graph(program, start)
+    root = Rule("start", start.span, run=program.steps.step(start.step, 0))
+    graph = Graph(program, root)
+    graph.when_large = partial(refuse_if_vast, program, root)
+    graph.explore()
     game = _Assembly(program, graph).game()
     expected = [name.name for expect in program.all(nodes.Expect) for name in expect.properties]
     if graph.knowledge and "imperfect_recall" not in expected and (found := properties.perfect_recall.witness(game)):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from itertools import compress, product
 from typing import NamedTuple
@@ -15,9 +15,9 @@ from gdl.build.steps import Move, Option, Rule, Way
 from gdl.build.values import Env, Value, as_fraction, brief_call, check_exact, describe, in_call, spell, weight
 from gdl.diagnostics import GdlError, Note, Span, suggest
 from gdl.model.game import GameTree
-from gdl.syntax import nodes
 from gdl.text import counted, listed
 
+MANY_EDGES = 200_000
 EVERYONE = -1
 SHOWN = -3
 """The mover of what `show` tells."""
@@ -106,7 +106,7 @@ class Edge(Way):
             else:
                 knows = graph.knowing(move.knows(env)) if move.knows else -1
                 edges = self.branch(movers[0], labels, audience | 1 << movers[0], knows, move.node.span)
-        for edge, (branch, inner, _) in zip(edges, options, strict=True):
+        for edge, (branch, inner, _) in graph.followed(edges, options):
             graph.current = edge
             branch.step(inner, edge)
 
@@ -158,7 +158,7 @@ class Call(Edge):
 
 
 class Graph:
-    def __init__(self, program: Program, start: nodes.Start) -> None:
+    def __init__(self, program: Program, start: Rule) -> None:
         self.meter, self.labels = program.meter, program.labels
         self.players = {name: number for number, name in enumerate(program.players)}
         self.vertices: list[Vertex] = []
@@ -168,15 +168,26 @@ class Graph:
         self.size = 0
         """The nodes of the tree that are accounted for so far."""
         self._sights: dict[tuple[int, int, int], Sights] = {}
-        root = Call(self, Rule("start", run=program.steps.step(start.step, 0)), (), start.span)
-        self.edges: list[Edge] = [root]
-        self.current: Edge = root
-        stack = [root]
+        self.root = Call(self, start, (), start.span or program.file.span)
+        self.edges: list[Edge] = [self.root]
+        self.current: Edge = self.root
+        self.when_large: Callable[[], None] | None = None
+        """Called once, if the graph grows large."""
+
+    def explore(self) -> None:
+        stack = [self.root]
         try:
             self._explore(stack)
         except GdlError as error:
             add_notes(error, *self._trail(stack))
             raise
+
+    def followed(self, edges: list[Edge], options: list[Option]) -> Iterable[tuple[Edge, Option]]:
+        """The branches of a move that are evaluated further."""
+        if len(self.edges) > MANY_EDGES and self.when_large:
+            check, self.when_large = self.when_large, None
+            check()
+        return zip(edges, options, strict=True)
 
     def _explore(self, stack: list[Call]) -> None:
         meter = self.meter

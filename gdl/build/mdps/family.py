@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -15,13 +16,13 @@ from gdl.build.columns import (
     Coded,
     Lists,
     Scaled,
-    codes_of,
     column,
     integers,
     list_of,
     tabled,
 )
 from gdl.build.limits import Meter
+from gdl.build.mdps.indexes import Box, Hashed, widened
 from gdl.build.steps import Rule
 from gdl.build.values import Env, Value, check_exact, weight
 
@@ -30,7 +31,9 @@ WHOLE = -1
 Shape = tuple[int, ...]
 """For each argument, the length of the list that is taken apart into *leaves*; or `WHOLE`, for one leaf."""
 Form = Callable[[Array, Sequence[Value]], Value]
-LARGEST_TABLE = 1 << 26
+ROWS_AT_ONCE = 1 << 16
+WORDS_IN_A_VALUE = 24
+LARGEST_BOX = 1 << 26
 SLOTS_FOR_A_STATE = 128
 
 
@@ -65,6 +68,10 @@ def _is_plain(value: Value) -> bool:
     return type(value) is int and -LARGEST < value < LARGEST
 
 
+def _are_plain(leaf: Value) -> bool:
+    return type(leaf) is Scaled and leaf.bottom == 1
+
+
 class Axis:
     """One leaf of every state. Whole numbers stand for themselves until anything else comes; then all get codes."""
 
@@ -73,32 +80,33 @@ class Axis:
         self.codes: dict[Value, int] | None = None
         self.values: list[Value] = []
 
-    def encode(self, leaf: Value, size: int, meter: Meter) -> Scaled:
-        if self.codes is None and type(leaf) is Scaled and leaf.bottom == 1:
-            return leaf
-        code, table = tabled(leaf, size)
-        if self.codes is None and not all(map(_is_plain, table)):
-            values, numbers = np.unique(self.numbers, return_inverse=True)
-            self.values, self.numbers = values.tolist(), array("q", numbers.tolist())
-            self.codes = {value: position for position, value in enumerate(self.values)}
-        if self.codes is not None:
-            table = [self._code(self.codes, value, meter) for value in table]
-        return Scaled(np.array(table)[code], 1, min(table), max(table))
+    def prepare_for(self, leaf: Value, size: int) -> bool:
+        """Begin to use codes if the leaf needs them. Returns whether that changed the numbers."""
+        if self.codes is not None or _are_plain(leaf) or all(map(_is_plain, tabled(leaf, size)[1])):
+            return False
+        values, numbers = np.unique(self.numbers, return_inverse=True)
+        self.values, self.numbers = values.tolist(), array("q", numbers.tolist())
+        self.codes = {value: position for position, value in enumerate(self.values)}
+        return True
 
-    def _code(self, codes: dict[Value, int], value: Value, meter: Meter) -> int:
-        code = codes.get(value)
-        if code is None:
-            check_exact([value], ARGUMENT)
-            meter.hold(weight(value), None)
-            code = codes[value] = len(self.values)
-            self.values.append(value)
-        return code
+    def encode(self, leaf: Value, size: int, admit: Callable[[Value], None]) -> Scaled:
+        if self.codes is None and _are_plain(leaf):
+            return leaf  # type: ignore[no-any-return]
+        code, table = tabled(leaf, size)
+        if self.codes is not None:
+            for position, value in enumerate(table):
+                if (number := self.codes.get(value)) is None:
+                    admit(value)
+                    number = self.codes[value] = len(self.values)
+                    self.values.append(value)
+                table[position] = number
+        return Scaled(np.array(table)[code], 1, min(table), max(table))
 
     def find(self, value: Value) -> int | None:
         return self.codes.get(value) if self.codes is not None else value if _is_plain(value) else None
 
     def read(self, start: int, stop: int, form: Form) -> Value:
-        numbers = integers(np.frombuffer(self.numbers[start:stop], np.int64))
+        numbers = integers(np.asarray(self.numbers[start:stop]))
         if self.codes is None:
             return numbers
         code, used = tabled(numbers, numbers.size)
@@ -106,93 +114,60 @@ class Axis:
 
 
 class Family:
-    """The states of one rule whose arguments have one shape.
-
-    While they fill enough of a box, a state is found by its place in that box, and otherwise in a dict.
-    """
+    """The states of one rule whose arguments have one shape."""
 
     def __init__(self, rule: Rule, shape: Shape, meter: Meter) -> None:
         self.rule, self.shape, self.meter = rule, shape, meter
         self.axes = [Axis() for length in shape for _ in range(abs(length))]
         self.ids = array("i")
         """The number of each of its states in the model. They ascend."""
-        self._box: list[range] = []
-        self._table: Array | None = None
-        """One more than the id of the state at each place in the box, or 0."""
-        self._sparse: dict[bytes, int] | None = None
-        self._indexed = self._planned_for = 0
+        self._sides = [range(0)] * len(self.axes)
+        self._index: Box | Hashed | None = None
+        self._indexed = 0
 
     def read(self, start: int, stop: int, form: Form = Coded) -> tuple[Array, Env]:
         """The ids and arguments of some of its states."""
         leaves = [axis.read(start, stop, form) for axis in self.axes[::-1]]
         arguments = [leaves.pop() if n == WHOLE else list_of([leaves.pop() for _ in range(n)]) for n in self.shape]
-        return np.frombuffer(self.ids[start:stop], np.int32), tuple(arguments)
+        return np.asarray(self.ids[start:stop]), tuple(arguments)
 
     def add(self, arguments: Env, ids: Array) -> None:
-        """Take in states that are known to be new."""
-        self._append([leaf.top for leaf in self._encode(arguments, len(ids))], ids)
+        """Take in states that are known to be sound and new."""
+        self._append([leaf.top for leaf in self._encode(arguments, len(ids), lambda value: None)], ids)
 
     def find(self, arguments: Env) -> int | None:
-        leaves = [axis.find(leaf) for axis, leaf in zip(self.axes, leaves_of(arguments, self.shape), strict=True)]
-        if None in leaves:
+        if not self.axes:
+            return self.ids[0] if self.ids else None
+        leaves: list[Any] = list(map(Axis.find, self.axes, leaves_of(arguments, self.shape)))
+        if None in leaves or not self.ids:
             return None
-        if self._indexed < len(self.ids):
-            self._index([], 0)
-        if self._table is None:
-            return (self._sparse or {}).get(array("q", leaves).tobytes())  # type: ignore[type-var]
-        place = 0
-        for leaf, side in zip(leaves, self._box, strict=True):
-            if leaf not in side:
-                return None
-            place = place * len(side) + leaf - side.start  # type: ignore[operator]
-        return found - 1 if (found := self._table.item(place)) else None
+        index = self._index if self._index and self._indexed == len(self.ids) else self._complete_index([])
+        return index.find(leaves)
 
     def number(self, arguments: Env, size: int, count: int) -> Array:
-        """The id of each row's state. New ones are numbered from `count`, in the order of their rows."""
+        """The id of each row's state. New ones are numbered from `count`."""
         if not self.axes:
             if not self.ids:
                 self.ids.append(count)
             return np.full(size, self.ids[0])
-        leaves = self._encode(arguments, size)
-        self._index(leaves, size)
+        leaves = self._encode(arguments, size, self._admit)
         tops = [leaf.top for leaf in leaves]
-        ids, new = self._in_dict(leaves, count) if self._table is None else self._in_box(self._table, tops, count)
-        self.meter.hold(len(new) * (len(tops) - len(self.shape)), self.rule.span)
+        ids, new = self._complete_index(leaves).number(tops, count)
         self._append([top[new] for top in tops], np.arange(count, count + len(new)))
         self._indexed = len(self.ids)
+        self.meter.hold(len(new) * (len(tops) - len(self.shape)), self.rule.span)
         return ids
 
-    def _in_box(self, table: Array, tops: list[Array], count: int) -> tuple[Array, Array]:
-        places = self._places(tops, len(tops[0]))
-        ids = table.take(places)
-        rows = (ids == 0).nonzero()[0]
-        places = places[rows]
-        table[places[::-1]] = rows[::-1]  # the last assignment stays
-        first = table[places] == rows
-        table[places[first]] = np.arange(count + 1, count + 1 + np.count_nonzero(first))
-        ids[rows] = table[places]
-        ids -= 1
-        return ids, rows[first]
+    def _admit(self, value: Value) -> None:
+        check_exact([value], ARGUMENT)
+        self.meter.hold(weight(value) + WORDS_IN_A_VALUE, self.rule.span)
 
-    def _in_dict(self, leaves: list[Scaled], count: int) -> tuple[Array, Array]:
-        assert self._sparse is not None
-        code, example = codes_of(leaves)
-        order = np.argsort(example)
-        known, shift = self._sparse, count - len(self._sparse)
-        keys = _as_bytes([leaf.top[example[order]] for leaf in leaves])
-        ids = np.empty(len(order), np.int32)
-        ids[order] = [known.setdefault(key, len(known) + shift) for key in keys]
-        return ids[code], example[order[ids[order] >= count]]
-
-    def _encode(self, arguments: Env, size: int) -> list[Scaled]:
+    def _encode(self, arguments: Env, size: int, admit: Callable[[Value], None]) -> list[Scaled]:
         encoded = []
         for axis, leaf in zip(self.axes, leaves_of(arguments, self.shape), strict=True):
-            numbers = axis.numbers
-            try:
-                encoded.append(axis.encode(leaf, size, self.meter))
-            finally:
-                if axis.numbers is not numbers:  # it has begun to use codes
-                    self._box, self._table, self._sparse, self._indexed, self._planned_for = [], None, None, 0, 0
+            if axis.prepare_for(leaf, size):
+                self._sides, self._index, self._indexed = [range(0)] * len(self.axes), None, 0
+            encoded.append(axis.encode(leaf, size, admit))
         return encoded
 
     def _append(self, tops: list[Array], ids: Array) -> None:
@@ -200,51 +175,24 @@ class Family:
             extend(axis.numbers, top)
         extend(self.ids, ids)
 
-    def _places(self, tops: list[Array], size: int) -> Array:
-        if not tops:
-            return np.zeros(size, np.int64)
-        places: Array = tops[0] - self._box[0].start
-        for top, side in zip(tops[1:], self._box[1:], strict=True):
-            places *= len(side)
-            places += top - side.start if side.start else top
-        return places
+    def _complete_index(self, coming: list[Scaled]) -> Box | Hashed:
+        """An index of every state, with room for those to come: a box, while they fill enough of one."""
+        index, sides, wanted = self._index, self._sides, len(self.ids) + (coming[0].size if coming else 0)
+        for leaves in self._unindexed():
+            sides = list(map(widened, sides, map(integers, leaves)))
+        self._sides = sides = list(map(widened, sides, coming)) or sides
+        if not index or (index.sides != sides if isinstance(index, Box) else wanted > index.capacity):
+            index = self._index = None  # freed before the next is made
+            if math.prod(map(len, sides)) <= min(SLOTS_FOR_A_STATE * (wanted + 256), LARGEST_BOX):
+                index = Box(sides, self.ids)
+            else:
+                index = Hashed(wanted, [axis.numbers for axis in self.axes], self.ids)
+            self._index, self._indexed = index, 0
+        for leaves in self._unindexed():
+            index.insert(leaves, self._indexed)
+            self._indexed += len(leaves[0])
+        return index
 
-    def _index(self, coming: list[Scaled], size: int) -> None:
-        """Make every state findable, with room for those to come."""
-        waiting = self._indexed < len(self.ids)
-        box = self._box
-        for leaves in ([integers(top) for top in self._unindexed()] if waiting else [], coming):
-            if leaves:
-                box = [_widened(side, leaf) for side, leaf in zip(box or [range(0)] * len(leaves), leaves, strict=True)]
-        wanted = len(self.ids) + size
-        if box != self._box or (self._table is None and wanted > 4 * self._planned_for):
-            self._box, self._planned_for, volume = box, wanted, math.prod(map(len, box))
-            if volume <= min(SLOTS_FOR_A_STATE * (wanted + 256), LARGEST_TABLE):
-                self._table, self._sparse, self._indexed = np.zeros(volume, np.int32), None, 0
-            elif self._sparse is None:
-                self._table, self._sparse, self._indexed = None, {}, 0
-        if self._indexed < len(self.ids):
-            ids = self.ids[self._indexed :]
-            if self._table is not None:
-                self._table[self._places(self._unindexed(), len(ids))] = np.frombuffer(ids, np.int32) + 1
-            elif self._sparse is not None:
-                self._sparse.update(zip(_as_bytes(self._unindexed()), ids, strict=True))
-            self._indexed = len(self.ids)
-
-    def _unindexed(self) -> list[Array]:
-        return [np.frombuffer(axis.numbers[self._indexed :], np.int64) for axis in self.axes]
-
-
-def _widened(side: range, leaf: Scaled) -> range:
-    """A side of the box that holds a leaf too. It grows by half at least, so that it seldom has to."""
-    if side.start <= leaf.low and leaf.high < side.stop:
-        return side
-    low, high, slack = int(leaf.top.min()), int(leaf.top.max()) + 1, len(side) // 2 if len(side) > 3 else 0
-    if not side:
-        return range(low, high)
-    low = side.start if low >= side.start else max(min(low, side.start - slack), -LARGEST)
-    return range(low, side.stop if high <= side.stop else min(max(high, side.stop + slack), LARGEST))
-
-
-def _as_bytes(tops: list[Array]) -> list[bytes]:
-    return np.stack(tops, 1).view(f"V{8 * len(tops)}").ravel().tolist()  # type: ignore[no-any-return]
+    def _unindexed(self) -> Iterator[list[Array]]:
+        for start in range(self._indexed, len(self.ids), ROWS_AT_ONCE):
+            yield [np.asarray(axis.numbers[start : start + ROWS_AT_ONCE]) for axis in self.axes]

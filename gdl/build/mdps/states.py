@@ -50,8 +50,10 @@ class States:
         ids = np.empty(size if len(groups) > 1 else 0, np.int32)
         for family, rows, own in groups:
             before = len(family.ids)
-            found = family.number(own, size if rows is None else len(rows), self.filed)
-            self.filed += len(family.ids) - before
+            try:
+                found = family.number(own, size if rows is None else len(rows), self.filed)
+            finally:
+                self.filed += len(family.ids) - before
             if rows is None:
                 return found
             ids[rows] = found

@@ -91,7 +91,8 @@ class Shape:
     @property
     def steps(self) -> float:
         """Roughly the work of an episode."""
-        return self.mean_depth * max(1, len(self.nodes) / max(1, np.count_nonzero(self.nodes["width"])) / 4)
+        mean_width = len(self.nodes) / max(1, int(np.count_nonzero(self.nodes["width"])))
+        return self.mean_depth * max(1, mean_width / 4)
 
     @property
     def common_width(self) -> int:
@@ -163,7 +164,7 @@ def _play_episodes(
                 payoff = tree.payoffs[group[step.run].node, np.uint16(node.player)]
                 actions = window(memory, np.int64(step.record), WIDTH or np.int64(node.width))
                 update(actions, np.int64(step.chosen), payoff, opt)
-        played, steps = played + 1, steps + np.int64(tail)
+        played, steps = played + 1, steps + int(np.int64(tail))
         if READS_PLAYED:
             for root in range(roots):
                 group[queue[root].run].played += 1

@@ -217,5 +217,5 @@ class _Study:
         rows, sums = zip(*training.map(measure, blocks, count * self.judge.steps), strict=True)
         return (
             {name: np.concatenate([block[name] for block in rows]) for name in rows[0]},
-            {name: sum(block[name] for block in sums) for name in sums[0]},
+            {name: np.sum([block[name] for block in sums], axis=0) for name in sums[0]},
         )

@@ -108,8 +108,7 @@ class MdpJudge:
         return self._known[key]
 
     def _solved(self, **options: Any) -> float:
-        (value,) = run(self._mdp, SOLVER, jobs=1, **options).start_value or ()
-        return float(value)
+        return float(run(self._mdp, SOLVER, jobs=1, **options).entries()["start_value"][0])
 
     def notes(self, runs: Records) -> list[str]:
         notes = []

@@ -38,7 +38,7 @@ class Reinforcement(GameLearner):
         payoffs = np.asarray(game.payoffs, float)
         if self.shift == "auto":  # in this order, rounding cannot take the smallest below 1
             return np.asarray(payoffs - _own_payoffs(game).min(axis=1) + 1)
-        return payoffs + float(self.shift)
+        return np.asarray(payoffs + float(self.shift))
 
     def initial_weights(self, layout: Layout) -> Floats:
         """For each record. The default makes learning the same in any unit of money."""

@@ -55,7 +55,7 @@ def by_weight(actions: Any, run: Any, opt: Any) -> int:
     return chosen
 
 
-def outcome(cumulative: Floats, first: int, count: int, run: Any) -> int:
+def outcome(cumulative: Floats, first: Any, count: Any, run: Any) -> int:
     """One of the `count` outcomes from `first` on, drawn by bisection."""
     mark, found = uniform(run), np.uint64(first)
     while count > 1:

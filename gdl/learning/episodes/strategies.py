@@ -115,7 +115,8 @@ class Strategies(Layout):
             digit = parts[self.hangs_from[infoset]].reshape(-1, self.set_counts[infoset], self.strides[infoset])
             digit *= widths[infoset] * np.concatenate([parts[choice] for choice in game.choices(infoset)])[:, None]
         full = [widths[game.infoset_player == player].prod() for player in range(len(game.players))]
-        return np.rint(np.concatenate([all_ / part for all_, part in zip(full, parts[self._choices :], strict=True)]))
+        each = [all_ / part for all_, part in zip(full, parts[self._choices :], strict=True)]
+        return np.asarray(np.rint(np.concatenate(each)))
 
     def by_choice(self, numbers: Floats) -> Floats:
         game, runs = self.model, len(numbers)
@@ -172,7 +173,8 @@ class Strategies(Layout):
         game, plays = self.model, self.by_choice(np.eye(self.size)) > 0
         profile = np.arange(math.prod(widths))
         records = np.array(np.unravel_index(profile, widths)) + self.start[:-1, None]
-        node, odds, found, work = np.zeros_like(profile), np.ones(len(profile)), [], 0
+        node: Ints = np.zeros_like(profile)
+        odds, found, work = np.ones(len(profile)), [], 0
         while len(node):
             ended, branches = game.node_infoset[node] == END, game.child_start[node + 1] - game.child_start[node]
             found.append((profile[ended], node[ended], odds[ended]))

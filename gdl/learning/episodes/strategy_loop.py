@@ -140,7 +140,7 @@ def _play(
                 digits[roots + player] = chosen
             end = _walk(world, digits, run)
             for player in range(players):
-                count, chosen = start[player + 1] - start[player], np.int64(digits[roots + player])
+                count, chosen = start[player + 1] - start[player], int(np.int64(digits[roots + player]))
                 actions = window(memory, base + start[player], count)
                 update(actions, chosen, world.tree.payoffs[end, player], opt)
                 if HEAPED:

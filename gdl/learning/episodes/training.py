@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -80,7 +80,7 @@ class Training:
         """Do a job for each block of runs. On any exception, Ctrl-C too, the loops have stopped when it leaves."""
         if steps < BRIEF or self._context.debug:  # a debugger needs the main thread
             return list(map(job, blocks))
-        futures = []
+        futures: list[Future[T]] = []
         try:
             futures += (self._pool.submit(job, block) for block in blocks)
             while (state := wait(futures, 0.1, "FIRST_EXCEPTION")).not_done:

@@ -40,7 +40,7 @@ class Budget:
 
 
 TREE = Budget(whole=72, part=40, most=1500, branches=12, depth=20)
-STATES = Budget(whole=64, part=40, most=300, branches=4, depth=12)
+STATES = Budget(whole=64, part=30, most=300, branches=4, depth=12)
 
 
 def outline(model: Model, result: Result | None, depth: int | None) -> Diagram:
@@ -211,7 +211,9 @@ class _Policy:
         values = self.result and self.result.values
         if not values or not values.has(state):
             return ()
-        return ((f"V = {_amount(values.at(state))}", colour(0)),)
+        value = values.at(state)
+        text = str(value) if isinstance(value, Fraction) and len(str(value)) <= 12 else _rounded(value)
+        return ((f"V = {_typeset(text)}", colour(0)),)
 
     def captions(self, about_values: str) -> list[Words]:
         if not self.result:
@@ -274,8 +276,15 @@ def _probability(number: Any) -> str:
 
 def _amount(number: Any) -> str:
     """Short decimals as they are, thirds and the like as fractions, anything else rounded."""
-    number = float(number)
-    text = show_number(number, 4 if abs(number) < 1000 else 7)
+    number, text = float(number), _rounded(number)
     if np.isfinite(number) and float(text) != number and (fraction := _as_fraction(number, 30)):
         text = min(str(fraction), text, key=len)
+    return _typeset(text)
+
+
+def _rounded(number: Any) -> str:
+    return show_number(float(number), 4 if abs(number) < 1000 else 7)
+
+
+def _typeset(text: str) -> str:
     return text.replace("inf", "∞").replace("-", "−")

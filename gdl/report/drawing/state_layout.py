@@ -30,7 +30,7 @@ def state_scene(diagram: Diagram) -> Scene:
     """Words keep their size while the rest grows, so some scale has room for them all."""
     places = _places(diagram)
     sizes = np.array([_size(node) for node in diagram.nodes])
-    scale = 62 + 0.45 * sizes[:, 0].max()
+    scale = 78 + 0.55 * sizes[:, 0].max()
     while not (scene := _scene(diagram, scale * places, sizes, scale)):
         scale *= 1.15
     return scene
@@ -210,5 +210,5 @@ def _edge_labels(edges: list[Edge], curves: list[Floats], taken: Floats) -> list
         crossed += np.take(hits, best)
         taken = np.concatenate([taken, boxes[[best]]])
         labels.append(Label(centres[best, 0], centres[best, 1], edges[number].words))
-    roomy = np.ptp(taken[:, 0]) > 220 * len(edges) ** 0.5
+    roomy = np.ptp(taken[:, 0]) > 280 * len(edges) ** 0.5
     return labels if roomy or crossed <= len(edges) // 25 else None

@@ -98,6 +98,12 @@ def test_dashed_lines_join_the_nodes_of_each_information_set(examples):
     assert texts(figure).count("1/3") == 3 and texts(figure).count("1/2") == 6
 
 
+def test_sets_whose_lines_pass_one_another_are_numbered(examples):
+    words = texts(gdl.draw(gdl.load(examples / "kuhn.game")))
+    assert [words.count(f"Two{digit}") for digit in "₁₂₃₄₅₆"] == [2] * 6
+    assert words.count("One") == 13  # twelve nodes, and the caption
+
+
 def test_a_set_along_one_play_is_joined_beside_the_branch(examples):
     [line] = dashed(gdl.draw(gdl.load(examples / "absent_minded.game")))
     points = line.get_xydata()
