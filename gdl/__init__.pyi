@@ -43,7 +43,7 @@ from .model.views import ByChoice as ByChoice
 from .model.views import ByPoint as ByPoint
 from .report.drawing import draw as draw
 from .report.plots import plot as plot
-from .sweeps import Sweep as Sweep
 from .sweeps import sweep as sweep
+from .sweeps.table import Sweep as Sweep
 from .text import show_number as show_number
 from .version import __version__ as __version__

@@ -156,8 +156,9 @@ FORGETTING = _problem(
 
 CHANCE_BEFORE_CHOOSE = _problem(
     "D001", "chance-before-choose", "A lottery comes before a state's `choose`.",
-    _MDP + "@ offer(w) = choose { take -> (w); wait -> draw }\nstart draw\n"
-    "node draw = uniform { for w in 1..3 { w -> offer(w) } }", "node", "state",
+    _MDP + "start day\n@ offer(w) = choose { take -> (w); wait -> day }",
+    "state day = uniform { for w in 1..3 { w -> offer(w) } }\nnode",
+    "node day = uniform { for w in 1..3 { w -> offer(w) } }\nstate",
 )  # fmt: skip
 SECOND_CHOOSE = _problem(
     "D002", "second-choose", "A second `choose` comes before the next state.",

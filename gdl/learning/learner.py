@@ -41,7 +41,7 @@ class Context:
 class Learner(ABC):
     """A frozen attrs class whose fields, made by `gdl.option`, are its options."""
 
-    accepts: ClassVar[type[Model]] = Model
+    accepts: ClassVar[type[Model]] = Model  # type: ignore[type-abstract]
     needs: ClassVar[tuple[Property, ...]] = ()
     assumes: ClassVar[tuple[Property, ...]] = ()
     unassured: ClassVar[str] = "the learner's theory does not apply"

@@ -13,6 +13,7 @@ from gdl.discovery import discover, entries, load_plugin
 from gdl.files import read_source
 from gdl.learning.faults import LEARNER_FAILED, blaming
 from gdl.learning.learner import Learner
+from gdl.model.properties import Property
 
 GROUP = "gdl.learners"
 
@@ -59,6 +60,18 @@ def _check(value: Any) -> None:
         raise TypeError(f"{value!r} is not a subclass of gdl.Learner")
     if inspect.isabstract(value):
         raise TypeError(f"{value.__name__} does not define {', '.join(sorted(value.__abstractmethods__))}")
+    check_declarations(value)
+
+
+def check_declarations(learner: type[Learner]) -> None:
+    """Name the slips in a learner's class that would otherwise fail far from their cause."""
+    for name, value in inspect.getmembers_static(learner):
+        if isinstance(value, type(attrs.field())):
+            raise TypeError(f"{learner.__name__} has the option `{name}`, so it needs `@attrs.frozen` above it")
+    for name in ("needs", "assumes"):
+        listed = getattr(learner, name)
+        if not (isinstance(listed, tuple | list) and all(isinstance(each, Property) for each in listed)):
+            raise TypeError(f"{learner.__name__}.{name} must be a tuple of properties, as `(gdl.properties.generic,)`")
 
 
 def _from_file(path: Path, chosen: str) -> type[Learner]:

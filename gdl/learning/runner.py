@@ -12,7 +12,7 @@ from gdl.diagnostics import Diagnostic, GdlError, Problem, suggest, usage_error
 from gdl.learning.faults import LEARNER_FAILED, blaming
 from gdl.learning.learner import WRONG_KIND, Context, Learner
 from gdl.learning.options import count
-from gdl.learning.registry import find, learners, name_of
+from gdl.learning.registry import check_declarations, find, learners, name_of
 from gdl.learning.result import Result
 from gdl.model.base import Model
 
@@ -148,11 +148,12 @@ def configure(wanted: Iterable[Wanted], options: Mapping[str, Any]) -> list[Name
 def _resolve(wanted: Wanted) -> tuple[str, type[Learner], Learner | None]:
     if isinstance(wanted, str | os.PathLike):
         return os.fspath(wanted), find(os.fspath(wanted)), None
-    if isinstance(wanted, Learner):
-        return name_of(type(wanted)), type(wanted), wanted
-    if isinstance(wanted, type) and issubclass(wanted, Learner):
-        return name_of(wanted), wanted, None
-    raise usage_error(f"{wanted!r} is not a learner", "give a learner's name, or an instance of a gdl.Learner")
+    kind, given = (type(wanted), wanted) if isinstance(wanted, Learner) else (wanted, None)
+    if not (isinstance(kind, type) and issubclass(kind, Learner)):
+        raise usage_error(f"{wanted!r} is not a learner", "give a learner's name, or an instance of a gdl.Learner")
+    with blaming(kind.__name__, "mend the class"):
+        check_declarations(kind)
+    return name_of(kind), kind, given
 
 
 def run_one(

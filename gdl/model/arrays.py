@@ -42,7 +42,7 @@ def to_fractions(numbers: ArrayLike) -> Numbers:
 
 def starts_of(counts: ArrayLike, first: int = 0) -> Ints:
     """Where each row of those lengths starts, and where the last one ends."""
-    return np.concatenate([[0], np.cumsum(counts, dtype=np.int64)]) + first
+    return np.cumsum(np.append(first, counts), dtype=np.int64)
 
 
 def row_of_each(starts: Ints) -> Ints:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from typing import Any
 
 from gdl.diagnostics import Diagnostic, Problem, Span
 from gdl.model.arrays import Number
@@ -43,7 +44,7 @@ def checked_lottery(
     subject: str = "the probabilities",
 ) -> list[Number]:
     """Probabilities that are not negative and sum to 1, rescaled if they only nearly did."""
-    odds = [0 if isinstance(p, float) and -NEARLY_ZERO <= p < 0 else p for p in probabilities]
+    odds: list[Any] = [0 if isinstance(p, float) and -NEARLY_ZERO <= p < 0 else p for p in probabilities]
     for p in odds:
         if p < 0:
             message = f"{subject} include {_show(p)}, which is negative"

@@ -49,7 +49,10 @@ def table_lines(table: Table) -> Iterator[str]:
     """Columns of numbers are set to the right, and all others to the left."""
     rows = [[printable(cell_text(cell)) for cell in row] for row in [table.header, *table.rows] if row]
     widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
-    right = [any(isinstance(row[i], Number) for row in table.rows) for i in range(len(widths))]
+    right = [
+        any(isinstance(row[i], Number) and not isinstance(row[i], bool) for row in table.rows)
+        for i in range(len(widths))
+    ]
     if table.title:
         yield printable(table.title)
     for row in rows:

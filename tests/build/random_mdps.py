@@ -150,7 +150,8 @@ class RandomMdp:
 
         return (
             f"if x == 3 and {stop} then end else if y == 1 and {skip} then {idle} else choose {{\n"
-            f"  for a in 0..{count} - 1 {{ for b in a..1 {{ go(a, b) -> {go} }}; if {offer} {{ also(a) -> {idle} }} }}\n"
+            f"  for a in 0..{count} - 1 {{ for b in a..1 {{ go(a, b) -> {go} }}\n"
+            f"    if {offer} {{ also(a) -> {idle} }} }}\n"
             f"  stay -> {stay}\n}}"
         ), run
 

@@ -37,7 +37,7 @@ def test_the_table_stays_short_for_a_large_model(cli, examples):
     [
         (["belman"], 2, "did you mean `bellman`"),
         (["-o", "tolerence=1"], 2, "did you mean `tolerance`"),
-        (["--set", "gama=0.5"], 1, "`gamma`"),
+        (["--set", "gama=0.5"], 2, "`gamma`"),
         (["--set", "gamma"], 2, "gamma=VALUE"),
         (["--episodes", "many"], 2, "whole number"),
         (["--out", "values.xlsx"], 2, ".json or .csv"),

@@ -78,3 +78,22 @@ def test_a_crash_points_at_the_authors_line(game, tmp_path):
         gdl.run(game, file)
     with pytest.raises(ZeroDivisionError):
         gdl.run(game, file, debug=True)
+
+
+def test_slips_in_a_learners_class_are_named(examples):
+    class Undecorated(gdl.Learner):
+        rate: float = gdl.option(0.5, "A rate")
+
+        def run(self, model, context):
+            return gdl.Result()
+
+    @attrs.frozen
+    class Needy(Undecorated):
+        rate = 1
+        needs = gdl.properties.generic
+
+    game = gdl.load(examples / "chain_store.game")
+    with pytest.raises(gdl.GdlError, match=r"`rate`, so it needs `@attrs\.frozen`"):
+        gdl.run(game, Undecorated())
+    with pytest.raises(gdl.GdlError, match="needs must be a tuple of properties"):
+        gdl.run(game, Needy)

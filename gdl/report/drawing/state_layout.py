@@ -207,7 +207,7 @@ def _edge_labels(edges: list[Edge], curves: list[Floats], taken: Floats) -> list
         best = cost.argmin()
         if np.isinf(cost[best]):
             return None
-        crossed += np.take(hits, best)
+        crossed += int(np.take(hits, best))
         taken = np.concatenate([taken, boxes[[best]]])
         labels.append(Label(centres[best, 0], centres[best, 1], edges[number].words))
     roomy = np.ptp(taken[:, 0]) > 280 * len(edges) ** 0.5
