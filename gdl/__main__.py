@@ -1,5 +1,3 @@
-import sys
+from gdl.cli import program
 
-from gdl.cli import main
-
-sys.exit(main())
+program()

@@ -52,7 +52,7 @@ def test_every_public_name_exists():
 def test_light_commands_import_no_heavy_library(command):
     program = (
         "import sys; from gdl.cli import main; assert main(sys.argv[1:]) == 0;"
-        "print({'numba', 'scipy', 'polars', 'matplotlib', 'rich', 'pygls', 'pydantic'} & set(sys.modules))"
+        "print({'numba', 'scipy', 'polars', 'matplotlib', 'rich', 'pygls'} & set(sys.modules))"
     )
     done = subprocess.run([sys.executable, "-c", program, *command.split()], cwd=ROOT, capture_output=True, text=True)
     assert done.stdout.splitlines()[-1:] == ["set()"], done.stderr

@@ -4,43 +4,40 @@ from __future__ import annotations
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
 if TYPE_CHECKING:
     from gdl.model.base import Model
 
-File = Annotated[Path, typer.Argument(metavar="FILE", help="A .game, .efg, .nfg or .csv file.", show_default=False)]
-Sets = Annotated[
-    list[str] | None, typer.Option("--set", metavar="PARAM=VALUE", help="Set a parameter of the model; repeatable.")
-]
-MaxSize = Annotated[
-    str | None, typer.Option(metavar="N", help="The most nodes or transitions to build.", show_default="5e7")
-]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Options = Annotated[
-    list[str] | None,
-    typer.Option("--option", "-o", metavar="[LEARNER.]OPTION=VALUE", help="Set a learner's option; repeatable."),
-]
-Episodes = Annotated[str | None, typer.Option(metavar="N", help="Episodes in each run; 1e6 is accepted.")]
-Runs = Annotated[str | None, typer.Option(metavar="R", help="Independent runs to average over.")]
-Seed = Annotated[int | None, typer.Option(metavar="S", help="Repeat a result. Without it, one is drawn and reported.")]
-Jobs = Annotated[int | None, typer.Option(metavar="J", help="Cores to use.", show_default="all")]
-Exact = Annotated[bool, typer.Option("--exact", help="Answer in fractions.")]
+PATH = click.Path(path_type=Path, readable=False)
+file = click.argument("file", type=PATH)
+sets = click.option("--set", "sets", multiple=True, metavar="PARAM=VALUE", help="Set a model's parameter; repeatable.")
+max_size = click.option("--max-size", metavar="N", help="The most nodes or transitions to build; by default 5e7.")
+json = click.option("--json", is_flag=True, help="Print JSON.")
+options = click.option(
+    "-o", "--option", "options", multiple=True, metavar="[LEARNER.]OPTION=VALUE", help="Set a learner's option."
+)
+episodes = click.option("--episodes", metavar="N", help="Episodes in each run; 1e6 is accepted.")
+runs = click.option("--runs", metavar="R", help="Independent runs to average over.")
+seed = click.option("--seed", type=int, metavar="S", help="Repeat a result. Without it, one is drawn and reported.")
+jobs = click.option("--jobs", type=int, metavar="J", help="Cores to use; by default all.")
+exact = click.option("--exact", is_flag=True, help="Answer in fractions.")
 
+INTERRUPTED = 130
 PROGRESS_DELAY = 1.0
 
 
-def assignments(words: list[str] | None) -> dict[str, str]:
+def assignments(words: Sequence[str]) -> dict[str, str]:
     """`NAME=VALUE` words as a dict."""
     from gdl.diagnostics import usage_error
 
     pairs: dict[str, str] = {}
-    for word in words or ():
+    for word in words:
         name, equals, value = (part.strip() for part in word.partition("="))
         if not (name and equals and value):
             raise usage_error(f"`{word}` is not a name with a value", f"write {name or 'NAME'}=VALUE")
@@ -50,7 +47,7 @@ def assignments(words: list[str] | None) -> dict[str, str]:
     return pairs
 
 
-def expressions(sets: list[str] | None) -> dict[str, Any]:
+def expressions(sets: Sequence[str]) -> dict[str, Any]:
     """The words of `--set` as parameters of a model."""
     from gdl.build import Expression
 
@@ -64,7 +61,7 @@ def size_limit(max_size: str | None) -> int:
     return MAX_SIZE if max_size is None else count("--max-size", max_size, 1, 2**31 - 1)
 
 
-def load_model(file: Path, sets: list[str] | None, max_size: str | None) -> Model:
+def load_model(file: Path, sets: Sequence[str], max_size: str | None) -> Model:
     from gdl.loading import load
 
     model: Model = load(file, expressions(sets), max_size=size_limit(max_size))

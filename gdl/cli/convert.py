@@ -1,25 +1,23 @@
 """`gdl convert`"""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from gdl.cli import common
 
 
-def convert(
-    file: Annotated[Path, typer.Argument(metavar="IN", help="A .game, .efg, .nfg or .csv file.", show_default=False)],
-    out: Annotated[
-        Path,
-        typer.Argument(
-            metavar="OUT", help="For a game: .game, .efg or .nfg. For an MDP: .game or .csv.", show_default=False
-        ),
-    ],
-    sets: common.Sets = None,
-    max_size: common.MaxSize = None,
-) -> None:
-    """Write a model in another format, keeping exact fractions."""
+@click.command()
+@click.argument("file", metavar="IN", type=common.PATH)
+@click.argument("out", type=common.PATH)
+@common.sets
+@common.max_size
+def convert(file: Path, out: Path, sets: Sequence[str], max_size: str | None) -> None:
+    """Write a model in another format, keeping exact fractions.
+
+    IN is a .game, .efg, .nfg or .csv file. OUT is .game, .efg or .nfg for a game, and .game or .csv for an MDP.
+    """
     from gdl.diagnostics import Source, Span
     from gdl.files import check_writable
     from gdl.formats import warned

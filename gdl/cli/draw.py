@@ -1,31 +1,43 @@
 """`gdl draw`"""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from gdl.cli import common
 
 
+@click.command()
+@common.file
+@click.option("--out", type=common.PATH, required=True, metavar="FILE", help="The picture: .svg, .png, .pdf or .dot.")
+@common.sets
+@click.option("--depth", type=click.IntRange(min=1), metavar="N", help="Moves or steps to show; by default what fits.")
+@click.option("--with", "learner", metavar="LEARNER", help="Show its policy on the edges.")
+@common.options
+@common.episodes
+@common.runs
+@common.seed
+@common.jobs
+@common.max_size
 def draw(
-    file: common.File,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The picture to write: .svg, .png, .pdf or .dot.")],
-    sets: common.Sets = None,
-    depth: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help="Moves or steps to show.", show_default="what fits")
-    ] = None,
-    learner: Annotated[
-        str | None, typer.Option("--with", metavar="LEARNER", help="Show its policy on the edges.")
-    ] = None,
-    options: common.Options = None,
-    episodes: common.Episodes = None,
-    runs: common.Runs = None,
-    seed: common.Seed = None,
-    jobs: common.Jobs = None,
-    max_size: common.MaxSize = None,
+    file: Path,
+    out: Path,
+    sets: Sequence[str],
+    depth: int | None,
+    learner: str | None,
+    options: Sequence[str],
+    episodes: str | None,
+    runs: str | None,
+    seed: int | None,
+    jobs: int | None,
+    max_size: str | None,
 ) -> None:
-    """Draw a game as a tree, or an MDP as a state diagram."""
+    """Draw a game as a tree, or an MDP as a state diagram.
+
+    FILE is a .game, .efg, .nfg or .csv file.
+    """
     from gdl.diagnostics import usage_error
     from gdl.files import check_writable
     from gdl.learning.runner import run

@@ -2,20 +2,23 @@
 
 import sys
 from codecs import BOM_UTF8
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
+
+from gdl.cli import common
 
 
-def fmt(
-    paths: Annotated[
-        list[Path] | None, typer.Argument(metavar="PATH", help="Files and folders.", show_default="this folder")
-    ] = None,
-    check: Annotated[bool, typer.Option("--check", help="Change nothing; exit with 1 if a file would change.")] = False,
-    diff: Annotated[bool, typer.Option("--diff", help="As --check, and show the changes.")] = False,
-) -> None:
-    """Put .game files in the one style."""
+@click.command()
+@click.argument("paths", metavar="[PATH]...", nargs=-1, type=common.PATH)
+@click.option("--check", is_flag=True, help="Change nothing; exit with 1 if a file would change.")
+@click.option("--diff", is_flag=True, help="As --check, and show the changes.")
+def fmt(paths: Sequence[Path], check: bool, diff: bool) -> None:
+    """Put .game files in the one style.
+
+    A PATH is a file or a folder; by default, this folder.
+    """
     from gdl.diagnostics import GdlError
     from gdl.linting.paths import game_files
     from gdl.text import counted
@@ -35,7 +38,7 @@ def fmt(
     summary = ", ".join(f"{counted(count, 'file')} {what}" for what, count in counts.items() if count)
     print(summary or "No .game files found", file=sys.stderr if diff else sys.stdout)
     if failed or (changed and (check or diff)):
-        raise typer.Exit(1)
+        sys.exit(1)
 
 
 def _format_file(file: Path, *, write: bool, diff: bool) -> bool:

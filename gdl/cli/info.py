@@ -1,27 +1,28 @@
 """`gdl info`"""
 
-from typing import Annotated
+from collections.abc import Sequence
+from pathlib import Path
 
-import typer
+import click
 
 from gdl.cli import common
 
 
+@click.command()
+@common.file
+@click.argument("name", required=False)
+@click.option("--list", "listing", is_flag=True, help="Show each information set's plays, or each state's outcomes.")
+@common.sets
+@common.exact
+@common.json
+@common.max_size
 def info(
-    file: common.File,
-    name: Annotated[
-        str | None,
-        typer.Argument(metavar="NAME", help="Show just this information set or state.", show_default=False),
-    ] = None,
-    listing: Annotated[
-        bool, typer.Option("--list", help="Show each information set with its plays, or state with its outcomes.")
-    ] = False,
-    sets: common.Sets = None,
-    exact: common.Exact = False,
-    json: common.Json = False,
-    max_size: common.MaxSize = None,
+    file: Path, name: str | None, listing: bool, sets: Sequence[str], exact: bool, json: bool, max_size: str | None
 ) -> None:
-    """Show a model's size and properties, or what is in it."""
+    """Show a model's size and properties, or what is in it.
+
+    FILE is a .game, .efg, .nfg or .csv file. NAME picks one information set or state.
+    """
     from gdl.report.info import detail_blocks, model_blocks, model_facts, point_details
     from gdl.report.terminal import blocks_text
 

@@ -1,19 +1,15 @@
 """`gdl learners`"""
 
-from typing import Annotated
-
-import typer
+import click
 
 from gdl.cli import common
 
 
-def learners(
-    name: Annotated[
-        str | None, typer.Argument(metavar="NAME", help="Describe this learner and its options.", show_default=False)
-    ] = None,
-    json: common.Json = False,
-) -> None:
-    """List the installed learners, or describe one."""
+@click.command()
+@click.argument("name", required=False)
+@common.json
+def learners(name: str | None, json: bool) -> None:
+    """List the installed learners, or describe one and its options."""
     from gdl.learning import registry
     from gdl.report.learners import learner_blocks, learner_facts, learners_table
     from gdl.report.terminal import blocks_text, table_lines

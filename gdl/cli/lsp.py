@@ -1,13 +1,15 @@
 """`gdl lsp`"""
 
-from typing import Annotated
-
-import typer
+import click
 
 
-def lsp(_stdio: Annotated[bool, typer.Option("--stdio", hidden=True)] = False) -> None:
-    """Serve an editor: the Language Server Protocol, on standard input and output."""
-    # Many editors pass --stdio unasked.
+@click.command()
+@click.option("--stdio", is_flag=True, hidden=True, expose_value=False)  # many editors pass it unasked
+def lsp() -> None:
+    """Serve an editor.
+
+    It speaks the Language Server Protocol, on standard input and output.
+    """
     from gdl.lsp.server import serve
 
     serve()

@@ -1,27 +1,24 @@
 """`gdl new-learner`"""
 
-from enum import StrEnum
-from typing import Annotated
-
-import typer
+import click
 
 
-class Kind(StrEnum):
-    game = "game"
-    mdp = "mdp"
-    solver = "solver"
+@click.command()
+@click.argument("name")
+@click.option(
+    "--kind",
+    type=click.Choice(["game", "mdp", "solver"]),
+    default="game",
+    help="A rule that plays games (the default), a rule that plays MDPs, or a solver with its own `run`.",
+)
+def new_learner(name: str, kind: str) -> None:
+    """Write a package with a working learner and its tests.
 
-
-def new_learner(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="The learner and its folder, such as my-rule.")],
-    kind: Annotated[
-        Kind, typer.Option(help="A rule that plays games, a rule that plays MDPs, or a solver with its own `run`.")
-    ] = Kind.game,
-) -> None:
-    """Write an installable package with a working learner and its tests. It never overwrites."""
+    NAME names the learner and its folder, such as my-rule. Nothing is overwritten.
+    """
     from gdl.scaffold import module_of, write_package
 
-    for path in write_package(name, kind.value):
+    for path in write_package(name, kind):
         print(f"wrote {path}")
     print(f"\nTry it:      gdl run FILE {name}/{module_of(name)}.py")
     print(f"Test it:     pytest {name}")

@@ -1,35 +1,50 @@
 """`gdl run`"""
 
+import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from gdl.cli import common
 
-INTERRUPTED = 130
 
-
+@click.command()
+@common.file
+@click.argument("learners", metavar="[LEARNER]...", nargs=-1)
+@common.sets
+@common.options
+@common.episodes
+@common.runs
+@common.seed
+@common.jobs
+@common.exact
+@common.json
+@click.option("--out", type=common.PATH, metavar="FILE", help="Write the results as .json or .csv.")
+@click.option("--plot", type=common.PATH, metavar="FILE", help="Plot the results as .png, .svg or .pdf.")
+@click.option("--debug", is_flag=True, help="Run a learner as plain Python, with tracebacks.")
+@common.max_size
 def run(
-    file: common.File,
-    learners: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="LEARNER", help="Names from `gdl learners`, or Python files.", show_default=False),
-    ] = None,
-    sets: common.Sets = None,
-    options: common.Options = None,
-    episodes: common.Episodes = None,
-    runs: common.Runs = None,
-    seed: common.Seed = None,
-    jobs: common.Jobs = None,
-    exact: common.Exact = False,
-    json: common.Json = False,
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the results as .json or .csv.")] = None,
-    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Plot the results as .png, .svg or .pdf.")] = None,
-    debug: Annotated[bool, typer.Option("--debug", help="Run a learner as plain Python, with tracebacks.")] = False,
-    max_size: common.MaxSize = None,
+    file: Path,
+    learners: Sequence[str],
+    sets: Sequence[str],
+    options: Sequence[str],
+    episodes: str | None,
+    runs: str | None,
+    seed: int | None,
+    jobs: int | None,
+    exact: bool,
+    json: bool,
+    out: Path | None,
+    plot: Path | None,
+    debug: bool,
+    max_size: str | None,
 ) -> None:
-    """Run learners on a model. With none named, the default ones that suit it run."""
+    """Run learners on a model.
+
+    FILE is a .game, .efg, .nfg or .csv file. A LEARNER is a name from `gdl learners`, or a Python file.
+    With none named, the default ones that suit the model run.
+    """
     from gdl.files import check_writable
     from gdl.learning.runner import Request, plan, run_one
     from gdl.report.saving import check_results_path, save_results
@@ -47,7 +62,7 @@ def run(
         plots.check_picture_path(plot)
         check_writable(plot, keep=file)
     model = common.load_model(file, sets, max_size)
-    planned = plan(model, learners or (), common.assignments(options))
+    planned = plan(model, learners, common.assignments(options))
 
     if not json:
         print(printable(repr(model)))
@@ -59,7 +74,7 @@ def run(
             if not json:
                 print(f"\n{result_text(results[-1])}", flush=True)
             if results[-1].interrupted:
-                raise typer.Exit(INTERRUPTED)
+                sys.exit(common.INTERRUPTED)
     finally:
         # A later learner's failure, or Ctrl-C, loses nothing that is done.
         if results and out:

@@ -1,55 +1,60 @@
 """`gdl sweep`"""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from gdl.cli import common
 
-INTERRUPTED = 130
 
-
+@click.command()
+@common.file
+@click.argument("learners", metavar="[LEARNER]...", nargs=-1)
+@click.option("--set", "sets", multiple=True, metavar="PARAM=VALUES", help="A parameter's values: 0.1,0.2 or 2..20.")
+@click.option("-o", "--option", "options", multiple=True, metavar="[LEARNER.]OPTION=VALUES", help="An option's values.")
+@click.option("--episodes", metavar="VALUES", help="Episodes in each run: 1e6, or 1e3,1e6.")
+@common.runs
+@common.seed
+@common.exact
+@click.option("--keep", multiple=True, metavar="KEY", help="More columns, such as policy or 'values[A]'; repeatable.")
+@click.option("--each-run", is_flag=True, help="Give the table a row for each run.")
+@click.option(
+    "--out",
+    type=common.PATH,
+    metavar="FOLDER",
+    help="Save each cell, the table and the plot here; repeat the command to resume. "
+    "Given a .csv or .parquet file, write the table there and the cells beside it.",
+)
+@click.option("--plot", type=common.PATH, metavar="FILE", help="Write the plot as .png, .svg or .pdf.")
+@common.json
+@common.jobs
+@click.option("--cluster", metavar="ADDRESS", help="Run on this Dask scheduler.")
+@common.max_size
 def sweep(
-    file: common.File,
-    learners: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="LEARNER", help="Names from `gdl learners`, or Python files.", show_default=False),
-    ] = None,
-    sets: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="PARAM=VALUES", help="A parameter's values: 0.1,0.2 or 2..20; repeatable."),
-    ] = None,
-    options: Annotated[
-        list[str] | None,
-        typer.Option("--option", "-o", metavar="[LEARNER.]OPTION=VALUES", help="An option's values; repeatable."),
-    ] = None,
-    episodes: Annotated[
-        str | None, typer.Option(metavar="VALUES", help="Episodes in each run: 1e6, or 1e3,1e6.")
-    ] = None,
-    runs: common.Runs = None,
-    seed: common.Seed = None,
-    exact: common.Exact = False,
-    keep: Annotated[
-        list[str] | None, typer.Option(metavar="KEY", help="More columns, such as policy or 'values[A]'; repeatable.")
-    ] = None,
-    each_run: Annotated[bool, typer.Option("--each-run", help="Give the table a row for each run.")] = False,
-    out: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FOLDER",
-            help="Save each cell, the table and the plot here; repeat the command to resume. "
-            "Given a .csv or .parquet file, write the table there and the cells beside it.",
-        ),
-    ] = None,
-    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the plot as .png, .svg or .pdf.")] = None,
-    json: common.Json = False,
-    jobs: common.Jobs = None,
-    cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
-    max_size: common.MaxSize = None,
+    file: Path,
+    learners: Sequence[str],
+    sets: Sequence[str],
+    options: Sequence[str],
+    episodes: str | None,
+    runs: str | None,
+    seed: int | None,
+    exact: bool,
+    keep: Sequence[str],
+    each_run: bool,
+    out: Path | None,
+    plot: Path | None,
+    json: bool,
+    jobs: int | None,
+    cluster: str | None,
+    max_size: str | None,
 ) -> None:
-    """Run learners over a grid of parameters and options, and give one table."""
+    """Run learners over a grid of settings, and give one table.
+
+    FILE is a .game, .efg, .nfg or .csv file. A LEARNER is a name from `gdl learners`, or a Python file.
+    """
     from gdl import sweeps
     from gdl.build import Expression
     from gdl.files import check_writable
@@ -73,7 +78,7 @@ def sweep(
         with common.progress_bar("sweep") as progress:
             done = sweeps.sweep(
                 file,
-                learners or [],
+                list(learners),
                 params={name: map(Expression, split_values(text)) for name, text in common.assignments(sets).items()},
                 options={
                     name: map(_unquoted, split_values(text)) for name, text in common.assignments(options).items()
@@ -82,7 +87,7 @@ def sweep(
                 runs=runs,  # type: ignore[arg-type]
                 seed=seed,
                 exact=exact,
-                keep=keep or (),
+                keep=keep,
                 each_run=each_run,
                 out=folder,
                 jobs=jobs,
@@ -93,7 +98,7 @@ def sweep(
     except KeyboardInterrupt:
         advice = f"the same command goes on from {folder}" if folder else "with --out, finished cells are kept"
         print(f"stopped: {advice}", file=sys.stderr)
-        raise typer.Exit(INTERRUPTED) from None
+        sys.exit(common.INTERRUPTED)
 
     table = done.each_run if each_run else done.table
     for path in tables:
@@ -107,7 +112,7 @@ def sweep(
     if written := [*tables, *filter(None, [plot])]:
         print(f"wrote {', '.join(map(str, written))}", file=sys.stderr)
     if done.failed:
-        raise typer.Exit(1)
+        sys.exit(1)
 
 
 def _unquoted(text: str) -> str:

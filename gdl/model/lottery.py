@@ -49,7 +49,7 @@ def checked_lottery(
         if p < 0:
             message = f"{subject} include {_show(p)}, which is negative"
             raise NEGATIVE_PROBABILITY.error(span, message, "make each one lie between 0 and 1")
-    total = sum(odds)
+    total: Any = sum(odds)
     if total == 1:
         return odds
     message = f"{subject} sum to {_show(total)}, not 1"
@@ -63,7 +63,7 @@ def checked_lottery(
 
 def _show(number: Number) -> str:
     """A short fraction with its decimal; a decimal alone where it says it all."""
-    if not abs(number) < 1e300:
+    if not -1e300 < number < 1e300:
         return "a huge number"
     decimal = show_number(float(number), 10)
     if isinstance(number, Fraction) and 1 < number.denominator < 1000:

@@ -141,7 +141,7 @@ class RandomMdp:
             if env["x"] == 3 and stops(env):
                 return {}
             if env["y"] == 1 and skips(env):
-                return {} if idle == "end" else {"next": idles(env)}
+                return {"next": idles(env)}
             actions = {}
             for a in range(counts(env)):
                 actions |= {f"go({a}, {b})": goes(env | {"a": a, "b": b}) for b in range(a, 2)}
@@ -149,7 +149,7 @@ class RandomMdp:
             return actions | {"stay": stays(env)}
 
         return (
-            f"if x == 3 and {stop} then end else if y == 1 and {skip} then {idle} else choose {{\n"
+            f"if x == 3 and {stop} then end else if y == 1 and {skip} then reward 0 then {idle} else choose {{\n"
             f"  for a in 0..{count} - 1 {{ for b in a..1 {{ go(a, b) -> {go} }}\n"
             f"    if {offer} {{ also(a) -> {idle} }} }}\n"
             f"  stay -> {stay}\n}}"
