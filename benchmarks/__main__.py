@@ -3,7 +3,10 @@
 import os
 import platform
 import sys
+import warnings
 from importlib import import_module
+
+import gdl
 
 AREAS = ("building", "reading", "solving", "learning", "regret", "editing", "sweeping", "commands")
 
@@ -15,6 +18,7 @@ def duration(seconds: float) -> str:
 def main(areas: list[str]) -> None:
     if unknown := set(areas) - set(AREAS):
         sys.exit(f"no area {', '.join(unknown)}: choose from {', '.join(AREAS)}")
+    warnings.simplefilter("ignore", gdl.GdlWarning)
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     for area in areas or AREAS:
         print(f"\n## {area.capitalize()}\n")

@@ -21,6 +21,7 @@ from gdl.learning.runner import available_cores
 from gdl.model.arrays import starts_of
 from gdl.model.names import ListedNames
 from gdl.scaffold import package_files
+from gdl.text import counted
 from gdl_cpr import ActionCpr
 
 C_LOOP = "scalar C, -O3"
@@ -150,14 +151,15 @@ def _python_q_learning(lake: Any, steps: int, discount: float) -> None:
             state, _ = lake.reset()
 
 
-def _lake_row() -> Row:
+def _lake_row(jobs: int) -> Row:
     lake, discount, their_steps = gymnasium.make("FrozenLake-v1"), 0.99, 50_000
-    ours = _ours(gdl.Mdp.from_gymnasium(lake, discount), "q-learning", 10, LAKE_EPISODES, max_steps=100, jobs=1)
+    ours = _ours(gdl.Mdp.from_gymnasium(lake, discount), "q-learning", 10, LAKE_EPISODES, max_steps=100, jobs=jobs)
     result = ours()
     assert result.metrics["optimality_gap"]["mean"] < 0.05, "q-learning has not learnt the lake"
     mine, other = race(ours, lambda: _python_q_learning(lake, their_steps, discount))
-    remark = f"one thread each; the peer's time is scaled to {result.steps:,} steps"
-    return Row("q-learning, FrozenLake", "Python over Gymnasium", mine, other * result.steps / their_steps, 500, remark)
+    remark = f"the peer has one thread, and its time is scaled to {result.steps:,} steps"
+    work = f"q-learning, FrozenLake, {counted(jobs, 'thread')}"
+    return Row(work, "Python over Gymnasium", mine, other * result.steps / their_steps, 500, remark)
 
 
 def rows() -> Iterator[Row]:
@@ -177,4 +179,4 @@ def rows() -> Iterator[Row]:
         yield _long_run_row(library, chain_store)
         for game in chain_store, large[1]:
             yield _generated_row(Path(scratch), game)
-    yield _lake_row()
+    yield from map(_lake_row, [available_cores(), 1])

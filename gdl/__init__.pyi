@@ -20,6 +20,7 @@ from .learning.episodes import Reinforcement as Reinforcement
 from .learning.episodes import StrategyLearner as StrategyLearner
 from .learning.episodes import best_value as best_value
 from .learning.episodes import epsilon_greedy as epsilon_greedy
+from .learning.episodes import select as select
 from .learning.episodes import uniform as uniform
 from .learning.learner import Context as Context
 from .learning.learner import Learner as Learner

@@ -16,6 +16,7 @@ from gdl.learning.learner import Learner
 from gdl.model.properties import Property
 
 GROUP = "gdl.learners"
+_UNBUILT_FIELD = type(attrs.field())
 
 
 @attrs.frozen
@@ -65,8 +66,8 @@ def _check(value: Any) -> None:
 
 def check_declarations(learner: type[Learner]) -> None:
     """Name the slips in a learner's class that would otherwise fail far from their cause."""
-    for name, value in inspect.getmembers_static(learner):
-        if isinstance(value, type(attrs.field())):
+    for name, value in {name: each for kind in learner.__mro__[::-1] for name, each in vars(kind).items()}.items():
+        if isinstance(value, _UNBUILT_FIELD):
             raise TypeError(f"{learner.__name__} has the option `{name}`, so it needs `@attrs.frozen` above it")
     for name in ("needs", "assumes"):
         listed = getattr(learner, name)

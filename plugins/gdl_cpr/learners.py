@@ -77,6 +77,7 @@ class ActionCpr(Cpr, gdl.ActionLearner):
 
     assumes = (gdl.properties.perfect_information, gdl.properties.generic)
     unassured = "the convergence theorem does not apply"
+    only_raises_chosen = True
     leap = staticmethod(skipping(credit_action))
 
     @staticmethod
@@ -102,7 +103,7 @@ ZERO_PAYOFF = gdl.Problem("CPR001", "zero-payoff", "A payoff of 0 is outside a-C
 class StrategyCpr(Cpr, gdl.StrategyLearner):
     """Cumulative proportional reinforcement of whole strategies, even those of players who never moved."""
 
-    changes_only_chosen = True
+    only_raises_chosen = True
     leap = staticmethod(skipping(credit_strategy))
 
     @staticmethod

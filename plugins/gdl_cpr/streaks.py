@@ -24,8 +24,8 @@ LONGEST = 1 << 22
 """Up to this many trials, the logarithms in a binomial draw keep eight digits."""
 # Costs, in plain steps.
 CALL = 30_000
-EACH_END = 9
-EACH_BREAK = 8
+EACH_END = 8
+EACH_BREAK = 14
 
 
 def skipping(credit: Callable[[Any, int, float], None], eager: int = 0) -> Callable[..., int]:
@@ -120,6 +120,6 @@ def _draw(lottery: Any, count: int, total: float, run: Any) -> Any:
     mark, found = gdl.uniform(run) * total, 0
     while count > 1:
         half = count >> 1
-        found += half & -int(lottery[np.uint64(found + half)].before <= mark)
+        found = gdl.select(lottery[np.uint64(found + half)].before <= mark, found + half, found)
         count -= half
     return lottery[np.uint64(found)].item

@@ -10,6 +10,7 @@ from gdl.learning.episodes.layout import Layout
 from gdl.learning.episodes.mdp_loop import best_value, epsilon_greedy
 from gdl.learning.episodes.mdps import MdpLearner
 from gdl.learning.episodes.reinforcement import Reinforcement
+from gdl.learning.episodes.sampling import select
 from gdl.learning.episodes.streams import uniform
 
 __all__ = [
@@ -21,5 +22,6 @@ __all__ = [
     "StrategyLearner",
     "best_value",
     "epsilon_greedy",
+    "select",
     "uniform",
 ]

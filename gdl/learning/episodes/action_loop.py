@@ -26,7 +26,7 @@ CHANCE, END = GameTree.CHANCE, GameTree.END
 NODE = np.dtype([("record", "u4"), ("child", "u4"), ("width", "u4"), ("player", "i2"), ("inner", "u2")])
 STEP = np.dtype([("run", "u4"), ("node", "u4"), ("record", "u4"), ("chosen", "u4")])
 MOST_PLAYERS = np.iinfo(NODE["player"]).max
-MOST_LANES = 32
+MOST_LANES = 16
 LONGEST_QUEUE = 1 << 16
 WIDEST_UNROLLED = 4
 LEAP_STEPS = 8192
@@ -107,9 +107,9 @@ class Scratch(NamedTuple):
     workspace: Any
 
 
-def new_scratch(depth: int, workspace: Any) -> Scratch:
-    lanes = max(1, min(MOST_LANES, LONGEST_QUEUE // (depth + 1)))
-    return Scratch(np.zeros(lanes * (depth + 1), STEP), lanes, deepcopy(workspace))
+def new_scratch(shape: Shape, workspace: Any) -> Scratch:
+    lanes = max(1, min(MOST_LANES, LONGEST_QUEUE // (shape.depth + 1)))
+    return Scratch(np.zeros(lanes * (shape.depth + 1), STEP), lanes, deepcopy(workspace))
 
 
 def never_leap(tree: PlayTree, memory: Any, run: Any, episodes: int, workspace: Any, opt: Any) -> int:
@@ -216,10 +216,10 @@ def _play(
 play = Kernel(_play, forceinline=True)
 
 
-def bound(shape: Shape, rules: Rules) -> Kernel[Any]:
+def bound(shape: Shape, rules: Rules, only_raised: bool) -> Kernel[Any]:
     """The loop for one learner, specialised to games of that shape."""
     names = rules.kernels() | {"WIDTH": shape.common_width, "HAS_CHANCE": bool((shape.nodes["player"] == CHANCE).any())}
     if rules.functions["choose"] is by_weight:
-        names["choose"] = Kernel(by_weight, forceinline=True).bind(WIDTH=shape.common_width)
+        names["choose"] = Kernel(by_weight, forceinline=True).bind(WIDTH=shape.common_width, ONLY_RAISED=only_raised)
     episodes = play_episodes.bind(**names, READS_PLAYED=rules.functions["choose"] is not by_weight)
     return play.bind(leap=names["leap"], play_episodes=episodes)

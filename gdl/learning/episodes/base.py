@@ -29,6 +29,7 @@ from gdl.text import counted
 MOST_BYTES = 4 * 10**9
 MOST_EPISODES = 10**15
 """Counts are kept in floats, which are exact up to here."""
+CACHE_LINE = 64
 BLOCK = 1 << 18
 """How many numbers are measured at once."""
 Records = NDArray[np.void]
@@ -94,9 +95,7 @@ class EpisodeLearner(Learner):
 
         loop, judge = self._prepare(layout, rules)
         count, episodes = self._sizes(layout, first, loop, context)
-        memory = np.empty((count, layout.size), first.dtype)
-        memory.view(np.uint8)[:] = first.view(np.uint8)  # far quicker than field by field
-        with closing(Training(loop, memory, new_runs(context.seed, count), context)) as training:
+        with closing(Training(loop, _copies(first, count), new_runs(context.seed, count), context)) as training:
             return _Study(self, layout, judge, training).result(episodes)
 
     def _first_memory(self, layout: Layout) -> Records:
@@ -125,6 +124,14 @@ class EpisodeLearner(Learner):
         if episodes > MOST_EPISODES:
             raise usage_error(f"{episodes:,} episodes are too many to count exactly", "ask for at most 1e15")
         return runs, episodes
+
+
+def _copies(first: Records, count: int) -> Records:
+    """Runs × records. They start at a cache line, so that a small menu need not straddle two."""
+    room = np.empty(count * first.nbytes + CACHE_LINE, np.uint8)
+    rows = room[-room.ctypes.data % CACHE_LINE :][: count * first.nbytes].reshape(count, first.nbytes)
+    rows[:] = first.view(np.uint8)  # far quicker than field by field
+    return rows.view(first.dtype)
 
 
 @attrs.frozen

@@ -32,6 +32,8 @@ class GameLearner(EpisodeLearner):
 
     accepts = GameTree
     memory = {"weight": 1.0}
+    only_raises_chosen: ClassVar[bool] = False
+    """Promise that `update` lowers no weight and changes only the chosen one. Draws are then quicker."""
     _default_runs = 100
     _default_episodes = 10**5
 
@@ -67,8 +69,8 @@ class GameLearner(EpisodeLearner):
 
     def _tree_loop(self, tree: PlayTree, rules: Rules) -> Loop:
         shape = Shape(tree.nodes)
-        scratch = partial(action_loop.new_scratch, shape.depth, self.workspace(tree))
-        kernel = action_loop.bound(shape, rules)
+        scratch = partial(action_loop.new_scratch, shape, self.workspace(tree))
+        kernel = action_loop.bound(shape, rules, self._promises("only_raises_chosen"))
         return Loop(kernel, rules, tree, scratch, rules.opt(), shape.steps)
 
 
@@ -86,9 +88,6 @@ class ActionLearner(GameLearner):
 class StrategyLearner(GameLearner):
     """A rule over each player's reduced strategies. After an episode, `update` is called for every player."""
 
-    changes_only_chosen: ClassVar[bool] = False
-    """Promise that `update` changes no other strategy's weight, and a draw takes logarithmic time."""
-
     def check(self, model: GameTree) -> Iterator[Diagnostic]:
         yield from Strategies(model).refusals()
         yield from super().check(model)
@@ -98,15 +97,15 @@ class StrategyLearner(GameLearner):
 
     def _prepare(self, layout: Any, rules: Callable[..., Rules]) -> tuple[Loop, Judge]:
         payoffs, own = self.payoffs(layout.model), self._rules(rules)
-        if tree := layout.as_tree(payoffs):
-            loop = self._tree_loop(tree, own)
+        normal_form, by_urn = layout.as_tree(payoffs), bool(own.decisive) and self._promises("only_raises_chosen")
+        if normal_form and not by_urn:
+            loop = self._tree_loop(normal_form, own)
         else:
-            tree = action_loop.tree_of(layout.model, payoffs)
-            heaped = self._promises("changes_only_chosen") and own.decisive
-            kernel = strategy_loop.play.bind(**own.kernels(), **({} if heaped else strategy_loop.NO_HEAP))
-            world, scratch = strategy_loop.world_of(layout, tree), partial(strategy_loop.new_scratch, layout)
-            draws = np.log2(np.diff(layout.start)).sum() if heaped else layout.size / 4
-            loop = Loop(kernel, own, world, scratch, own.opt(), 2 * Shape(tree.nodes).mean_depth + draws)
+            tree = normal_form or action_loop.tree_of(layout.model, payoffs)
+            kernel = strategy_loop.bound(own, by_urn, bool(normal_form))
+            scratch = partial(strategy_loop.new_scratch, layout, self.workspace(tree) if normal_form else np.zeros(0))
+            steps = Shape(tree.nodes).mean_depth + (len(layout.model.players) if by_urn else layout.size / 4)
+            loop = Loop(kernel, own, strategy_loop.world_of(layout, tree), scratch, own.opt(), steps)
         return loop, GameJudge(layout, loop)
 
 

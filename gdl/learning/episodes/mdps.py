@@ -69,10 +69,9 @@ class MdpLearner(EpisodeLearner):
             review=review or mdp_loop.no_review,
             choose=rule_of(self, "choose", "actions, run, opt") or mdp_loop.mostly_greedy,
         )
-        kernel = mdp_loop.play.bind(**own.kernels(), LOOKS_AHEAD=bool(on_policy), REVIEWS=bool(review))
-        trail = partial(np.zeros, self.max_steps if review else 0, mdp_loop.STEP)
+        kernel, trails = mdp_loop.bound(layout.model, own), partial(mdp_loop.new_trails, self.max_steps * bool(review))
         world, opt = mdp_loop.world_of(layout.model), own.opt("max_steps", "discount")
-        return Loop(kernel, own, world, trail, opt, self.max_steps), MdpJudge(layout.model, self.max_steps)
+        return Loop(kernel, own, world, trails, opt, self.max_steps), MdpJudge(layout.model, self.max_steps)
 
 
 class MdpJudge:

@@ -33,9 +33,30 @@ window = Intrinsic(lambda array, start, count: array[start : start + count], _un
 """`count` items of a contiguous vector. A compiled slice clamps its ends, which costs as much as a whole step."""
 
 
+@cache
+def _unpredictable_select() -> Any:
+    from numba.extending import intrinsic
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        picked = builder.select(*arguments)
+        picked.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return picked
+
+    def typed(context: Any, condition: Any, yes: Any, no: Any) -> Any:
+        kind = context.unify_types(yes, no)
+        return kind(condition, kind, kind), generate
+
+    return intrinsic(typed)
+
+
+select = Intrinsic(lambda condition, yes, no: yes if condition else no, _unpredictable_select)
+"""One of two numbers, with no branch. The compiler would make one of an `if`, or of a product with a condition."""
+
 LARGEST_TOTAL = 1e308
 WIDTH = 0
 """Bound to the length of every menu, where they agree: the loops over it are then unrolled."""
+ONLY_RAISED = False
+"""Bound to true where weights that start sound must stay so."""
 
 
 def by_weight(actions: Any, run: Any, opt: Any) -> int:
@@ -46,7 +67,7 @@ def by_weight(actions: Any, run: Any, opt: Any) -> int:
         weight = actions[position].weight
         total += weight
         least = least if least < weight else weight
-    if not (least >= 0 and 0 < total < LARGEST_TOTAL):
+    if not (ONLY_RAISED or (least >= 0 and 0 < total < LARGEST_TOTAL)):
         return -1
     mark, passed, chosen = draw * total, actions[0].weight, 0
     for position in range(1, width):
@@ -56,12 +77,20 @@ def by_weight(actions: Any, run: Any, opt: Any) -> int:
 
 
 def outcome(cumulative: Floats, first: Any, count: Any, run: Any) -> int:
-    """One of the `count` outcomes from `first` on, drawn by bisection."""
-    mark, found = uniform(run), np.uint64(first)
-    while count > 1:
-        half = count >> 1
-        found += np.uint64(half * (cumulative[np.uint64(found + np.uint64(half))] <= mark))
-        count -= half
+    """One of the `count` outcomes from `first` on."""
+    return last_within(cumulative, first, count, uniform(run), count)
+
+
+def last_within(cumulative: Floats, first: Any, count: Any, mark: float, most: Any) -> int:
+    """The last of the `count` places from `first` on whose number is at most `mark`.
+
+    It takes as many halvings as `most` places would, so a constant there makes the loop predictable.
+    """
+    found = np.uint64(first)
+    while most > 1:
+        middle = np.uint64(found + np.uint64(count >> 1))
+        found = select(cumulative[middle] <= mark, middle, found)
+        count, most = count - (count >> 1), most - (most >> 1)
     return int(np.int64(found))
 
 

@@ -24,8 +24,8 @@ from gdl.model.arrays import Floats, Ints, items_of, starts_of
 from gdl.model.game import GameTree
 
 MOST_STRATEGIES = 10**6
-# Up to these sizes, the normal form is written out as a tree and played by the loop for actions.
-SMALL_MENUS = 128
+# Up to these sizes, the normal form is written out as a tree.
+SMALL_MENUS = 256
 SMALL_TREE = 1 << 16
 
 

@@ -1,20 +1,23 @@
-"""The loop for rules over strategies, when the normal form is too large to write out."""
+"""The loop for rules over strategies that only raise weights, or whose normal form is too large to write out."""
 
 from __future__ import annotations
 
+from copy import deepcopy
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gdl.kernels import Kernel
-from gdl.learning.episodes.action_loop import CHANCE, END, PlayTree
-from gdl.learning.episodes.sampling import LARGEST_TOTAL, outcome, window
+from gdl.learning.episodes import urns
+from gdl.learning.episodes.action_loop import CHANCE, END, LEAP_STEPS, PlayTree, never_leap
+from gdl.learning.episodes.rules import Rules
+from gdl.learning.episodes.sampling import outcome, select, window
 from gdl.learning.episodes.strategies import Strategies
-from gdl.learning.episodes.streams import uniform
-from gdl.model.arrays import Floats, Ints
+from gdl.model.arrays import Ints
 
 # A set's digit of a strategy's number is `digits[sequence] // stride % count`. They are kept at its first choice.
 CHOICE = np.dtype([(name, np.uint32) for name in ("sequence", "stride", "count", "offset")])
+ONE = np.uint64(1)
 
 
 class World(NamedTuple):
@@ -26,8 +29,8 @@ class World(NamedTuple):
 class Scratch(NamedTuple):
     digits: Ints
     """For each sequence played, the number of the strategy from there on."""
-    sums: Floats
-    """For each player a binary heap: weights in the second half, and the sums of pairs above them."""
+    urns: urns.Urns
+    workspace: Any
 
 
 def world_of(strategies: Strategies, tree: PlayTree) -> World:
@@ -39,44 +42,9 @@ def world_of(strategies: Strategies, tree: PlayTree) -> World:
     return World(tree, choices, strategies.start)
 
 
-def new_scratch(strategies: Strategies) -> Scratch:
-    return Scratch(np.zeros(len(strategies.counts), np.uint32), np.zeros(2 * strategies.size))
-
-
-def _fill_heap(heap: Floats, actions: Any) -> None:
-    count = len(actions)
-    for position in range(count):
-        heap[count + position] = _legal(actions[position].weight)
-    for above in range(count - 1, 0, -1):
-        heap[above] = heap[2 * above] + heap[2 * above + 1]
-
-
-def _legal(weight: float) -> float:
-    """A negative weight spoils the total, where it is seen."""
-    return weight if weight >= 0 else np.nan
-
-
-def _reweigh(heap: Floats, actions: Any, position: int) -> None:
-    """Sums are made again and never adjusted, so they depend on the weights alone."""
-    place, total, one = np.uint64((len(heap) >> 1) + position), _legal(actions[position].weight), np.uint64(1)
-    while place > one:
-        heap[place] = total
-        total += heap[place ^ one]
-        place >>= one
-    heap[1] = total
-
-
-def _descend(heap: Floats, run: Any) -> int:
-    if not 0 < heap[1] < LARGEST_TOTAL:
-        return -1
-    count, mark, place, one = np.uint64(len(heap) >> 1), uniform(run) * heap[1], np.uint64(1), np.uint64(1)
-    while place < count:
-        place += place
-        left = heap[place]
-        right = (mark >= left) & (heap[place + one] > 0)
-        mark -= left * right
-        place += np.uint64(right)
-    return int(np.int64(place - count))
+def new_scratch(strategies: Strategies, workspace: Any) -> Scratch:
+    empty = urns.new_urns(len(strategies.model.players), strategies.size)
+    return Scratch(np.zeros(len(strategies.counts), np.uint32), empty, deepcopy(workspace))
 
 
 def _walk(world: World, digits: Ints, run: Any) -> int:
@@ -93,59 +61,94 @@ def _walk(world: World, digits: Ints, run: Any) -> int:
         taken, left = np.uint64(0), np.int64(node.width)
         while left > 1:
             half = left >> 1
-            taken += np.uint64(half * (choices[node.record + taken + np.uint64(half)].offset <= digit))
+            middle = taken + np.uint64(half)
+            taken = select(choices[node.record + middle].offset <= digit, middle, taken)
             left -= half
         digits[node.record + taken] = digit - choices[node.record + taken].offset
         at = node.child + taken
     return int(np.int64(at))
 
 
-def _no_heap(heap: Floats, actions: Any, chosen: int = 0) -> None:
-    pass
+def _look_up(world: World, digits: Ints, run: Any) -> int:
+    """`_walk` where the tree is the normal form."""
+    nodes, at = world.tree.nodes, np.uint64(0)
+    for root in range(np.uint64(len(world.choices)), np.uint64(len(digits))):
+        at = np.uint64(nodes[at].child + digits[root])
+    if nodes[at].player == CHANCE:
+        return outcome(world.tree.odds_before, np.int64(nodes[at].child), np.int64(nodes[at].width), run)
+    return int(np.int64(at))
 
 
-# Bound for each learner. A rule with no weights cannot be compiled with the heap's functions, even unused.
-HEAPED = True
-NO_HEAP = {"HEAPED": False, "_fill_heap": _no_heap, "_reweigh": _no_heap}
+# Bound for each learner and game.
 choose: Any = None
 update: Any = None
+leap: Any = None
+play_lap: Any = None
+
+
+def _plain_lap(world: World, memory: Any, run: Any, scratch: Scratch, stop: Ints, left: int, opt: Any) -> bool:
+    """Play some of the episodes that are `left`. Returns whether it can go on."""
+    start, digits, roots = world.start, scratch.digits, len(world.choices)
+    for player in range(len(start) - 1):
+        count = start[player + 1] - start[player]
+        chosen = choose(window(memory, start[player], count), run, opt)
+        if not 0 <= chosen < count:
+            run.stuck_at = start[player]
+            return False
+        digits[roots + player] = chosen
+    end = _walk(world, digits, run)
+    for player in range(len(start) - 1):
+        actions = window(memory, start[player], start[player + 1] - start[player])
+        update(actions, int(np.int64(digits[roots + player])), world.tree.payoffs[end, player], opt)
+    run.played += 1
+    return True
+
+
+def _urn_lap(world: World, memory: Any, run: Any, scratch: Scratch, stop: Ints, left: int, opt: Any) -> bool:
+    """As `_plain_lap`. A lap is long enough to repay filling the urns, and short enough for them to stay fresh."""
+    start, (digits, own, _), roots = world.start, scratch, np.uint64(len(world.choices))
+    players = np.uint64(len(start) - 1)
+    for player in range(len(start) - 1):
+        if not urns.fill(own, player, start[player], window(memory, start[player], start[player + 1] - start[player])):
+            run.stuck_at = start[player]
+            return False
+    length = min(len(memory) + 64 + (run.played >> 4), own.before.shape[1])
+    for played in range(min(left, length)):
+        if stop[0]:
+            return False
+        for mover in range(players):
+            first = start[mover]
+            digits[roots + mover] = urns.draw(own, mover, first, start[mover + ONE] - first, played, run)
+        end = np.uint64(_walk(world, digits, run))
+        for mover in range(players):
+            actions, chosen = window(memory, start[mover], start[mover + ONE] - start[mover]), digits[roots + mover]
+            weight = actions[chosen].weight
+            update(actions, int(np.int64(chosen)), world.tree.payoffs[end, mover], opt)
+            urns.add(own, mover, played, chosen, actions[chosen].weight - weight)
+        run.played += 1
+    return True
 
 
 def _play(
     world: World, memory: Any, runs: Any, scratch: Scratch, stop: Ints, target: int, budget: int, opt: Any
 ) -> None:
     """Advance the runs towards `target` episodes, by about `budget` steps each."""
-    start, (digits, sums) = world.start, scratch
-    size, players, roots = start[-1], len(start) - 1, len(world.choices)
+    size = world.start[-1]
     for number in range(len(runs)):
-        run, base = runs[number], number * size
-        if stop[0]:
-            return
-        if HEAPED:
-            for player in range(players):
-                count = start[player + 1] - start[player]
-                _fill_heap(window(sums, 2 * start[player], 2 * count), window(memory, base + start[player], count))
-        for _ in range(min(target - run.played, 1 + max(budget >> 4, size if HEAPED else 0))):
+        run, own, spent = runs[number], window(memory, number * size, size), 0
+        while run.played < target and spent < budget:
+            before, left = run.played, target - run.played
             if stop[0]:
                 return
-            for player in range(players):
-                count = start[player + 1] - start[player]
-                if HEAPED:
-                    chosen = _descend(window(sums, 2 * start[player], 2 * count), run)
-                else:
-                    chosen = choose(window(memory, base + start[player], count), run, opt)
-                if not 0 <= chosen < count:
-                    run.stuck_at = start[player]
-                    return
-                digits[roots + player] = chosen
-            end = _walk(world, digits, run)
-            for player in range(players):
-                count, chosen = start[player + 1] - start[player], int(np.int64(digits[roots + player]))
-                actions = window(memory, base + start[player], count)
-                update(actions, chosen, world.tree.payoffs[end, player], opt)
-                if HEAPED:
-                    _reweigh(window(sums, 2 * start[player], 2 * count), actions, chosen)
-            run.played += 1
+            leapt = leap(world.tree, own, run, left, scratch.workspace, opt)
+            if leapt:
+                run.played += leapt
+            elif not play_lap(world, own, run, scratch, stop, left, opt):
+                return
+            spent += LEAP_STEPS if leapt else 8 * (run.played - before)
 
 
-play = Kernel(_play, forceinline=True)
+def bound(rules: Rules, by_urn: bool, is_normal_form: bool) -> Kernel[Any]:
+    names = rules.kernels() | ({"_walk": _look_up} if is_normal_form else {"leap": never_leap})
+    lap = Kernel(_urn_lap if by_urn else _plain_lap, forceinline=True).bind(**names)
+    return Kernel(_play, forceinline=True).bind(leap=names["leap"], play_lap=lap)

@@ -15,10 +15,11 @@ RUN = np.dtype(
         ("steps", np.int64),
         ("truncated", np.int64),
         ("stuck_at", np.int64),  # the first record of the menu where no choice could be made, else -1
-        # The loop for actions keeps its place here: the run's first record, latest node, and episodes to go.
+        # The loops keep each run's place here.
         ("base", np.int64),
         ("node", np.uint64),
-        ("lap", np.int64),
+        ("lap", np.int32),
+        ("chosen", np.int32),
     ]
 )
 

@@ -46,6 +46,17 @@ def test_compiled_leaps_equal_interpreted_ones(chain_store, learner):
     assert everything(compiled) == everything(plain)
 
 
+@pytest.mark.parametrize(
+    ("file", "learner"), [("chain_store", "a-cpr"), ("chain_store", "s-cpr"), ("environment1", "monte-carlo")]
+)
+def test_the_loops_count_no_references(examples, monkeypatch, file, learner):
+    """A loop that needs to is compiled again without a word, and is then several times slower."""
+    loops, start = [], training.Training.__init__
+    monkeypatch.setattr(training.Training, "__init__", lambda self, *given: loops.append(self) or start(self, *given))
+    gdl.run(gdl.load(examples / f"{file}.game"), learner, episodes=1, runs=1)
+    assert loops[0]._play.targetoptions["_nrt"] is False
+
+
 def test_a_drawn_seed_is_reported_and_repeats_the_run(chain_store):
     first = gdl.run(chain_store, "a-cpr", episodes=100, runs=5)
     assert everything(gdl.run(chain_store, "a-cpr", episodes=100, runs=5, seed=first.seed)) == everything(first)
