@@ -7,52 +7,53 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from gdl.model.arrays import items_of, starts_of
-from gdl.model.views import ActionSets, ByChoice, View
+from gdl.model.arrays import Ints, items_of, starts_of
+from gdl.model.views import ActionSets, ByChoice, ByPoint, View
 from gdl.report.json import plain
 
-POINTS_AT_ONCE = 1 << 17
+POINTS_AT_ONCE = 1 << 18
 
 
-def write_view(view: View[Any], file: BinaryIO, newline: str) -> None:
-    """Each item is a row of pieces, and the pieces of all rows, end to end, are the JSON."""
-    model = view.model
-    names, labels = _quoted(list(model.points)), _quoted(list(model.labels))
-    opening, closing = (
-        "{}"
-        if isinstance(view, ByChoice)
-        else "[]"
-        if isinstance(view, ActionSets) or view.array.ndim > 1
-        else ("", "")
-    )
+def write_view(view: View[Any], names: pl.Series, file: BinaryIO, newline: str) -> None:
+    """`names` are `quoted`. Each item is a CSV row, of the text before its number and the number, with no line end."""
+    listed = isinstance(view, ActionSets) or view.array.ndim > 1
+    opening, closing = "{}" if isinstance(view, ByChoice) else "[]" if listed else ("", "")
+    labels = pl.Series([""]) if isinstance(view, ByPoint) else quoted([*view.model.labels]).append(pl.Series([""]))
+    labels = labels + ":" if isinstance(view, ByChoice) else labels
+    firsts, others = ((before + labels).str.strip_chars_end() for before in (f": {opening}", ", "))
     file.write(b"{")
     for first in range(0, len(view), POINTS_AT_ONCE):
         points = view.points[first : first + POINTS_AT_ONCE]
-        if isinstance(view, ByChoice | ActionSets):
-            choices = items_of(model.choice_start, points)
-            counts = model.choice_start[points + 1] - model.choice_start[points]
-            if isinstance(view, ActionSets):
-                kept = view.array[choices].astype(bool)
-                choices, counts = choices[kept], np.add.reduceat(kept, starts_of(counts)[:-1], dtype=np.int64)
-            items = labels.gather(model.choice_label[choices])
-            if isinstance(view, ByChoice):
-                items = items + ": " + _numbers(view.array[choices])
-        else:
-            items = _numbers(view.array[points].ravel())
-            counts = np.full(len(points), len(items) // len(points))
-        starts = starts_of(counts)
-        entries = pl.select(items.implode()).select(
-            pl.first().list.slice(pl.lit(pl.Series(starts[:-1])), pl.lit(pl.Series(counts))).list.join(", ")
+        starts, label, numbers = _items(view, points)
+        heads = f"{closing},{newline}  " + names.gather(points) + firsts.gather(label[starts])
+        if not first:
+            heads[0] = heads[0].removeprefix(f"{closing},")
+        text = label + len(heads)
+        text[starts] = np.arange(len(heads))
+        columns = {"text": heads.append(others).gather(text)} | ({} if numbers is None else {"number": numbers})
+        pl.DataFrame(columns).write_csv(
+            file, include_header=False, separator=" ", line_terminator="", quote_style="never"
         )
-        lines = pl.select(
-            pl.concat_str(names.gather(points), pl.lit(": " + opening), entries.to_series(), pl.lit(closing))
-        )
-        file.write(f"{',' if first else ''}{newline}  ".encode())
-        file.write(lines.to_series().str.join(f",{newline}  ").cast(pl.Binary).item())
-    file.write(f"{newline}}}".encode())
+    file.write(f"{closing}{newline}}}".encode())
 
 
-def _quoted(texts: list[str]) -> pl.Series:
+def _items(view: View[Any], points: Ints) -> tuple[Ints, Ints, pl.Series | None]:
+    """Where each point's items start, and their labels and numbers. An empty set has one item, with a blank label."""
+    model = view.model
+    if isinstance(view, ByPoint):
+        numbers = view.array[points].ravel()
+        return np.arange(0, len(numbers), len(numbers) // len(points)), np.zeros(len(numbers), int), _numbers(numbers)
+    choices = items_of(model.choice_start, points)
+    starts = starts_of(model.choice_start[points + 1] - model.choice_start[points])[:-1]
+    if isinstance(view, ByChoice):
+        return starts, model.choice_label[choices], _numbers(view.array[choices])
+    kept = view.array[choices].astype(bool)
+    label = np.where(kept, model.choice_label[choices], len(model.labels))
+    kept[starts] |= ~np.logical_or.reduceat(kept, starts)
+    return starts_of(kept)[starts], label[kept], None
+
+
+def quoted(texts: list[str]) -> pl.Series:
     column = pl.Series(texts, dtype=pl.String)
     odd = column.str.contains(r'["\\\x00-\x1f]').arg_true()
     return ('"' + column + '"').scatter(odd, [json.dumps(texts[i], ensure_ascii=False) for i in odd])
@@ -60,4 +61,6 @@ def _quoted(texts: list[str]) -> pl.Series:
 
 def _numbers(array: NDArray[Any]) -> pl.Series:
     odd = np.flatnonzero(~np.isfinite(array))
+    if not len(odd):
+        return pl.Series(array)
     return pl.Series(array).cast(pl.String).scatter(odd, [json.dumps(each) for each in plain(array[odd])])

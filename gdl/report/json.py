@@ -8,6 +8,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from gdl.model.base import Model
 from gdl.model.views import View
 
 LARGE_VIEW = 20_000
@@ -32,15 +33,18 @@ def plain(value: Any) -> Any:
 
 def write_json(value: Any, file: BinaryIO) -> None:
     """Write `plain(value)` in UTF-8, with a line for each entry of a mapping of mappings or lists."""
-    _write(value, file, "\n")
+    _write(value, file, "\n", {})
     file.write(b"\n")
 
 
-def _write(value: Any, file: BinaryIO, newline: str) -> None:
+def _write(value: Any, file: BinaryIO, newline: str, names: dict[Model, Any]) -> None:
+    """`names` keeps each large model's, from one view to the next."""
     if isinstance(value, View) and len(value) >= LARGE_VIEW and value.array.dtype != object:
-        from gdl.report.columns import write_view
+        from gdl.report.columns import quoted, write_view
 
-        write_view(value, file, newline)
+        if value.model not in names:
+            names[value.model] = quoted(list(value.model.points))
+        write_view(value, names[value.model], file, newline)
         return
     if isinstance(value, View) and len(value):
         lines = (f"{newline}  {_text(name)}: {_text(entry)}" for name, entry in plain(value).items())
@@ -54,7 +58,7 @@ def _write(value: Any, file: BinaryIO, newline: str) -> None:
     before, close = "{}" if keyed else "[]"
     for key, each in value.items() if keyed else enumerate(value):
         file.write(f"{before}{newline}  {_text(str(key)) + ': ' if keyed else ''}".encode())
-        _write(each, file, newline + "  ")
+        _write(each, file, newline + "  ", names)
         before = ","
     file.write(f"{newline}{close}".encode())
 

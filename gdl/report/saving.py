@@ -94,7 +94,7 @@ def _view_frame(views: dict[str, View[Any]]) -> pl.DataFrame:
     import polars as pl
 
     model = next(iter(views.values())).model
-    points = np.unique(np.concatenate([view.points for view in views.values()]))
+    points = np.flatnonzero(np.bincount(np.concatenate([view.points for view in views.values()])))
     counts = model.choice_start[points + 1] - model.choice_start[points]
     # A terminal state has one row, with no action.
     row_point = np.repeat(points, np.maximum(counts, 1))
