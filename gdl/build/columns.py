@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl.build.values import FALSE, TRUE, Env, Truth, Value, holds, make_list, weight
+from gdl.build.values import FALSE, LISTS, TRUE, Env, Truth, Value, holds, make_list, weight
 from gdl.model.arrays import Bools
 
 Array = NDArray[Any]
@@ -115,6 +115,7 @@ class Lists(Column):
 
 
 COLUMNS = frozenset({Scaled, Truths, Coded, Lists})
+COMPOUND = COLUMNS | LISTS
 
 
 def any_column(values: Sequence[Value]) -> bool:
@@ -126,6 +127,8 @@ def width(values: Sequence[Value]) -> int:
 
 
 def list_of(values: Sequence[Value]) -> Value:
+    if COMPOUND.isdisjoint(map(type, values)):
+        return tuple(values)
     return Lists(values, width(values)) if any_column(values) else make_list(values)
 
 

@@ -13,11 +13,12 @@ from gdl.build.columns import COLUMNS, Coded, Unfit, any_column, by_distinct, ei
 from gdl.build.limits import Fault, Meter, add_notes, wants_calls
 from gdl.build.operations import COMPARISONS, OPERATIONS, interval
 from gdl.build.resolution import Resolution, names_in
-from gdl.build.values import FALSE, TRUE, Env, Inexact, Value, check_count, in_call, weight
+from gdl.build.values import FALSE, LISTS, TRUE, Env, Inexact, Value, check_count, in_call, weight
 from gdl.diagnostics import GdlError, Span
 from gdl.syntax import nodes
 
 SMALL = 1 << 62
+TRUTHS = frozenset({TRUE, FALSE})
 ON_INTEGERS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "//": operator.floordiv, "%": operator.mod}
 # The operations that go through a whole list, and which of their arguments it is.
 READS_LIST = {"in": 1, "not in": 1, "==": 0, "!=": 0} | dict.fromkeys(
@@ -186,6 +187,8 @@ class Compiler:
         return Code(lambda env: finish(values(env)), uses_of(operands))
 
     def operation(self, name: str, operands: list[Code], span: Span) -> Code:
+        if name in ("any", "all"):
+            return self.quantifier(name, operands[0], span)
         if name not in ("min", "max") or len(operands) != 2:
             return self.general(OPERATIONS[name], operands, span, name)
         left, right, slow, least = operands[0].run, operands[1].run, self.slow(name, span), name == "min"
@@ -197,6 +200,19 @@ class Compiler:
             return slow((a, b))
 
         return Code(run, uses_of(operands))
+
+    def quantifier(self, name: str, operand: Code, span: Span) -> Code:
+        items, slow, meter = operand.run, self.slow(name, span), self.meter
+        deciding, otherwise = (TRUE, FALSE) if name == "any" else (FALSE, TRUE)
+
+        def run(env: Env) -> Value:
+            values = items(env)
+            if type(values) is tuple and len(values) < meter.left and TRUTHS.issuperset(values):
+                meter.left -= len(values)
+                return deciding if deciding in values else otherwise
+            return slow((values,))
+
+        return Code(run, operand.uses)
 
     def slow(self, name: str, span: Span) -> Callable[[Env], Value]:
         return self.guarded(OPERATIONS[name], span, name)
@@ -220,7 +236,7 @@ class Compiler:
 
         def run(env: Env) -> Value:
             a, b = target(env), position(env)
-            return a[b] if isinstance(a, tuple) and type(b) is int and 0 <= b < len(a) else slow((a, b))
+            return a[b] if type(a) in LISTS and type(b) is int and 0 <= b < len(a) else slow((a, b))
 
         return Code(run, first.uses | second.uses)
 
@@ -309,7 +325,22 @@ class Compiler:
             except Unfit:  # the rows' lists differ in length
                 return by_distinct(lambda *row: run(row), [v if uses >> k & 1 else None for k, v in enumerate(env)])
 
-        return Code(run, uses)
+        if len(head) > 1 or not type(node.loops[0].pattern) is type(node.loops[0].items) is nodes.Name:
+            return Code(run, uses)
+        source, meter = head[0].run, self.meter
+
+        def run_short(env: Env) -> Value:
+            """For one loop over a named list of single values, where `run` would take longer than the items do."""
+            values = source(env)
+            if type(values) is not tuple or len(values) > meter.left or any_column(env):
+                return run(env)
+            meter.left -= len(values)
+            try:
+                return list_of([item(env + each) for each in zip(values)])
+            except Fault as fault:
+                raise fault.at(node.span) from None
+
+        return Code(run_short, uses)
 
 
 def keeping(value: Code, body: Code) -> Code:
