@@ -13,7 +13,7 @@ from gdl.build.columns import COLUMNS, Coded, Unfit, any_column, by_distinct, ei
 from gdl.build.limits import Fault, Meter, add_notes, wants_calls
 from gdl.build.operations import COMPARISONS, OPERATIONS, interval
 from gdl.build.resolution import Resolution, names_in
-from gdl.build.values import FALSE, LISTS, TRUE, Env, Inexact, Value, check_count, in_call, weight
+from gdl.build.values import FALSE, TRUE, Env, Inexact, Value, check_count, in_call, weight
 from gdl.diagnostics import GdlError, Span
 from gdl.syntax import nodes
 
@@ -236,7 +236,7 @@ class Compiler:
 
         def run(env: Env) -> Value:
             a, b = target(env), position(env)
-            return a[b] if type(a) in LISTS and type(b) is int and 0 <= b < len(a) else slow((a, b))
+            return a[b] if isinstance(a, tuple) and type(b) is int and 0 <= b < len(a) else slow((a, b))
 
         return Code(run, first.uses | second.uses)
 
@@ -336,7 +336,7 @@ class Compiler:
                 return run(env)
             meter.left -= len(values)
             try:
-                return list_of([item(env + each) for each in zip(values)])
+                return list_of([item((*env, value)) for value in values])
             except Fault as fault:
                 raise fault.at(node.span) from None
 
