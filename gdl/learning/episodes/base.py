@@ -44,7 +44,7 @@ class Judge(Protocol):
     def policies(self, memory: Records, runs: Records) -> Floats:
         """Runs × choices."""
 
-    def scores(self, policies: Floats, final: bool) -> dict[str, Floats]:
+    def scores(self, memory: Records, runs: Records, policies: Floats, final: bool) -> dict[str, Floats]:
         """Metrics for each run. In the end, also `start_value` and any arrays of runs × points."""
 
     def notes(self, runs: Records) -> list[str]: ...
@@ -209,7 +209,7 @@ class _Study:
             memory, runs = training.memory[block], training.runs[block]
             health.require_sound(self.layout, rules, memory, runs, block.start)
             policies = self.judge.policies(memory, runs)
-            rows, sums = self.judge.scores(policies, kept is not None), {}
+            rows, sums = self.judge.scores(memory, runs, policies, kept is not None), {}
             if kept is not None:
                 kept[block] = policies
                 wide = [name for name in rows if rows[name].ndim > 1 and name != "start_value"]

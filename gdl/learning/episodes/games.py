@@ -16,6 +16,7 @@ from gdl.learning.episodes import action_loop, health, strategy_loop
 from gdl.learning.episodes.action_loop import MOST_PLAYERS, PlayTree, Shape
 from gdl.learning.episodes.base import EpisodeLearner, Judge, Records
 from gdl.learning.episodes.layout import Layout
+from gdl.learning.episodes.mixtures import Mixtures
 from gdl.learning.episodes.problems import TOO_MANY_PLAYERS
 from gdl.learning.episodes.rules import Rules, missing_rule, rule_of
 from gdl.learning.episodes.sampling import by_weight, shares, window
@@ -115,14 +116,17 @@ class GameJudge:
     def __init__(self, layout: Layout, loop: Loop) -> None:
         self._layout, self._loop, self._game = layout, loop, layout.model
         self._recalls = properties.perfect_recall.holds(self._game)
+        self._mixtures = Mixtures(layout) if isinstance(layout, Strategies) and not self._recalls else None
         solved = properties.perfect_information.holds(self._game) and analysis.subgame_perfect(self._game)
         self._equilibrium = solved if solved and solved.unique else None
         self._draws = 0 if loop.rules.decisive else max(32, min(1024, 10**5 // max(layout.size, 1)))
         self.steps = float(self._game.payoffs.size + layout.size * (1 + self._draws))
 
     def policies(self, memory: Records, runs: Records) -> Floats:
-        weights = self._tally(memory, runs) if self._draws else memory["weight"]
-        return shares(self._game.choice_start, self._layout.by_choice(weights))
+        return shares(self._game.choice_start, self._layout.by_choice(self._weights(memory, runs)))
+
+    def _weights(self, memory: Records, runs: Records) -> Floats:
+        return self._tally(memory, runs) if self._draws else memory["weight"]
 
     def _tally(self, memory: Records, runs: Records) -> Floats:
         # Copies, so that being measured changes no run; and a stream apart from the one that it will play with.
@@ -138,20 +142,26 @@ class GameJudge:
     def _asking(self) -> Kernel[Any]:
         return Kernel(_ask).bind(**self._loop.rules.kernels())
 
-    def scores(self, policies: Floats, final: bool) -> dict[str, Floats]:
+    def scores(self, memory: Records, runs: Records, policies: Floats, final: bool) -> dict[str, Floats]:
         game, equilibrium, scores = self._game, self._equilibrium, {}
         if equilibrium:
             scores["spe_path_probability"] = analysis.spe_path_probability(game, equilibrium, policies)
         if self._recalls:
             scores["nash_conv"] = analysis.nash_conv(game, policies)
-        if final:
+        if final and self._mixtures:
+            mixed = shares(self._layout.start, self._weights(memory, runs))
+            scores["start_value"] = self._mixtures.expected_payoffs(mixed)
+        elif final:
             scores["start_value"] = analysis.expected_payoffs(game, policies)
         if final and equilibrium:
             scores["path_probabilities"] = analysis.path_probabilities(game, equilibrium, policies)
         return scores
 
     def notes(self, runs: Records) -> list[str]:
-        return [f"Each run's policy is estimated from {self._draws:,} draws."] if self._draws else []
+        notes = [f"Each run's policy is estimated from {self._draws:,} draws."] if self._draws else []
+        if self._mixtures:
+            notes.append("The start value is what the strategies earn. Recall is imperfect, so the policy may not.")
+        return notes
 
 
 choose: Any = None  # bound for each learner

@@ -91,7 +91,7 @@ class MdpJudge:
         best = np.repeat(np.maximum.reduceat(values, starts[:-1], axis=1), np.diff(starts), axis=1)
         return shares(starts, (values == best).astype(float))
 
-    def scores(self, policies: Floats, final: bool) -> dict[str, Floats]:
+    def scores(self, memory: Records, runs: Records, policies: Floats, final: bool) -> dict[str, Floats]:
         values = np.array([self._value(policy) for policy in policies])
         with np.errstate(invalid="ignore"):
             gaps = np.where(values >= self._best, 0, self._best - values)

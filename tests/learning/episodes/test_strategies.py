@@ -34,6 +34,31 @@ def test_each_reduced_strategy_stands_for_the_full_ones_that_play_alike(game):
         assert found == Counter(reachable_choices(game, player, strategy) for strategy in full)
 
 
+def pure_payoffs(game, choices, node=0):
+    followed = [child for child in game.children(node) if game.node_choice[child] in {-1, *choices}]
+    if not followed:
+        return game.payoffs[node]
+    return sum(game.node_probability[child] * pure_payoffs(game, choices, child) for child in followed)
+
+
+@given(games(decisions=6, forgetful=True))
+def test_the_start_value_is_what_the_mixtures_earn_with_any_recall(game):
+    result, layout = gdl.run(game, "s-cpr", shift="auto", episodes=5, seed=1, debug=True), Strategies(game)
+    plays, (weights,) = layout.by_choice(np.eye(layout.size)), result.each_run["weight"]
+    shares = weights / np.bincount(layout.player, weights)[layout.player]
+    expected = sum(
+        shares[list(profile)].prod() * pure_payoffs(game, np.flatnonzero(plays[list(profile)].sum(axis=0)))
+        for profile in product(*map(range, layout.start[:-1], layout.start[1:]))
+    )
+    assert result.start_value == pytest.approx(expected)
+
+
+def test_no_mixture_of_strategies_takes_the_absent_minded_driver_home(examples):
+    """Only one who exits at the second junction but not the first gets 4. Otherwise exiting pays 0, and going on 1."""
+    result = gdl.run(gdl.load(examples / "absent_minded.game"), "s-cpr", episodes=10, seed=1, debug=True)
+    assert result.start_value == pytest.approx([result.policy.array.max()])
+
+
 @attrs.frozen
 class Fixed(gdl.StrategyLearner):
     """Always plays one strategy, and keeps the last payoff."""
