@@ -31,6 +31,7 @@ def cut_large_sheet(sheet: Sheet) -> Cells | None:
     numbers = pl.concat([column["prob"], column["reward"]])
     if numbers.dtype == pl.String and (column["prob"] == sheet.headings[sheet.columns["prob"]].text).any():
         return None
+    others = set(range(frame.width)) - set(sheet.columns.values())
     # polars lets go of the interpreter, so the states, which are the most work, are coded alongside the rest.
     with ThreadPoolExecutor(1) as pool:
         states = pool.submit(_coded, pl.concat([column["state"], column["next"]]))
@@ -41,7 +42,7 @@ def cut_large_sheet(sheet: Sheet) -> Cells | None:
             numbers=_coded(numbers.gather(np.flatnonzero(np.isnan(decimals)))),
             decimals=decimals,
             separator=sheet.separator,
-            warnings=sheet.ignored({at for at, cells in enumerate(frame) if cells.null_count() < len(frame)}),
+            warnings=sheet.ignored({at for at in others if frame[:, at].str.contains(r"\S").any()}),
             states=states.result(),
         )
 

@@ -19,8 +19,10 @@ from gdl.tables.sheets import cut_sheet, find_header
 # Below this many characters, Python has read the file before polars is imported.
 LARGE_SHEET = 1_000_000
 
-_SPELT = re.compile(r"(?:(?:[A-Za-z_][A-Za-z0-9_]*+(?:\(-?[0-9]++(?:, -?[0-9]++)*+\))?+|(?:-(?!0))?[0-9]{1,99}+)\0)*+")
+_WHOLE = "(?:-(?!0))?[0-9]{1,99}+"
+_SPELT = re.compile(rf"(?:(?:[A-Za-z_][A-Za-z0-9_]*+(?:\({_WHOLE}(?:, {_WHOLE})*+\))?+|{_WHOLE})\0)*+")
 _CALL = re.compile(r"(\w+)\(([^\"()]*)\)")
+_NUMERAL_ARGUMENT = re.compile(r"(?:(?<=[(\[])|(?<=, ))[-+.0-9][-+./0-9eE]*+(?=[,\])])")
 _DEFUSED = re.compile(r"'+[-=+@#]")
 
 
@@ -81,6 +83,7 @@ def sheet_name(cell: str) -> str:
 def _bare_name(word: str) -> str:
     if call := _CALL.fullmatch(word):
         word = f"{call[1]}({', '.join(map(str.strip, call[2].split(',')))})"
+        word = _NUMERAL_ARGUMENT.sub(lambda numeral: spell_label(numeral[0]), word)
     return spell_label(word)
 
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Iterable
 from functools import partial
 from itertools import islice
 
@@ -21,6 +22,7 @@ SEPARATORS = ",;\t|"
 MOST_TITLE_LINES = 100
 WIDEST_SHEET = 1000
 _INDEX = re.compile(r"|#|unnamed: \d+|index|id|row|no\.?|\.\.\.\d+", re.IGNORECASE)
+_COMMENT = re.compile(r" *#[^\S\n]")
 _REMARKS = re.compile(r"(note|comment|remark|description)s?", re.IGNORECASE)
 
 
@@ -97,14 +99,22 @@ def cut_sheet(sheet: Sheet) -> Cells:
     flat: list[str] = []
     lines: list[int] = []
     errors: list[Diagnostic] = []
+    line = 0
 
     def spans(line: int) -> list[Span]:
         offset = body.source.line_starts[body.line - 1 + line]
         return [Span(body.source, *cell) for cell in bounds(mark, body.source.text, offset)]
 
-    reader, line = csv.reader(io.StringIO(body.text), delimiter=mark, skipinitialspace=True), 0
+    # The blank line makes even the last row run on if it leaves a quote open.
+    texts: Iterable[str] = io.StringIO(body.text + "\n\n")
+    if "#" in body.text:  # a quote in a comment opens nothing
+        texts = ("" if number == line and _COMMENT.match(text) else text for number, text in enumerate(texts))
+    reader = csv.reader(texts, delimiter=mark, skipinitialspace=True)
     try:
         for cells in reader:
+            if reader.line_num > line + 1 and (quote := _open_quote(sheet, line)):
+                errors.append(BAD_CELL.at(quote, "this quote is never closed", "close it, or delete it"))
+                break
             if cells and cells[0][:1] == "#" and cells[0][1:2].isspace():
                 cells = []
             fits = len(cells) == width or (len(cells) >= needed and not "".join(cells[width:]).strip())
@@ -130,6 +140,15 @@ def cut_sheet(sheet: Sheet) -> Cells:
     return attrs.evolve(Cells.of(flat, width, sheet.layout(np.array(lines)), mark), warnings=sheet.ignored(filled))
 
 
+def _open_quote(sheet: Sheet, line: int) -> Span | None:
+    """The quote of a row that does not close at the end of a cell, and so would swallow the rows below."""
+    source, mark = sheet.body.source, re.escape(sheet.separator)
+    cell = rf' *+(?:"(?:[^"]++|"")*+" *+|(?!")[^{mark}\n]*+)'
+    row = re.compile(rf'(?:{cell}{mark})*+(?!{cell}(?:\n|\Z)) *+(")')
+    found = row.match(source.text, source.line_starts[sheet.body.line - 1 + line])
+    return found and Span(source, *found.span(1))
+
+
 def _perhaps_a_comment(flat: list[str], sheet: Sheet) -> int | None:
     """The first row to begin with a #, unless all do or that cell is a state that some row leads to."""
     width = len(sheet.headings)
@@ -153,5 +172,5 @@ def _unfit(cells: list[Span], sheet: Sheet, fits: bool) -> Diagnostic:
     if len(cells) > len(sheet.headings):
         fix = f"put a cell that has {sheet.separator!r} in quotes, or write decimals with a point"
     else:
-        fix = "fill every column and close every quote, or remove the row if it is a note"
+        fix = "fill every column, or remove the row if it is a note"
     return wrong_count(cells, len(sheet.headings), fix)

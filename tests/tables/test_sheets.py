@@ -7,6 +7,7 @@ from gdl.diagnostics import Source
 from gdl.loading import read_model
 
 HEADER = "state,action,next,prob,reward\n"
+NOTED = "state,action,next,prob,reward,notes\n"
 BODY = "01,go,1,0.25,1234.5\n01,go,01,0.75,-2\n1,stay put,1,1,0\n"
 ROWS = [["01", 1, "go", 0.25, 1234.5], ["01", "01", "go", 0.75, -2], [1, 1, "stay put", 1, 0]]
 SEMICOLONS = (HEADER + BODY).replace(",", ";").replace(".", ",")
@@ -37,6 +38,9 @@ SAVED = {
     "index twice": each_line(lambda number, line: f"{number},{number},{line}" if number else f",Unnamed: 0,{line}"),
     "empty columns": each_line(lambda _, line: f",{line},,"),
     "notes": each_line(lambda number, line: line + (',"two\nlines"' if number else ",Notes")),
+    "quote in a comment": HEADER + '# as she said, "go\n' + BODY,
+    "hash in a note": each_line(lambda number, line: line + (',"two\n# lines" ' if number else ",Notes")),
+    "quoted empty column": each_line(lambda _, line: line + ',""'),
     "header words": "STATE,Action,Next State,Probability,R\n" + BODY,
     "header again": HEADER + BODY.replace("\n", "\n" + HEADER, 1),
     "comment": HEADER + "# by hand, today\n" + BODY,
@@ -95,6 +99,9 @@ def test_the_rest_of_the_file_settles_a_doubtful_number(rows, reward, large):
         (HEADER + "u,go,u,1,inf", 2, "inf", "not a number"),
         (HEADER + "u,go,u,1,", 2, "", "`reward` cell is empty"),
         (HEADER + "u,go,u,0.5,0\n,,u,0.5,1", 3, "", "`state` cell is empty"),
+        (NOTED + 'u,go,u,1,0,"cheap\nu,stay,u,1,5,dear\n', 2, '"', "never closed"),
+        (NOTED + 'u,go,u,1,0,"cheap\nu,stay,u,1,5,"dear\nu,wait,u,1,2,\n', 2, '"', "never closed"),
+        (HEADER + 'u,go,u,1,0\n"u,stay,u,1,5', 3, '"', "never closed"),
         (HEADER + "u,go,u,1,2,5", 2, "5", "6 cells"),
         (HEADER + "u,go,u,1,0\nTotal,,,,7", 3, "", "total"),
         ("title\n" + HEADER + 'up,go,up,1,0\n\nup,stay,"upp",1,0', 5, "upp", "did you mean `up`"),
