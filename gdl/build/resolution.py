@@ -188,6 +188,10 @@ class Resolution:
             fix = "declare it above; nothing can be defined in terms of itself"
             self.report(problems.UNDEFINED_NAME, use, message, fix, Note("it is declared here", later.span))
             return
+        if word == "_":
+            fix = "write the value out; `_` is what is left only as the whole of the last probability in `chance`"
+            self.report(problems.UNDEFINED_NAME, use, "`_` has no value here", fix)
+            return
         if word in FROM_ELSEWHERE:
             self.report(problems.UNDEFINED_NAME, use, f"`{word}` is not defined", FROM_ELSEWHERE[word])
             return

@@ -76,3 +76,29 @@ def test_a_random_policy_keeps_its_probabilities():
     rules = "start s(0)\nstate s(n) = choose { l -> s(1 - n); r -> (1) }\n"
     mdp = built(HEAD + rules + "policy p { s(0) -> l; s(n) -> chance { n / 4 -> l; _ -> r } }")
     assert mdp.policies["p"].tolist() == [1, 0, 0.25, 0.75]
+
+
+STOCK = 'start s("low")\nstate s(level) = choose { buy -> s("high"); sell -> s("low") }\n'
+STOCK_TABLE = """table {
+  s       a    next    p r
+  s(low)  buy  s(high) 1 0
+  s(low)  sell s(low)  1 0
+  s(high) buy  s(high) 1 0
+  s(high) sell s(low)  1 0
+}
+"""
+
+
+@pytest.mark.parametrize("model", [STOCK, STOCK_TABLE])
+def test_a_policy_cannot_take_a_word_without_its_quotes_for_a_variable(model):
+    error = refusal(HEAD + model + "policy p { s(high) -> sell; _ -> buy }")
+    assert (error.code, error.span.text) == ("N004", "high")
+    for branches in ('s("high") -> sell; s(other) -> buy', 's(high) -> if high == "high" then sell else buy'):
+        assert built(f"{HEAD}{model}policy p {{ {branches} }}").policies["p"].tolist() == [1, 0, 0, 1]
+
+
+@pytest.mark.parametrize("guard", ["if count > 0", "for _ in 1..count"])
+def test_a_policy_branch_that_the_parameters_leave_out_is_no_slip(guard):
+    text = f'{HEAD}param count = 0\n{STOCK}policy p {{ {guard} {{ s("none") -> sell }}; _ -> buy }}'
+    assert built(text).warnings == ()
+    assert [warning.code for warning in built(text, count=1).warnings] == ["D010"]

@@ -72,6 +72,7 @@ def test_states_know_their_places():
         ("s a next p r\nu go u 1/2 0\nu stay u 1 0\nu go u 1/3 1\n", 6, "1/2", "5/6"),
         ("s a next p r\nu go u 1.5 0\nu go u -0.5 1\n", 7, "-0.5", "negative"),
         ("s a next p r\nu go u 1 prize\n", 6, "prize", "`price`"),
+        ("s a next p r\nu go u _ 0\n", 6, "_", "`chance`"),
         ("s a next p r\nu go u 1 1e999\n", 6, "1e999", "large"),
         ("s | a | next | p | r\nu | | u | 1 | 0\n", 6, "", "`action` cell is empty"),
         ("s, a, next, p, r\nu, go, u, 1,\n", 6, "", "`reward` cell is empty"),
@@ -117,3 +118,10 @@ def test_a_damaged_table_gives_an_mdp_or_a_diagnostic_with_a_place(mark, data):
 def test_the_size_limit_holds():
     with pytest.raises(gdl.GdlError, match="max-size"):
         load("s a next p r\nu go u 1 0\nu stay u 1 0\n", max_size=1)
+
+
+def test_a_number_has_one_spelling_as_an_argument():
+    rows = "s a next p r\nc(0.50) bid(2.0) c(.5) 1/2 0\nc(1/2) bid(2) d([1.0,01]) 1/2 0\n"
+    mdp = load(rows, '\nstart c(0.5)\nterminal d([1, "01"])\npolicy all { c(0.5) -> bid(2) }')
+    assert mdp.transitions("c(1/2)", "bid(2)") == {"c(1/2)": 0.5, "d([1, 01])": 0.5}
+    assert load("s a next p r\nc(-0) go c(0) 1 0\n").states == ["c(0)"]

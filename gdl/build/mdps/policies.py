@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 import attrs
@@ -21,6 +21,7 @@ from gdl.build.columns import (
     mask_of,
     rows_of,
     spread,
+    tabled,
     take,
 )
 from gdl.build.limits import Fault, add_notes
@@ -49,6 +50,7 @@ class _Case:
     label: nodes.Label
     variable: Evaluate | None
     patterns: list[Pattern]
+    binders: list[nodes.Name]
     step: Step
     has_matched: bool = False
 
@@ -85,7 +87,6 @@ class _Picker(Way):
 class Policy:
     def __init__(self, program: Program, mdp: Mdp, node: nodes.Policy) -> None:
         self.program, self.mdp, self.node = program, mdp, node
-        self.cases: list[_Case] = []
         self.picks: list[tuple[Array, Value]] = []
         self.label_numbers = {text: number for number, text in enumerate(mdp.labels)}
 
@@ -98,12 +99,13 @@ class Policy:
         covered = np.zeros(len(mdp.states), bool)
         for case, env, _ in options:
             for states, bound in self._matches(case, env):
+                self._check_binders(case, bound, len(states))
                 case.has_matched |= not covered[states].all()
                 rows = np.flatnonzero(~(covered[states] | mdp.is_terminal[states]))
                 covered[states] = True
                 if len(rows):
                     self._run(case, states[rows], env + take(bound, rows))
-        self._check(np.flatnonzero(~(covered | mdp.is_terminal)))
+        self._check(np.flatnonzero(~(covered | mdp.is_terminal)), dict.fromkeys(case for case, _, _ in options))
         weights = stored(0, len(mdp.choice_label), program.exact)
         if self.picks:
             choices, probabilities = zip(*self.picks, strict=True)
@@ -113,13 +115,27 @@ class Policy:
             weights[choice[example]] = stored(total, len(example), program.exact)
         return weights
 
-    def _check(self, uncovered: Array) -> None:
+    def _check_binders(self, case: _Case, bound: Env, size: int) -> None:
+        """The state `s("low")` is printed as `s(low)`, which as a pattern would match every state."""
+        for binder, value in zip(case.binders, bound, strict=True):
+            word = binder.name
+            if word != "_" and id(binder) not in self._used and word in tabled(value, size)[1]:
+                message = f'this would bind `{word}`, and so match any value, not just "{word}"'
+                fix = f'write `"{word}"` for the word itself, or `_` for any value'
+                raise problems.UNQUOTED_STRING.error(binder.span, message, fix)
+
+    @cached_property
+    def _used(self) -> set[int]:
+        return {id(definition) for _, definition in self.program.expressions.names.references}
+
+    def _check(self, uncovered: Array, tried: Iterable[_Case]) -> None:
+        """`tried` lacks the branches that an `if` or `for` leaves out at these parameters."""
         if len(uncovered):
             others = f", nor {counted(len(uncovered) - 1, 'other state')}" if len(uncovered) > 1 else ""
             message = f"the policy `{self.node.name.word}` does not cover `{self.mdp.states[uncovered[0]]}`{others}"
             fix = "add a branch, such as `_ -> …` for all the rest"
             raise problems.UNCOVERED_STATE.error(self.node.name.span, message, fix)
-        for case in self.cases:
+        for case in tried:
             if not (case.has_matched or case.is_default):
                 message = "this branch never applies: it matches no state, or only those that an earlier branch takes"
                 self.program.warn(
@@ -140,8 +156,7 @@ class Policy:
         patterns = [pattern(part) for part in label.arguments]
         variable = compiler.variable(label).run if isinstance(compiler.names.definition(label), nodes.Name) else None
         step = self.program.steps.step(branch.step, compiler.bind(binders, depth))
-        self.cases.append(_Case(label, variable, patterns, step))
-        return self.cases[-1]
+        return _Case(label, variable, patterns, binders, step)
 
     def _matches(self, case: _Case, env: Env) -> Iterator[tuple[Array, Env]]:
         """Groups of states that a branch matches, with the values that it binds."""
