@@ -34,7 +34,8 @@ class Option:
 
     def convert(self, value: Any, field: attrs.Attribute[Any]) -> Any:
         if value is self.default or (isinstance(value, str) and value in self.words):
-            return value
+            # In a compiled rule, whole numbers wrap around, and 2 ** -1 is 0.
+            return float(value) if self.kind is float and isinstance(value, int) else value
         try:
             return self._checked(value)
         except (ValueError, TypeError, KeyError, ArithmeticError):

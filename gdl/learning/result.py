@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from gdl.diagnostics import Diagnostic
 from gdl.files import PathLike
 from gdl.model.base import Model
-from gdl.model.views import ActionSets, ByChoice, ByPoint
+from gdl.model.views import ActionSets, ByChoice, ByPoint, View
 from gdl.version import __version__
 
 
@@ -115,3 +115,26 @@ class Result:
         from gdl.report.notebook import result_html
 
         return result_html(self)
+
+
+def malformations(result: Result, model: Model) -> Iterator[str]:
+    """What a learner has filled in that cannot be shown, or would be shown wrongly."""
+    kinds = {"policy": ByChoice, "q_values": ByChoice, "optimal_actions": ActionSets, "values": ByPoint}
+    views = {name: getattr(result, name) for name in kinds}
+    for name, view in views.items():
+        if not isinstance(view, kinds[name] | None):
+            yield f"`{name}` is of type {type(view).__name__}, not a gdl.{kinds[name].__name__}"
+    for name, view in [*views.items(), *result.extra.items()]:
+        if isinstance(view, View):
+            size, shape = len(model.points if isinstance(view, ByPoint) else model.choice_label), view.array.shape
+            if (shape[:-1] if isinstance(view, ByPoint) and len(shape) > 1 else shape) != (size,):
+                yield f"`{name}` has the shape {shape}, not ({size},)"
+    for name, metric in result.metrics.items():
+        if not (isinstance(metric, Mapping) and "mean" in metric):
+            yield f"the metric `{name}` is not a dict with a `mean`"
+    for name, curve in result.curves.items():
+        has_mean = isinstance(curve, Mapping) and "mean" in list(curve)[1:]
+        if not has_mean or len({len(column) for key, column in curve.items() if key != "labels"}) > 1:
+            yield f"the curve `{name}` is not a dict of an axis and a `mean` as long"
+    if isinstance(result.notes, str):
+        yield "`notes` is one text, not a list of them"

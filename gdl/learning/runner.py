@@ -11,9 +11,9 @@ import attrs
 from gdl.diagnostics import Diagnostic, GdlError, Problem, suggest, usage_error
 from gdl.learning.faults import LEARNER_FAILED, blaming
 from gdl.learning.learner import WRONG_KIND, Context, Learner
-from gdl.learning.options import count
+from gdl.learning.options import count, option_of
 from gdl.learning.registry import check_declarations, find, learners, name_of
-from gdl.learning.result import Result
+from gdl.learning.result import Result, malformations
 from gdl.model.base import Model
 
 LEFT_OUT = Problem("L007", "left-out", "A default learner does not suit the model.", severity="note")
@@ -124,7 +124,7 @@ def refusals_and_warnings(learner: Learner, model: Model) -> list[Diagnostic]:
 def configure(wanted: Iterable[Wanted], options: Mapping[str, Any]) -> list[Named]:
     """The learners with their options. `OPTION` goes to all that have it, and `LEARNER.OPTION` to one."""
     named = [_resolve(each) for each in wanted]
-    fields = {name: [field.alias for field in attrs.fields(kind) if field.init] for name, kind, _ in named}
+    fields = {name: {field.alias: field for field in attrs.fields(kind) if field.init} for name, kind, _ in named}
     settings: dict[str, dict[str, Any]] = {name: {} for name in fields}
     for key in sorted(options, key=lambda key: "." in key):  # so one learner's own setting wins
         owner, _, option = key.rpartition(".")
@@ -137,7 +137,9 @@ def configure(wanted: Iterable[Wanted], options: Mapping[str, Any]) -> list[Name
             fix = suggest(option, known) or "leave it out"
             raise usage_error(f"there is no option `{option}` for {' or '.join(owners)}", fix)
         for name in takers:
-            settings[name][option] = options[key]
+            field, value = fields[name][option], options[key]
+            is_unread = isinstance(value, str) and not field.converter  # a plain field would take "false" for true
+            settings[name][option] = option_of(field).convert(value, field) if is_unread else value
     made = []
     for name, kind, given in named:
         with blaming(name, f"check its options: `gdl learners {name}` lists them"):
@@ -184,6 +186,8 @@ def run_one(
         result = learner.run(model.exact() if exact else model.rounded(), context)
     if not isinstance(result, Result):
         raise LEARNER_FAILED.error(None, f"{name} returned {type(result).__name__}", "return a gdl.Result from `run`")
+    if fault := next(malformations(result, model), ""):
+        raise LEARNER_FAILED.error(None, f"in the result of {name}, {fault}", "mend the learner, or tell its author")
     for warning in result.warnings:
         _about(name, warning).warn()
     options = attrs.asdict(learner, recurse=False)

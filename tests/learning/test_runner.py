@@ -97,3 +97,33 @@ def test_slips_in_a_learners_class_are_named(examples):
         gdl.run(game, Undecorated())
     with pytest.raises(gdl.GdlError, match="needs must be a tuple of properties"):
         gdl.run(game, Needy)
+
+
+def test_a_number_option_is_a_float_and_plain_fields_are_read_from_text(game):
+    @attrs.frozen
+    class Plain(Echo):
+        size: float = 0.5
+        fading: bool = True
+
+    options = gdl.run(game, Plain, size="2", fading="false").options
+    assert [repr(options[name]) for name in ("rate", "size", "fading")] == ["1.0", "2.0", "False"]
+
+
+@pytest.mark.parametrize(
+    ("parts", "said"),
+    [
+        (lambda game: {"policy": game.uniform_policy()}, "`policy` is of type ndarray, not a gdl.ByChoice"),
+        (lambda game: {"extra": {"w": gdl.ByChoice(game, [[1] * 4] * 4)}}, r"`w` has the shape \(4, 4\), not \(4,\)"),
+        (lambda game: {"values": gdl.ByPoint(game, [1])}, r"`values` has the shape \(1,\), not \(2,\)"),
+        (lambda game: {"metrics": {"gap": 0.5}}, "the metric `gap`"),
+        (lambda game: {"curves": {"gap": [1, 2]}}, "the curve `gap`"),
+        (lambda game: {"notes": "Done."}, "`notes`"),
+    ],
+)
+def test_a_malformed_result_is_named(game, parts, said):
+    class Malformed(gdl.Learner):
+        def run(self, model, context):
+            return gdl.Result(**parts(model))
+
+    with pytest.raises(gdl.GdlError, match=said):
+        gdl.run(game, Malformed)

@@ -214,9 +214,7 @@ class _Study:
                 kept[block] = policies
                 wide = [name for name in rows if rows[name].ndim > 1 and name != "start_value"]
                 sums = {"policy": policies.sum(axis=0)} | {name: rows.pop(name).sum(axis=0) for name in wide}
-            return rows | {
-                name: np.asarray(row) for name, row in self.learner.measure(self.layout, memory).items()
-            }, sums
+            return rows | self._own_measures(memory), sums
 
         # Sums are added block by block, so the blocks must not depend on the number of threads.
         size = max(8, BLOCK // max(self.layout.size, len(self.layout.model.choice_label), 1))
@@ -226,3 +224,12 @@ class _Study:
             {name: np.concatenate([block[name] for block in rows]) for name in rows[0]},
             {name: np.sum([block[name] for block in sums], axis=0) for name in sums[0]},
         )
+
+    def _own_measures(self, memory: Records) -> dict[str, Floats]:
+        found = {name: np.asarray(rows) for name, rows in self.learner.measure(self.layout, memory).items()}
+        by_run, by_choice = (len(memory),), (len(memory), len(self.layout.model.choice_label))
+        for name, rows in found.items():
+            if rows.shape not in (by_run, by_choice):
+                message = f"`measure` gave `{name}` the shape {rows.shape}, not {by_run} or {by_choice}"
+                raise BAD_RULE.error(None, message, "give a number for each run, or runs × choices")
+        return found

@@ -17,7 +17,7 @@ import numpy as np
 
 from gdl.diagnostics import GdlError, Span
 from gdl.kernels import Kernel, globals_of, names_in, reached
-from gdl.learning.episodes.problems import BAD_RULE, RULE_RAISED
+from gdl.learning.episodes.problems import BAD_CHOICE, BAD_RULE, RULE_RAISED
 from gdl.learning.episodes.slips import DEBUG, definition, uncompilable
 from gdl.learning.faults import python_line
 
@@ -120,6 +120,8 @@ class Rules:
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in files]
         if frames:
             span = python_line(frames[-1].filename, frames[-1].lineno or 0)
+        elif isinstance(error, TypeError) and "None" in str(error) and (span := self.place("choose")):
+            return BAD_CHOICE.error(span, "`choose` returned None", "end every path through it with a `return`")
         else:
             span = definition(authored[0]) if authored else None
         fix = "put breakpoint() before that line to look around" if self.debug else DEBUG

@@ -25,6 +25,7 @@ class _Mention(NamedTuple):
     """The name before it, as in `opt.decay`."""
     code: CodeType
     line: int
+    is_stored: bool
 
     @property
     def span(self) -> Span | None:
@@ -56,6 +57,9 @@ def uncompilable(
         span, cause = uses[0].span, f"`{undefined[1]}` is not defined"
     elif "yield in a closure" in text and (uses := [each for each in mentions if each.code.co_name == "<genexpr>"]):
         span, cause, fix = uses[0].span, "it has a generator", "write a loop, or `actions.weight.sum()` for a total"
+    elif whole := re.search(r"No definition for lowering .*array\(Record.*\)\.(\w+) = ", text):
+        span = next((mention.span for mention in mentions if mention.name == whole[1] and mention.is_stored), None)
+        cause, fix = f"`{whole[1]}` of all the records is assigned as a whole", f"write `actions.{whole[1]}[:]`"
     elif not (span := _named_line(text, authored)) and choosers and "No implementation of" in text:
         # The rules compiled, so the loop cannot use what came back.
         span, cause = definition(choosers[0]), "`choose` must always return a whole number"
@@ -73,7 +77,9 @@ def _mentions(code: CodeType) -> Iterator[_Mention]:
         elif instruction.positions and instruction.positions.lineno:
             # From Python 3.13, one instruction may load two names.
             owner = before.argval[-1] if isinstance(before.argval, tuple) and before.argval else before.argval
-            yield _Mention(instruction.argval, owner, code, instruction.positions.lineno)
+            yield _Mention(
+                instruction.argval, owner, code, instruction.positions.lineno, instruction.opname == "STORE_ATTR"
+            )
 
 
 def _no_option(name: str, settings: Mapping[str, Any]) -> tuple[str, str]:

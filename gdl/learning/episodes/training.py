@@ -110,6 +110,7 @@ class Training:
     def _replayed(self, error: Exception, memory: Any, runs: Any, target: int) -> Exception:
         """Compiled code knows no lines. So go on in plain Python for a moment, to meet the same exception there."""
         if not self._context.debug:
+            runs["lap"] = 0  # the exception left an episode in mid-step
             timer = threading.Timer(1, self._stop.fill, [1])
             timer.start()
             try:

@@ -32,6 +32,7 @@ def refusal(model, learner, **settings):
         ("actions[chosen] += payoff", "a record stands where a number is needed", ".weight"),
         ("actions[0].weight = sum(each.weight for each in actions)", "generator", "loop"),
         ("actions[0].weight = statistics.mean([payoff])", "cannot use `statistics.mean`", "--debug"),
+        ("actions.weight *= 0.9", "assigned as a whole", "`actions.weight[:]`"),
         ('print(f"{payoff:.2f}")', "f-string", "--debug"),
     ],
 )
@@ -57,6 +58,26 @@ def test_an_exception_is_blamed_at_its_line(chain_store, rule_file, line, cause,
     found = refusal(chain_store, rule_file(line), debug=debug)
     assert (found.name, found.span.text) == ("rule-raised", line)
     assert cause in found.message
+
+
+def test_a_rule_that_forgets_terminal_states_is_blamed_at_its_line(examples, rule_file):
+    line = "actions[chosen].value = next_actions[0].value"
+    found = refusal(gdl.load(examples / "environment1.game"), rule_file(line, base="MdpLearner"))
+    assert (found.span.text, found.message.endswith("size 0")) == (line, True)
+
+
+@pytest.mark.parametrize("debug", [False, True])
+def test_a_choose_that_may_not_return_is_blamed(chain_store, rule_file, debug):
+    found = refusal(chain_store, rule_file(choose="if run.played < 3: return 0"), debug=debug)
+    assert (found.message, found.span.text) == ("`choose` returned None", "def choose(actions, run, opt):")
+
+
+def test_a_measure_that_is_not_one_for_each_run_is_refused(chain_store):
+    class Sideways(gdl.learners()["roth-erev"].learner):
+        def measure(self, layout, memory):
+            return {"weight": memory["weight"].mean(axis=0)}
+
+    assert "the shape (4,), not (2,) or (2, 4)" in refusal(chain_store, Sideways, debug=True).message
 
 
 @pytest.mark.parametrize(
