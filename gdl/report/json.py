@@ -39,7 +39,7 @@ def write_json(value: Any, file: BinaryIO) -> None:
 
 def _write(value: Any, file: BinaryIO, newline: str, names: dict[Model, Any]) -> None:
     """`names` keeps each large model's, from one view to the next."""
-    if isinstance(value, View) and len(value) >= LARGE_VIEW and value.array.dtype != object:
+    if isinstance(value, View) and len(value) >= LARGE_VIEW and value.array.dtype.kind in "biuf":
         from gdl.report.columns import quoted, write_view
 
         if value.model not in names:

@@ -64,7 +64,7 @@ class Bellman(gdl.Learner):
 
     def _notes(self, mdp: gdl.Mdp, result: gdl.Result) -> Iterator[str]:
         if mdp.horizon is not None:
-            yield f"These are stage 0's. --json and --out give all {mdp.horizon:,} stages."
+            yield "These are stage 0's. --json and --out give every stage."
             if self.method != "auto":
                 yield "With a horizon, the method is always backward induction."
         elif mdp.discount == 1 and result.values is not None:

@@ -38,6 +38,7 @@ def test_both_writers_give_valid_json_with_every_name_and_number(names, numbers)
         gdl.ByPoint(mdp, np.reshape(numbers, (3, 2)), np.array([1])),
         gdl.ByChoice(mdp, numbers[:3]),
         gdl.ActionSets(mdp, [True, True, False]),
+        gdl.ByPoint(mdp, ["low", "high", "low"]),
     ]
     x, y, z, w = plain(numbers[:4])
     wanted = [
@@ -45,6 +46,7 @@ def test_both_writers_give_valid_json_with_every_name_and_number(names, numbers)
         {b: [z, w]},
         {a: {label: x, label + "2": y}, c: {label + "2": z}},
         {a: [label, label + "2"], c: []},
+        {a: "low", b: "high", c: "low"},
     ]
     for large in (1, 10):
         with mock.patch("gdl.report.json.LARGE_VIEW", large), mock.patch("gdl.report.columns.POINTS_AT_ONCE", 2):
