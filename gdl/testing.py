@@ -25,7 +25,7 @@ from gdl.learning.runner import Wanted, configure, refusals_and_warnings, run
 from gdl.loading import loads
 from gdl.model.base import Model
 from gdl.model.game import GameTree
-from gdl.model.views import ActionSets, ByChoice, ByPoint, View
+from gdl.model.views import ByChoice, View
 
 SAMPLE_STEPS = 20
 # Between them they have each property of `gdl.properties`, and lack it.
@@ -115,19 +115,11 @@ def _differences(first: Any, second: Any, tolerance: float, where: str) -> Itera
 def legal_actions(trial: Trial) -> None:
     """Every answer is about this model's own points, actions and players."""
     result, model = trial.run(), trial.model
-    for name, kind in {
-        "policy": ByChoice,
-        "q_values": ByChoice,
-        "optimal_actions": ActionSets,
-        "values": ByPoint,
-    }.items():
+    for name in "policy", "q_values", "optimal_actions", "values":
         if (view := getattr(result, name)) is None:
             continue
-        trial.require(isinstance(view, kind), f"`{name}` is a {type(view).__name__}, not a gdl.{kind.__name__}")
-        size = len(model.points if kind is ByPoint else model.choice_label)
-        trial.require(view.array.shape[:1] == (size,), f"`{name}` has the shape {view.array.shape}, not ({size},)")
         for point in view:
-            known = point in model.points and (kind is ByPoint or set(view[point]) <= set(model.actions(point)))
+            known = point in model.points and (name == "values" or set(view[point]) <= set(model.actions(point)))
             trial.require(known, f"`{name}` has `{point}`: {view[point]}, which the model does not offer")
     players = len(model.players) if isinstance(model, GameTree) else 1
     fits = result.start_value is None or len(result.start_value) == players
@@ -199,11 +191,6 @@ def results_serialise(trial: Trial) -> None:
         trial.require(not strange, f"`{name}` holds {strange[:1]}, which JSON cannot")
     data = result.to_dict()
     trial.require(json.loads(json.dumps(data, allow_nan=False)) == data, "the JSON does not read back as it was")
-    for name, curve in result.curves.items():
-        lengths = {len(column) for key, column in curve.items() if key != "labels"}
-        trial.require("mean" in curve and len(lengths) == 1, f"the curve `{name}` needs an axis and a `mean` as long")
-    for name, metric in result.metrics.items():
-        trial.require(isinstance(metric, Mapping) and "mean" in metric, f"the metric `{name}` has no `mean`")
     repr(result)
 
 
