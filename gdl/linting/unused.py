@@ -7,13 +7,15 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from gdl.build.resolution import Named, names_in, word_of
-from gdl.diagnostics import Diagnostic, GdlError
+from gdl.diagnostics import Diagnostic, GdlError, Span
 from gdl.linting import problems
 from gdl.linting.rule import LintRule, Subject
 from gdl.loading import read_beside
 from gdl.model.game import GameTree
 from gdl.syntax import nodes
 from gdl.syntax.literals import normal
+from gdl.tables.inline import is_row
+from gdl.tables.sheets import find_header
 
 
 def _unused(subject: Subject, declared: Iterable[Named]) -> list[Named]:
@@ -37,11 +39,14 @@ def _is_worth_a_warning(subject: Subject, name: Named) -> bool:
 
 
 def _tables(subject: Subject) -> Iterator[str]:
+    """The rows of each table. A header is left out, since its `p` is no use of a parameter `p`."""
     for table in subject.names.tables:
         if isinstance(table, nodes.TableFile):
-            yield read_beside(subject.source, table.name, table.span).text
+            file = read_beside(subject.source, table.name, table.span)
+            yield find_header(Span(file, 0, len(file.text))).body.text
         else:
             text = table.body.text
+            text = text[next((line.end() for line in re.finditer(".+", text) if is_row(line[0])), 0) :]
             yield re.sub(r'("[^"\n]*")|#.*', r"\1", text) if "#" in text else text
 
 

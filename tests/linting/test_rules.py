@@ -24,6 +24,7 @@ def table(*rows, head="mdp\ndiscount 0.9\n"):
     [
         (GAME + "param p = 1\nstart let p = 2; (p)", "unused-parameter", (3, 7), "`p`"),
         (table("x go x 1 0 # cost", head="mdp\ndiscount 0.9\nparam cost = 1\n"), "unused-parameter", (3, 7), "`cost`"),
+        (table("x go x 1 0", head="mdp\ndiscount 0.9\nparam p = 1\n"), "unused-parameter", (3, 7), "`p`"),
         (GAME + "let f(x) = x\nstart end", "unused-constant", (3, 5), "`f`"),
         (GAME + "start let [a, b] = [1, 2]; (a)", "unused-constant", (3, 15), "`b`"),
         (GAME + "start end\nnode n(k) = if k == 0 then end else n(k - 1)", "unused-rule", (4, 6), "`n`"),
@@ -85,6 +86,8 @@ def test_a_parameter_can_be_used_by_a_table_in_a_file(lint, tmp_path):
     (tmp_path / "t.csv").write_text("s,a,next,p,r\nx,go,x,1,-cost\n")
     (found,) = lint('mdp\ndiscount 0.9\nparam cost = 1\nparam co = 2\ntable "t.csv"')
     assert found.span.text == "co"
+    (found,) = lint('mdp\ndiscount 0.9\nparam cost = 1\nparam p = 2\ntable "t.csv"')
+    assert found.span.text == "p"
 
 
 def test_forgetting_says_who_and_shows_both_plays(lint):
