@@ -45,10 +45,12 @@ def _format_file(file: Path, *, write: bool, diff: bool) -> bool:
     """Whether the file is, or would be, changed."""
     from difflib import unified_diff
 
-    from gdl.files import read_source, write_text
+    from gdl.files import UNREADABLE, read_source, write_text
     from gdl.syntax.formatter import format_source
     from gdl.text import printable
 
+    if file.suffix.lower() in (".csv", ".tsv", ".efg", ".nfg"):
+        raise UNREADABLE.error(None, f"{file} is not a .game file", "`gdl convert` can write it as one")
     source = read_source(file)
     text = format_source(source)
     if text == source.text:

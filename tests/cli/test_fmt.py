@@ -55,3 +55,10 @@ def test_a_link_stays_a_link(cli, file):
     Path("link.game").symlink_to(file)
     cli("fmt", "link.game")
     assert Path("link.game").is_symlink() and file.read_text() == TIDY
+
+
+def test_a_file_in_another_format_gets_one_error(cli, file):
+    Path("t.csv").write_text("s,a,next,p,r\nx,go,x,1,0\n")
+    status, _, errors = cli("fmt", "t.csv")
+    assert (status, errors.count("error[")) == (1, 1)
+    assert "t.csv is not a .game file" in errors
