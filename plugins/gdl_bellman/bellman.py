@@ -176,6 +176,7 @@ def _compare(
     points = named[first]["values"].points
     lead = _difference(named[first]["values"].array[points], named[second]["values"].array[points])
     ahead, behind = lead.max() > margin, lead.min() < -margin
+    scope = "" if mdp.horizon is None else " that play can start in"
     if ahead and behind:
         won, lost = mdp.states[points[lead.argmax()]], mdp.states[points[lead.argmin()]]
         relation, sentence = "incomparable", f"{first} and {second} are incomparable: "
@@ -184,5 +185,5 @@ def _compare(
         relation, (winner, loser) = ("better", (first, second)) if ahead else ("worse", (second, first))
         sentence = f"{winner} is better than {loser}."
     else:
-        relation, sentence = "equal", f"{first} and {second} are equally good in every state."
+        relation, sentence = "equal", f"{first} and {second} are equally good in every state{scope}."
     return {"first": first, "second": second, "relation": relation}, sentence

@@ -34,6 +34,9 @@ class Policy:
 
     def weights(self, mdp: gdl.Mdp) -> Array:
         """A probability for each choice, in the model's kind of number."""
+        if isinstance(self.given, gdl.Result) and _changes_by_stage(self.given):
+            message = "that result's policy changes with the stage, and one given here holds for all stages"
+            raise BAD_POLICY.error(None, message, f'pass "{OPTIMAL}" for the best plan')
         given = self.given.policy if isinstance(self.given, gdl.Result) else self.given
         if isinstance(given, str):
             return _named(mdp, given)
@@ -56,6 +59,11 @@ def policies_in(option: Any) -> list[Policy]:
         return [Policy("policy", option)]
     named = {each if isinstance(each, str) else f"policy {i}": each for i, each in enumerate(option, 1)}
     return [Policy(name, each) for name, each in named.items()]
+
+
+def _changes_by_stage(result: gdl.Result) -> bool:
+    stages = result.extra.get("policy_by_stage", ())
+    return any((stage.array != stages[0].array).any() for stage in stages)
 
 
 def _named(mdp: gdl.Mdp, name: str) -> Array:

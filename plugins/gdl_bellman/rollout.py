@@ -30,6 +30,11 @@ MOST_STEPS = 10_000_000
 ENDLESS_STEPS = 1_000
 
 
+def _as_given(policy: Any) -> Any:
+    """Since its default is text, a dict or an array would be made text too."""
+    return policy
+
+
 @attrs.frozen
 class Rollout(gdl.Learner):
     """Sample episodes of an MDP under a policy, and average their discounted returns."""
@@ -38,7 +43,7 @@ class Rollout(gdl.Learner):
     source = "Sutton and Barto, Reinforcement Learning: An Introduction (2018), section 5.1"
     random = True
 
-    policy: Any = gdl.option(OPTIMAL, "The policy to follow: its name, `optimal` or `uniform`")
+    policy: Any = gdl.option(OPTIMAL, "The policy to follow: its name, `optimal` or `uniform`", kind=_as_given)
     steps: int | str = gdl.option("auto", "The most steps in an episode", low=1, high=2**62, words=["auto"])
 
     def run(self, model: gdl.Mdp, context: gdl.Context) -> gdl.Result:

@@ -92,3 +92,26 @@ def test_a_policy_over_a_horizon():
 def test_a_bad_policy_is_explained(environment1, policy, complaint):
     with pytest.raises(gdl.GdlError, match=complaint):
         gdl.run(environment1, "bellman", policy=policy)
+
+
+SAVING = """mdp
+horizon 3
+start poor
+state poor = choose { spend -> reward 1 then poor; save -> rich }
+state rich = choose { spend -> reward 3 then poor; hoard -> rich }
+policy spender { _ -> spend }
+policy miser { poor -> spend; rich -> hoard }"""
+
+
+def test_with_a_horizon_policies_are_compared_only_where_play_starts():
+    """The spender is ahead at `rich`."""
+    result = gdl.run(gdl.loads(SAVING), "bellman", policy="spender,miser")
+    assert "spender and miser are equally good in every state that play can start in." in result.notes
+
+
+@pytest.mark.parametrize("learner", ["bellman", "rollout"])
+def test_a_plan_is_not_taken_for_its_first_stage(learner):
+    """The best plan earns 4. To keep to its first stage, and always spend, earns 3."""
+    plan = gdl.run(mdp := gdl.loads(SAVING), "bellman")
+    with pytest.raises(gdl.GdlError, match="changes with the stage"):
+        gdl.run(mdp, learner, policy=plan)

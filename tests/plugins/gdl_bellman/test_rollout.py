@@ -9,7 +9,10 @@ def played(rules, **settings):
     return gdl.run(gdl.loads(f"mdp\nstart a\n{rules}"), "rollout", seed=1, **settings)
 
 
-@pytest.mark.parametrize(("policy", "value"), [("optimal", 2325 / 38), ("coin", 28475 / 824)])
+@pytest.mark.parametrize(
+    ("policy", "value"),
+    [("optimal", 2325 / 38), ("coin", 28475 / 824), ([0.5] * 4, 28475 / 824), ({"A": "X", "B": "X"}, 2325 / 38)],
+)
 def test_the_mean_return_is_the_policys_value(environment1, policy, value):
     result = gdl.run(environment1, "rollout", policy=policy, episodes=50_000, seed=1)
     mean, error = result.metrics["return"].values()
