@@ -96,3 +96,19 @@ class Doubling(gdl.MdpLearner):
     @staticmethod
     def update(actions, chosen, reward, next_actions, opt):
         actions[chosen].value = 2 * actions[chosen].value + reward
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_loose_bound_on_the_true_values_is_one_note():
+    rows = [["a", "a", "much", 1, 1000 * 2**0.5], ["a", "a", "little", 1, 1]]
+    result = gdl.run(gdl.Mdp.from_rows(rows, 0.999999), "q-learning", episodes=2, max_steps=20, debug=True, seed=1)
+    assert sum(note.startswith("Rounding may") for note in result.notes) == 1
+
+
+def test_settings_that_drop_the_inherited_ones_are_refused():
+    class Bare(Doubling):
+        def settings(self, model):
+            return {"epsilon": 0.1}
+
+    with pytest.raises(gdl.GdlError, match=r"super\(\).settings"):
+        gdl.run(corridor(1), Bare)

@@ -14,12 +14,13 @@ from gdl.diagnostics import Diagnostic, GdlError
 from gdl.learning.episodes import mdp_loop
 from gdl.learning.episodes.base import EpisodeLearner, Judge, Records
 from gdl.learning.episodes.layout import Layout
-from gdl.learning.episodes.problems import HAS_HORIZON
+from gdl.learning.episodes.problems import BAD_RULE, HAS_HORIZON
 from gdl.learning.episodes.rules import Rules, missing_rule, rule_of
 from gdl.learning.episodes.sampling import shares
 from gdl.learning.episodes.training import Loop
+from gdl.learning.learner import Context
 from gdl.learning.options import option
-from gdl.learning.runner import run
+from gdl.learning.registry import find
 from gdl.model.arrays import Floats
 from gdl.model.mdp import Mdp
 from gdl.model.views import ByChoice
@@ -69,6 +70,9 @@ class MdpLearner(EpisodeLearner):
             review=review or mdp_loop.no_review,
             choose=rule_of(self, "choose", "actions, run, opt") or mdp_loop.mostly_greedy,
         )
+        if not own.settings.keys() >= {"max_steps", "discount"}:
+            message = f"`settings` of {type(self).__name__} leaves out `max_steps` or `discount`"
+            raise BAD_RULE.error(None, message, "extend `super().settings(model)`")
         kernel, trails = mdp_loop.bound(layout.model, own), partial(mdp_loop.new_trails, self.max_steps * bool(review))
         world, opt = mdp_loop.world_of(layout.model), own.opt("max_steps", "discount")
         return Loop(kernel, own, world, trails, opt, self.max_steps), MdpJudge(layout.model, self.max_steps)
@@ -79,6 +83,7 @@ class MdpJudge:
 
     def __init__(self, mdp: Mdp, max_steps: int) -> None:
         self._mdp, self._max_steps = mdp, max_steps
+        self._solver, self._loose_bounds = find(SOLVER), list[float]()
         self._best = self._solved()
         self._known: dict[bytes, float] = {}
         self.steps = 1e5 + 100.0 * len(mdp.outcome_state)
@@ -107,7 +112,11 @@ class MdpJudge:
         return self._known[key]
 
     def _solved(self, **options: Any) -> float:
-        return float(run(self._mdp, SOLVER, jobs=1, **options).entries()["start_value"][0])
+        # Not through `gdl.run`, which would repeat the solver's warning for each policy.
+        result = self._solver(**options).run(self._mdp, Context())
+        if result.warnings:
+            self._loose_bounds.append(result.error_bound)
+        return float(result.entries()["start_value"][0])
 
     def notes(self, runs: Records) -> list[str]:
         notes = []
@@ -116,4 +125,6 @@ class MdpJudge:
             notes.append(f"{100 * share:.3g}% of the episodes were cut at {counted(self._max_steps, 'step')}.")
         if np.isnan(list(self._known.values())).any():
             notes.append("Some greedy policies have no defined total, and are left out of the means.")
+        if self._loose_bounds:
+            notes.append(f"Rounding may put the true values of the policies off by {max(self._loose_bounds):.2g}.")
         return notes
