@@ -13,6 +13,7 @@ import attrs
 import numpy as np
 
 from gdl.diagnostics import GdlError, GdlWarning, suggest, usage_error
+from gdl.learning.episodes.curves import estimate
 from gdl.learning.faults import LEARNER_FAILED
 from gdl.learning.learner import Learner
 from gdl.learning.result import Result
@@ -108,9 +109,9 @@ def _measures(result: Result) -> Iterator[tuple[str, Any]]:
     for name, value in _by_player(result, "start_value", result.start_value or ()):
         yield name, value
         if len(samples := each_run.get(name, ())) > 1:
-            yield f"{name}_se", np.std(samples, ddof=1) / np.sqrt(len(samples))
-    for name, estimate in result.metrics.items():
-        for suffix, number in (("", estimate["mean"]), ("_se", estimate.get("se"))):
+            yield f"{name}_se", estimate(np.asarray(samples, float))["se"]
+    for name, metric in result.metrics.items():
+        for suffix, number in (("", metric["mean"]), ("_se", metric.get("se"))):
             if isinstance(number, Real):
                 yield name + suffix, number
     for name, number in {"error_bound": result.error_bound, **result.extra}.items():

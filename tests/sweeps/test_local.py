@@ -134,3 +134,10 @@ def test_mistakes_that_all_cells_would_share_are_refused_first(examples, tmp_pat
     with pytest.raises(gdl.UsageError, match=message):
         gdl.sweep(examples / "centipede.game", "a-cpr", out=tmp_path / "out", **settings)
     assert not (tmp_path / "out").exists()
+
+
+def test_an_infinite_mean_has_no_standard_error_and_no_warning_from_numpy(capfd):
+    endless = gdl.Mdp.from_rows([["a", "a", "stay", 1, 1]], 1)
+    done = gdl.sweep(endless, "sarsa", episodes=1, runs=2, jobs=1)
+    assert done.table.select("start_value", "start_value_se").rows() == [(float("inf"), None)]
+    assert "RuntimeWarning" not in capfd.readouterr().err
