@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from typing import Any, ClassVar
@@ -54,6 +55,14 @@ class Learner(ABC):
     """Whether it uses `context.seed`."""
     exact: ClassVar[bool] = False
     """Whether it can answer in fractions. If asked to, it is given `model.exact()`."""
+
+    def __init_subclass__(cls) -> None:
+        """attrs would drop a bare `option = 5` without a word, and keep the base's default."""
+        for field in getattr(super(cls, cls), "__attrs_attrs__", ()):
+            value = vars(cls).get(field.name)
+            if isinstance(value, int | float | str) and field.name not in inspect.get_annotations(cls):
+                wanted = f'{field.name}: {type(value).__name__} = gdl.option({value!r}, "…")'
+                raise TypeError(f"to give an option another default, write `{wanted}`")
 
     def check(self, model: Any) -> Iterator[Diagnostic]:
         """Errors, for which it refuses the model, and warnings. Extend it for checks that depend on options."""

@@ -3,7 +3,7 @@
 import os
 import secrets
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from typing import Any, overload
 
 import attrs
@@ -17,6 +17,7 @@ from gdl.learning.result import Result, malformations
 from gdl.model.base import Model
 
 LEFT_OUT = Problem("L007", "left-out", "A default learner does not suit the model.", severity="note")
+NONE_SUITS = Problem("L010", "no-default-learner", "No learner was named, and no default one suits the model.")
 NOT_EXACT = Problem("L008", "not-exact", "A learner cannot answer in fractions.", severity="warning")
 
 Wanted = str | os.PathLike[str] | Learner | type[Learner]
@@ -96,12 +97,22 @@ def plan(
             refusals[name] = errors
         else:
             suited.append((name, learner, findings))
-    if refusals and (wanted or not suited):
+    if refusals and wanted:
         raise GdlError(*(_about(name, error) for name, errors in refusals.items() for error in errors))
     for name, (first, *_) in refusals.items():
         fix = "" if first.code == WRONG_KIND.code else first.fix
         LEFT_OUT.at(None, f"left out {name}: {first.message}", fix).warn()
+    if not suited:
+        others = ", ".join(name for name, each in learners().items() if _suits(each.learner, model))
+        fix = f"after the file, name one that does: {others}" if others else "`gdl learners` lists the others"
+        raise NONE_SUITS.error(model.span, "no default learner suits this model", fix)
     return suited
+
+
+def _suits(kind: type[Learner], model: Model) -> bool:
+    with suppress(Exception):  # it is only a suggestion, so a plugin that fails here is passed over
+        return all(finding.severity != "error" for finding in refusals_and_warnings(kind(), model))
+    return False
 
 
 def _defaults() -> list[str]:

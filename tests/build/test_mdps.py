@@ -102,3 +102,9 @@ def test_a_policy_branch_that_the_parameters_leave_out_is_no_slip(guard):
     text = f'{HEAD}param count = 0\n{STOCK}policy p {{ {guard} {{ s("none") -> sell }}; _ -> buy }}'
     assert built(text).warnings == ()
     assert [warning.code for warning in built(text, count=1).warnings] == ["D010"]
+
+
+def test_only_the_first_catch_all_of_a_policy_may_be_idle():
+    rules = HEAD + "start a\nstate a = choose { l -> a; r -> (1) }\n"
+    assert built(rules + "policy p { a -> l; _ -> r }").warnings == ()
+    assert [warning.code for warning in built(rules + "policy p { _ -> l; _ -> r }").warnings] == ["D010"]

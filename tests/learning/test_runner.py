@@ -127,3 +127,16 @@ def test_a_malformed_result_is_named(game, parts, said):
 
     with pytest.raises(gdl.GdlError, match=said):
         gdl.run(game, Malformed)
+
+
+def test_a_bare_new_default_for_an_option_is_refused():
+    with pytest.raises(TypeError, match=r"max_steps: int = gdl\.option\(5"):
+
+        class Brief(gdl.MdpLearner):
+            max_steps = 5
+
+
+def test_where_no_default_learner_suits_one_that_does_is_named(examples):
+    with pytest.warns(gdl.GdlWarning, match="left out"), pytest.raises(gdl.GdlError) as caught:
+        gdl.run(gdl.load(examples / "leduc.game"))
+    assert "cfr-plus" in caught.value.diagnostics[0].fix and "nash" not in caught.value.diagnostics[0].fix

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 
 import attrs
@@ -128,15 +128,16 @@ class Policy:
     def _used(self) -> set[int]:
         return {id(definition) for _, definition in self.program.expressions.names.references}
 
-    def _check(self, uncovered: Array, tried: Iterable[_Case]) -> None:
+    def _check(self, uncovered: Array, tried: Collection[_Case]) -> None:
         """`tried` lacks the branches that an `if` or `for` leaves out at these parameters."""
         if len(uncovered):
             others = f", nor {counted(len(uncovered) - 1, 'other state')}" if len(uncovered) > 1 else ""
             message = f"the policy `{self.node.name.word}` does not cover `{self.mdp.states[uncovered[0]]}`{others}"
             fix = "add a branch, such as `_ -> …` for all the rest"
             raise problems.UNCOVERED_STATE.error(self.node.name.span, message, fix)
+        catch_all = next((case for case in tried if case.is_default), None)
         for case in tried:
-            if not (case.has_matched or case.is_default):
+            if not (case.has_matched or case is catch_all):
                 message = "this branch never applies: it matches no state, or only those that an earlier branch takes"
                 self.program.warn(
                     problems.UNMATCHED_BRANCH.at(case.label.span, message, "mend it, move it up, or remove it")
