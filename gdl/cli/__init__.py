@@ -13,7 +13,7 @@ from gdl.cli.common import INTERRUPTED
 from gdl.version import __version__
 
 COMMANDS = ("run", "info", "lint", "fmt", "draw", "convert", "sweep", "learners", "new-learner", "lsp")
-OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class _Commands(click.Group):
@@ -67,7 +67,7 @@ def program() -> NoReturn:
     """`main` as a whole process."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a model's names may not fit the terminal's encoding
-    # Imports make many objects and no garbage. Searching them, now and at exit, would take a fifth of a short run.
+    # Imports make many objects and no garbage. Searching them, often now and once more at exit, slows a short run.
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     status = main(sys.argv[1:])
     gc.freeze()
