@@ -1,8 +1,7 @@
 """`bellman` to a proven 1e-6, beside the fastest method of QuantEcon and mdpsolver that is as accurate, and Storm.
 
 Some peer methods would need hours on some models, so each runs in a process that can be ended. The method
-likeliest to win goes first, and has two minutes. The others are stopped once they can no longer win, or have
-taken ten times as long as `bellman`. A row then claims only that tenfold ratio, and its remark says so.
+likeliest to win goes first, and has two minutes. The others are stopped once they can no longer win.
 Making a peer's model is never timed.
 """
 
@@ -26,7 +25,6 @@ from benchmarks.harness import Row, race, seconds
 
 TOLERANCE = 1e-6
 PATIENCE = 120
-CAP = 10
 MODIFIED = "QuantEcon, modified policy iteration, k = {}"
 HOWARD = "QuantEcon, policy iteration"
 WORK = [
@@ -144,16 +142,14 @@ def discounted(title: str, mdp: gdl.Mdp, likeliest: str) -> Row:
     result = solve()
     assert result.error_bound <= TOLERANCE
     (ours,), methods, remark = race(solve, rounds=3, budget=3), peers(mdp), memory(mdp)
-    times, cap = {likeliest: aside(methods[likeliest], result, PATIENCE)}, CAP * ours
+    times = {likeliest: aside(methods[likeliest], result, PATIENCE)}
     for name in methods:
         if name != likeliest:
-            times[name] = aside(methods[name], result, min(cap, *times.values()))
+            times[name] = aside(methods[name], result, min(PATIENCE, *times.values()))
     peer = min(times, key=times.__getitem__)
     theirs = times[peer]
     assert theirs < np.inf, f"no peer gave our answer for {title}"
-    if theirs > cap:
-        theirs, remark = cap, f"{remark}; a lower bound: this method took {theirs:.3g} s, and others were stopped"
-    elif peer.startswith("QuantEcon"):
+    if peer.startswith("QuantEcon"):
         ours, theirs = map(min, (ours, theirs), race(solve, methods[peer], budget=3))
     else:
         theirs = min(theirs, aside(methods[peer], result, theirs))

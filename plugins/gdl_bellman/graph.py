@@ -97,7 +97,8 @@ def spread(eq: Equations, frontier: Array, seen: Array) -> Array:
     """One step of a search forwards: the next states that are not yet `seen`, which it marks."""
     outcomes, _ = items_of(eq.outcome_start, items_of(eq.choice_start, frontier)[0])
     found = eq.target[outcomes]
-    found = np.unique(found[~seen[found]])
+    found = found[~seen[found]]
+    found = np.flatnonzero(marked(eq.states, found)) if 64 * len(found) > eq.states else np.unique(found)
     seen[found] = True
     return found
 

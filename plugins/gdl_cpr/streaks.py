@@ -24,7 +24,7 @@ LONGEST = 1 << 22
 """Up to this many trials, the logarithms in a binomial draw keep eight digits."""
 # Costs, in plain steps.
 CALL = 30_000
-EACH_END = 8
+EACH_END = 7
 EACH_BREAK = 14
 
 

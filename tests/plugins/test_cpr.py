@@ -100,8 +100,10 @@ def test_action_cpr_has_the_exact_law_by_steps_and_by_leaps(shape, initial):
 def test_reduced_strategies_have_the_exact_law_of_full_ones_on_every_path(shape, monkeypatch):
     model = game(SHAPES[shape])
     law = strategy_law(model, 3, 5)
-    for learner, written_out in (StrategyCpr, 128), (LeapingStrategies, 128), (StrategyCpr, 0):
+    ways = [(learner, 128, urns) for learner in (StrategyCpr, LeapingStrategies) for urns in (0, 128)]
+    for learner, written_out, fewest_for_urns in [*ways, (StrategyCpr, 0, 0)]:
         monkeypatch.setattr(strategies, "SMALL_MENUS", written_out)
+        monkeypatch.setattr("gdl.learning.episodes.games.FEWEST_FOR_URNS", fewest_for_urns)
         result = gdl.run(model, learner, initial=3, episodes=5, runs=50_000, seed=3)
         assert p_value(law, result.each_run["policy"]) > UNLIKELY
 

@@ -26,6 +26,9 @@ from gdl.model import properties
 from gdl.model.arrays import Floats, Ints
 from gdl.model.game import GameTree
 
+FEWEST_FOR_URNS = 16
+"""Among fewer strategies, a scan is quicker."""
+
 
 @attrs.frozen
 class GameLearner(EpisodeLearner):
@@ -99,7 +102,7 @@ class StrategyLearner(GameLearner):
     def _prepare(self, layout: Any, rules: Callable[..., Rules]) -> tuple[Loop, Judge]:
         payoffs, own = self.payoffs(layout.model), self._rules(rules)
         normal_form, by_urn = layout.as_tree(payoffs), bool(own.decisive) and self._promises("only_raises_chosen")
-        if normal_form and not by_urn:
+        if normal_form and not (by_urn and layout.size >= FEWEST_FOR_URNS):
             loop = self._tree_loop(normal_form, own)
         else:
             tree = normal_form or action_loop.tree_of(layout.model, payoffs)
