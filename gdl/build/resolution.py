@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import difflib
-import re
 from collections.abc import Iterable
 
 from gdl.build import problems
 from gdl.build.operations import FUNCTIONS
 from gdl.diagnostics import Diagnostic, Note, Problem, suggest
 from gdl.syntax import nodes
-from gdl.syntax.literals import normal
 from gdl.text import counted
 
 Named = nodes.Name | nodes.Label
@@ -57,14 +55,6 @@ class Resolution:
     def declaration(self, definition: Named) -> nodes.Declaration | None:
         """None for a local variable."""
         return self._declaration.get(id(definition))
-
-    def unused(self) -> list[Named]:
-        """Any word of a table counts as a use, and a table in another file may use any value."""
-        used = {id(definition) for _, definition in self.references}
-        for table in self.tables:
-            words = set(re.findall(r"\w+", normal(table.body.text))) if isinstance(table, nodes.Table) else None
-            used |= {id(node) for word, node in self.declared.items() if words is None or word in words}
-        return [definition for definition in self.definitions if id(definition) not in used]
 
     def report(self, problem: Problem, node: nodes.Node, message: str, fix: str = "", *notes: Note) -> None:
         self.diagnostics.append(problem.at(node.span, message, fix, notes))

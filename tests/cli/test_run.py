@@ -84,3 +84,17 @@ def test_the_input_is_never_overwritten(cli, tmp_path):
     table.write_text(text := "s,a,next,p,r\nu,go,u,1,1\n")
     assert cli("run", table, "--set", "discount=0.5", "--out", table).status == 1
     assert table.read_text() == text
+
+
+def test_the_csv_of_a_rollout_has_a_row_for_each_episode(cli, tmp_path):
+    model = tmp_path / "m.game"
+    model.write_text(
+        "mdp\ndiscount 0.5\nstart a\nstate a = choose { go -> reward 2 then b }\nstate b = choose { go -> (6) }"
+    )
+    rows = written_rows(cli, tmp_path, model, "rollout", "--episodes", 3)
+    assert [(row["sample"], float(row["return"])) for row in rows] == [("1", 5), ("2", 5), ("3", 5)]
+
+
+def test_a_result_with_nothing_to_tabulate_says_so(cli, examples, tmp_path):
+    ran = cli("run", examples / "kuhn.game", "nash", "--out", tmp_path / "out.csv")
+    assert ran.status == 0 and "write it to a .json file" in ran.err
