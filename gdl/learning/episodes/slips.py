@@ -109,6 +109,8 @@ def _in_numbas_words(text: str) -> tuple[str, str]:
         if re.search(r">>> \w+\(Record", text):
             return "a record stands where a number is needed", "name one of its fields, as in `actions[chosen].weight`"
         return f"`{found[1]}` cannot take these kinds of value", _KEEP_PLAIN
+    if "FORMAT_WITH_SPEC" in text:  # as Python 3.13 and later name it
+        return "an f-string cannot take a format", _KEEP_PLAIN
     lines = (line.strip() for line in text.splitlines())
     first = next((line for line in lines if line and not line.startswith("Failed in")), "Numba gave no reason")
     return re.sub(r"Record\(.*?;\d+;\w+\)", "record", first).partition(" Raised from ")[0][:200], _KEEP_PLAIN
