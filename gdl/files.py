@@ -11,6 +11,8 @@ from gdl.diagnostics import Problem, Source, Span
 UNREADABLE = Problem("F001", "unreadable-file", "A file is missing, is not a regular file, or is not UTF-8.")
 UNWRITABLE = Problem("F002", "unwritable-file", "A file cannot be written.")
 
+OTHER_FORMATS = (".csv", ".tsv", ".efg", ".nfg")
+"""The suffixes of models that are not `.game` text."""
 PathLike = str | os.PathLike[str]
 
 

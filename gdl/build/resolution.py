@@ -34,7 +34,7 @@ class Resolution:
     """A *definition* is the `Name` or `Label` node that introduces a name.
 
     `definition(use)` finds it, `references` lists each use with it, `declaration(definition)` is the declaration
-    that a top-level definition belongs to, and `unused()` lists the definitions that nothing refers to.
+    that a top-level definition belongs to, and `is_used(definition)` says whether anything refers to it.
     """
 
     def __init__(self) -> None:
@@ -46,6 +46,7 @@ class Resolution:
         """Every top-level value and function, whether or not it is in scope yet."""
         self._definition: dict[int, Named] = {}
         self._declaration: dict[int, nodes.Declaration] = {}
+        self._used: set[int] = set()
         self._scope: dict[str, list[Named]] = {}
         self._bound: list[str] = []
 
@@ -55,6 +56,9 @@ class Resolution:
     def declaration(self, definition: Named) -> nodes.Declaration | None:
         """None for a local variable."""
         return self._declaration.get(id(definition))
+
+    def is_used(self, definition: Named) -> bool:
+        return id(definition) in self._used
 
     def report(self, problem: Problem, node: nodes.Node, message: str, fix: str = "", *notes: Note) -> None:
         self.diagnostics.append(problem.at(node.span, message, fix, notes))
@@ -69,6 +73,7 @@ class Resolution:
     def refer(self, use: Named, definition: Named) -> None:
         self._definition[id(use)] = definition
         self.references.append((use, definition))
+        self._used.add(id(definition))
 
     def define(self, definition: Named, declaration: nodes.Declaration) -> None:
         self.definitions.append(definition)

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 PATH = click.Path(path_type=Path, readable=False)
 file = click.argument("file", type=PATH)
+paths = click.argument("paths", metavar="[PATH]...", nargs=-1, type=PATH)
+learners = click.argument("learners", metavar="[LEARNER]...", nargs=-1)
 sets = click.option("--set", "sets", multiple=True, metavar="PARAM=VALUE", help="Set a model's parameter; repeatable.")
 max_size = click.option("--max-size", metavar="N", help="The most nodes or transitions to build; by default 5e7.")
 json = click.option("--json", is_flag=True, help="Print JSON.")

@@ -11,7 +11,7 @@ from gdl.cli import common
 
 
 @click.command()
-@click.argument("paths", metavar="[PATH]...", nargs=-1, type=common.PATH)
+@common.paths
 @click.option("--check", is_flag=True, help="Change nothing; exit with 1 if a file would change.")
 @click.option("--diff", is_flag=True, help="As --check, and show the changes.")
 def fmt(paths: Sequence[Path], check: bool, diff: bool) -> None:
@@ -45,11 +45,11 @@ def _format_file(file: Path, *, write: bool, diff: bool) -> bool:
     """Whether the file is, or would be, changed."""
     from difflib import unified_diff
 
-    from gdl.files import UNREADABLE, read_source, write_text
+    from gdl.files import OTHER_FORMATS, UNREADABLE, read_source, write_text
     from gdl.syntax.formatter import format_source
     from gdl.text import printable
 
-    if file.suffix.lower() in (".csv", ".tsv", ".efg", ".nfg"):
+    if file.suffix.lower() in OTHER_FORMATS:
         raise UNREADABLE.error(None, f"{file} is not a .game file", "`gdl convert` can write it as one")
     source = read_source(file)
     text = format_source(source)

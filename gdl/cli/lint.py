@@ -10,7 +10,7 @@ from gdl.cli import common
 
 
 @click.command()
-@click.argument("paths", metavar="[PATH]...", nargs=-1, type=common.PATH)
+@common.paths
 @click.option("--select", multiple=True, metavar="CODES", help="Report just these: codes, prefixes, names or ALL.")
 @click.option("--extend-select", multiple=True, metavar="CODES", help="Report these too; H turns on the notes.")
 @click.option("--ignore", multiple=True, metavar="CODES", help="Do not report these.")

@@ -11,7 +11,7 @@ from gdl.cli import common
 
 @click.command()
 @common.file
-@click.argument("learners", metavar="[LEARNER]...", nargs=-1)
+@common.learners
 @common.sets
 @common.options
 @common.episodes

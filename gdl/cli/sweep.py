@@ -12,7 +12,7 @@ from gdl.cli import common
 
 @click.command()
 @common.file
-@click.argument("learners", metavar="[LEARNER]...", nargs=-1)
+@common.learners
 @click.option("--set", "sets", multiple=True, metavar="PARAM=VALUES", help="A parameter's values: 0.1,0.2 or 2..20.")
 @click.option("-o", "--option", "options", multiple=True, metavar="[LEARNER.]OPTION=VALUES", help="An option's values.")
 @click.option("--episodes", metavar="VALUES", help="Episodes in each run: 1e6, or 1e3,1e6.")

@@ -10,7 +10,7 @@ import attrs
 
 from gdl.build import MAX_SIZE
 from gdl.diagnostics import Diagnostic, GdlError, Source, UsageError, usage_error
-from gdl.files import PathLike, read_source
+from gdl.files import OTHER_FORMATS, PathLike, read_source
 from gdl.linting.comments import Comments
 from gdl.linting.paths import game_files
 from gdl.linting.problems import RULE_FAILED
@@ -19,8 +19,6 @@ from gdl.linting.settings import Settings, project_settings
 from gdl.loading import read_model
 from gdl.model.base import Model
 from gdl.syntax.parser import Reading, read
-
-OTHER_FORMATS = (".csv", ".tsv", ".efg", ".nfg")
 
 
 def lint(

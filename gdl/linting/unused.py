@@ -19,8 +19,7 @@ from gdl.tables.sheets import find_header
 
 
 def _unused(subject: Subject, declared: Iterable[Named]) -> list[Named]:
-    used = {id(definition) for _, definition in subject.names.references}
-    left = [name for name in declared if id(name) not in used and _is_worth_a_warning(subject, name)]
+    left = [name for name in declared if not subject.names.is_used(name) and _is_worth_a_warning(subject, name)]
     try:
         tables = normal("\n".join(_tables(subject))) if left else ""
     except GdlError:

@@ -12,7 +12,7 @@ import numpy as np
 
 from gdl.build import check_names
 from gdl.diagnostics import GdlError, Source, suggest, usage_error
-from gdl.files import PathLike, read_source
+from gdl.files import OTHER_FORMATS, PathLike, read_source
 from gdl.loading import read_model
 from gdl.model.base import Model
 from gdl.model.names import Names
@@ -69,7 +69,7 @@ def subject_of(model: PathLike | Model, params: Iterable[str], max_size: int) ->
             raise usage_error("a model that is already built has no parameters to sweep", "give its file's path")
         return Built(model)
     source = read_source(model)
-    if Path(model).suffix.lower() in (".efg", ".nfg", ".csv", ".tsv"):
+    if Path(model).suffix.lower() in OTHER_FORMATS:
         return Written(source, {}, max_size)
     file = parse(source)
     if errors := [finding for finding in check_names(file) if finding.severity == "error"]:

@@ -119,14 +119,10 @@ class Policy:
         """The state `s("low")` is printed as `s(low)`, which as a pattern would match every state."""
         for binder, value in zip(case.binders, bound, strict=True):
             word = binder.name
-            if word != "_" and id(binder) not in self._used and word in tabled(value, size)[1]:
+            if word != "_" and not self.program.expressions.names.is_used(binder) and word in tabled(value, size)[1]:
                 message = f'this would bind `{word}`, and so match any value, not just "{word}"'
                 fix = f'write `"{word}"` for the word itself, or `_` for any value'
                 raise problems.UNQUOTED_STRING.error(binder.span, message, fix)
-
-    @cached_property
-    def _used(self) -> set[int]:
-        return {id(definition) for _, definition in self.program.expressions.names.references}
 
     def _check(self, uncovered: Array, tried: Collection[_Case]) -> None:
         """`tried` lacks the branches that an `if` or `for` leaves out at these parameters."""

@@ -107,9 +107,9 @@ class Scratch(NamedTuple):
     workspace: Any
 
 
-def new_scratch(shape: Shape, workspace: Any) -> Scratch:
-    lanes = max(1, min(MOST_LANES, LONGEST_QUEUE // (shape.depth + 1)))
-    return Scratch(np.zeros(lanes * (shape.depth + 1), STEP), lanes, deepcopy(workspace))
+def new_scratch(depth: int, workspace: Any) -> Scratch:
+    lanes = max(1, min(MOST_LANES, LONGEST_QUEUE // (depth + 1)))
+    return Scratch(np.zeros(lanes * (depth + 1), STEP), lanes, deepcopy(workspace))
 
 
 def never_leap(tree: PlayTree, memory: Any, run: Any, episodes: int, workspace: Any, opt: Any) -> int:

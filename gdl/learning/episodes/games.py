@@ -73,7 +73,7 @@ class GameLearner(EpisodeLearner):
 
     def _tree_loop(self, tree: PlayTree, rules: Rules) -> Loop:
         shape = Shape(tree.nodes)
-        scratch = partial(action_loop.new_scratch, shape, self.workspace(tree))
+        scratch = partial(action_loop.new_scratch, shape.depth, self.workspace(tree))
         kernel = action_loop.bound(shape, rules, self._promises("only_raises_chosen"))
         return Loop(kernel, rules, tree, scratch, rules.opt(), shape.steps)
 

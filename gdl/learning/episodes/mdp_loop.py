@@ -16,7 +16,7 @@ from gdl.model.mdp import Mdp
 STEP = np.dtype([("state", np.uint32), ("chosen", np.uint32), ("reward", np.float64)])
 MOST_LANES = 16
 LONGEST_TRAILS = 1 << 20
-WIDEST_UNROLLED = 8
+WIDEST_FIXED = 8
 
 
 class World(NamedTuple):
@@ -180,12 +180,12 @@ def _play(world: World, memory: Any, runs: Any, trails: Any, stop: Ints, target:
 
 
 def bound(mdp: Mdp, rules: Rules) -> Kernel[Any]:
-    """The loop for one learner, with short loops unrolled where the model allows."""
+    """The loop for one learner, with short loops of a fixed length where the model allows."""
     widths, outcomes = np.unique(np.diff(mdp.choice_start)[~mdp.is_terminal]), np.diff(mdp.outcome_start).max(initial=0)
     names: dict[str, Any] = rules.kernels() | {
         "LOOKS_AHEAD": rules.functions["update_on_policy"] is not no_update_on_policy,
         "REVIEWS": rules.functions["review"] is not no_review,
-        "WIDTH": int(widths[0]) if len(widths) == 1 and widths[0] <= WIDEST_UNROLLED else 0,
+        "WIDTH": int(widths[0]) if len(widths) == 1 and widths[0] <= WIDEST_FIXED else 0,
         "MOST_OUTCOMES": 4 if outcomes <= 4 else 0,
     }
     for helper in _menu, _pick, _take_step, _end_episode:
