@@ -29,9 +29,9 @@ RUNS, EPISODES, LONG_RUN = 256, 10**5, 10**10
 # The C loop plays this many episodes of the long run, and its time is scaled up.
 LONG_SAMPLE = 2 * 10**8
 LAKE_EPISODES = 10**5
-# Widths and depths. In the large trees, the strategies of s-CPR's runs would not fit in memory.
-SMALL_TREES = (2, 3), (3, 3), (2, 5), (4, 3)
-LARGE_TREES = (3, 4), (4, 5), (4, 8)
+# Widths and depths. In the large trees, a player has more strategies than s-CPR takes.
+SMALL_TREES = (2, 3), (3, 3), (2, 5), (4, 3), (3, 4)
+LARGE_TREES = (4, 5), (4, 8)
 
 
 @attrs.frozen
@@ -66,6 +66,20 @@ def _address(array: np.ndarray) -> ctypes.c_void_p:
     return ctypes.c_void_p(array.ctypes.data)
 
 
+def _actions_of(layout: Strategies) -> np.ndarray:
+    """Strategies × information sets: the position of the action taken, at the sets that the strategy can reach."""
+    game, roots = layout.model, len(layout.model.choice_label)
+    actions = np.zeros((layout.size, len(game.points)), np.uint8)
+    numbers = {roots + player: np.arange(count) for player, count in enumerate(np.diff(layout.start))}
+    for infoset, player in enumerate(game.infoset_player):
+        choices = game.choices(infoset)
+        digit = numbers[layout.hangs_from[infoset]] // layout.strides[infoset] % layout.set_counts[infoset]
+        firsts = layout.offsets[choices] - layout.offsets[choices.start]
+        actions[layout.start[player] : layout.start[player + 1], infoset] = np.searchsorted(firsts, digit, "right") - 1
+        numbers |= {choice: digit - first for choice, first in zip(choices, firsts, strict=True)}
+    return actions
+
+
 class Baseline:
     """The C loops on one game, with the default initial indices, on as many threads as gdl gets."""
 
@@ -86,9 +100,7 @@ class Baseline:
         if learner == "a-cpr":
             totals = np.add.reduceat(initial, game.choice_start[:-1])
         else:
-            position = np.arange(len(game.choice_label)) - game.choice_start[game.choice_point]
-            plays = layout.by_choice(np.eye(layout.size)) * position
-            actions = np.add.reduceat(plays, game.choice_start[:-1], axis=1).astype(np.uint8)
+            actions = _actions_of(layout)
 
         def one(seed: np.ndarray) -> np.ndarray:
             weights, struct = initial.copy(), _address(self._struct)
@@ -177,6 +189,6 @@ def rows() -> Iterator[Row]:
             for game in [centipede, chance, *small, *more]:
                 yield _cpr_row(library, game, learner, 2)
         yield _long_run_row(library, chain_store)
-        for game in chain_store, large[1]:
+        for game in chain_store, large[0]:
             yield _generated_row(Path(scratch), game)
     yield from map(_lake_row, [available_cores(), 1])
