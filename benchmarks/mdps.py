@@ -27,13 +27,13 @@ def assembled(target: np.ndarray, odds: np.ndarray, reward: np.ndarray, discount
         labels=tuple(map(str, range(actions))),
         choice_start=starts_of([actions] * states + [0] * ends),
         choice_label=np.tile(np.arange(actions, dtype=np.int32), states),
-        discount=discount,
+        objective=gdl.Objective(discount=discount),
         start_state=[0],
         start_probability=[1.0],
-        outcome_start=starts_of(possible.sum(2).ravel()),
-        outcome_state=target[possible],
-        outcome_probability=odds[possible],
-        outcome_reward=reward[possible],
+        branch_start=starts_of(possible.sum(2).ravel()),
+        branch_target=target[possible],
+        branch_probability=odds[possible],
+        branch_reward=reward[possible],
     )
 
 

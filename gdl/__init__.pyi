@@ -8,10 +8,10 @@ from .diagnostics import Problem as Problem
 from .diagnostics import Span as Span
 from .diagnostics import UsageError as UsageError
 from .diagnostics import suggest as suggest
-from .formats.convert import save as save
-from .formats.environments import to_gymnasium as to_gymnasium
-from .formats.environments import to_pettingzoo as to_pettingzoo
-from .kernels import kernel as kernel
+from .io.convert import save as save
+from .io.environments import to_gymnasium as to_gymnasium
+from .io.environments import to_pettingzoo as to_pettingzoo
+from .jit.kernels import kernel as kernel
 from .learning.episodes import ActionLearner as ActionLearner
 from .learning.episodes import Layout as Layout
 from .learning.episodes import MdpLearner as MdpLearner
@@ -37,6 +37,7 @@ from .model import properties as properties
 from .model.base import Model as Model
 from .model.game import GameTree as GameTree
 from .model.mdp import Mdp as Mdp
+from .model.objective import Objective as Objective
 from .model.properties import Property as Property
 from .model.properties import Witness as Witness
 from .model.views import ActionSets as ActionSets

@@ -6,10 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from gdl.build import MAX_SIZE, build
+from gdl.builder import MAX_SIZE, build
 from gdl.diagnostics import Source, Span, usage_error
 from gdl.files import UNREADABLE, PathLike, read_source
-from gdl.formats import warned
+from gdl.io import warned
 from gdl.model.base import Model
 
 ReadFile = Callable[[str, Span], Source]
@@ -36,11 +36,11 @@ def read_model(
     """The model in a source, whose warnings are left in `model.warnings`. `read_file` reads the table it names."""
     suffix = Path(source.name).suffix.lower()
     if suffix in (".csv", ".tsv"):
-        from gdl.formats.csv import read_csv
+        from gdl.io.csv import read_csv
 
         return read_csv(source, params, max_size)
     if suffix in (".efg", ".nfg"):
-        from gdl.formats.gambit import read_efg, read_nfg
+        from gdl.io.gambit import read_efg, read_nfg
 
         if params:
             raise usage_error(f"{source.name} has no parameter `{next(iter(params))}`", "a Gambit file has none to set")

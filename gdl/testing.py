@@ -17,7 +17,7 @@ import attrs
 import numpy as np
 
 from gdl.diagnostics import GdlError, GdlWarning
-from gdl.kernels import Kernel
+from gdl.jit.kernels import Kernel
 from gdl.learning.episodes import MdpLearner, training
 from gdl.learning.learner import Learner
 from gdl.learning.result import Result

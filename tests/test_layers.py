@@ -31,7 +31,7 @@ def test_the_core_imports_no_plugin():
 
 
 def test_models_know_nothing_of_syntax():
-    assert [name for name in imports("gdl/model") if name.startswith(("gdl.syntax", "gdl.build", "lark"))] == []
+    assert [name for name in imports("gdl/model") if name.startswith(("gdl.syntax", "gdl.builder", "lark"))] == []
 
 
 def test_every_public_name_exists():

@@ -1,33 +1,4 @@
-"""What policies earn in a game, how far they are from equilibrium, and the game's other forms.
+"""The mathematics that any learner may use: `games` for trees, and `mdps` for decision problems."""
 
-A policy is an array with a probability for each of the game's choices. Functions that take
-`policies` take one, or a row for each run, and answer in the same shape. An exact game gives
-fractions. All of them may be called from several threads.
-"""
-
-from gdl.analysis.induction import Equilibrium, path_probabilities, spe_path_probability, subgame_perfect
-from gdl.analysis.normal import MOST_PROFILES, NormalForm, normal_form, size_refusal, strategy_counts
-from gdl.analysis.payoffs import best_response, deviation_gains, expected_payoffs, nash_conv
-from gdl.analysis.sequences import SequenceForm, add_counterfactual_payoffs, fill_plan, sequence_form
-from gdl.analysis.subgames import subgame_roots
-
-__all__ = [
-    "MOST_PROFILES",
-    "Equilibrium",
-    "NormalForm",
-    "SequenceForm",
-    "add_counterfactual_payoffs",
-    "best_response",
-    "deviation_gains",
-    "expected_payoffs",
-    "fill_plan",
-    "nash_conv",
-    "normal_form",
-    "path_probabilities",
-    "sequence_form",
-    "size_refusal",
-    "spe_path_probability",
-    "strategy_counts",
-    "subgame_perfect",
-    "subgame_roots",
-]
+from gdl.analysis.games import *  # noqa: F403
+from gdl.analysis.mdps import *  # noqa: F403

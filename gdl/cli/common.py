@@ -51,13 +51,13 @@ def assignments(words: Sequence[str]) -> dict[str, str]:
 
 def expressions(sets: Sequence[str]) -> dict[str, Any]:
     """The words of `--set` as parameters of a model."""
-    from gdl.build import Expression
+    from gdl.builder import Expression
 
     return {name: Expression(text) for name, text in assignments(sets).items()}
 
 
 def size_limit(max_size: str | None) -> int:
-    from gdl.build import MAX_SIZE
+    from gdl.builder import MAX_SIZE
     from gdl.learning.options import count
 
     return MAX_SIZE if max_size is None else count("--max-size", max_size, 1, 2**31 - 1)

@@ -20,8 +20,8 @@ def convert(file: Path, out: Path, sets: Sequence[str], max_size: str | None) ->
     """
     from gdl.diagnostics import Source, Span
     from gdl.files import check_writable
-    from gdl.formats import warned
-    from gdl.formats.convert import save, suffix_of
+    from gdl.io import warned
+    from gdl.io.convert import save, suffix_of
     from gdl.loading import read_beside, read_input, read_model
     from gdl.text import printable
 

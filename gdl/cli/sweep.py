@@ -56,7 +56,7 @@ def sweep(
     FILE is a .game, .efg, .nfg or .csv file. A LEARNER is a name from `gdl learners`, or a Python file.
     """
     from gdl import sweeps
-    from gdl.build import Expression
+    from gdl.builder import Expression
     from gdl.files import check_writable
     from gdl.sweeps.grid import split_values
     from gdl.sweeps.table import TABLE_SUFFIXES, save_table

@@ -8,7 +8,7 @@ from typing import Any
 
 import attrs
 
-from gdl.build import MAX_SIZE
+from gdl.builder import MAX_SIZE
 from gdl.diagnostics import Diagnostic, GdlError, Source, UsageError, usage_error
 from gdl.files import OTHER_FORMATS, PathLike, read_source
 from gdl.linting.comments import Comments

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gdl.kernels import kernel
+from gdl.jit.kernels import kernel
 from gdl.model.arrays import Bools, Ints, Numbers, row_of_each
 from gdl.model.mdp import Mdp
 

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 import attrs
 
-from gdl.build import Resolution, resolve
+from gdl.builder import Resolution, resolve
 from gdl.diagnostics import Diagnostic, Problem, Source
 from gdl.discovery import discover
 from gdl.model.base import Model

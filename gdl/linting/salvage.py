@@ -5,9 +5,9 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from fractions import Fraction
 
-from gdl.build import check_names
-from gdl.build import problems as build
-from gdl.build.checking import is_rest
+from gdl.builder import check_names
+from gdl.builder import problems as build
+from gdl.builder.checking import is_rest
 from gdl.diagnostics import Diagnostic, GdlError, Span
 from gdl.model.lottery import checked_lottery
 from gdl.syntax import nodes

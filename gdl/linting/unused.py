@@ -6,16 +6,16 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from gdl.build.resolution import Named, names_in, word_of
+from gdl.builder.resolution import Named, names_in, word_of
 from gdl.diagnostics import Diagnostic, GdlError, Span
+from gdl.io.tables.inline import is_row
+from gdl.io.tables.sheets import find_header
 from gdl.linting import problems
 from gdl.linting.rule import LintRule, Subject
 from gdl.loading import read_beside
 from gdl.model.game import GameTree
 from gdl.syntax import nodes
 from gdl.syntax.literals import normal
-from gdl.tables.inline import is_row
-from gdl.tables.sheets import find_header
 
 
 def _unused(subject: Subject, declared: Iterable[Named]) -> list[Named]:

@@ -9,10 +9,10 @@ from functools import cached_property
 import attrs
 from lsprotocol import types as lsp
 
-from gdl.build import Resolution, resolve
-from gdl.build.checking import definitions_in
-from gdl.build.operations import FUNCTIONS
-from gdl.build.resolution import Named, word_of
+from gdl.builder import Resolution, resolve
+from gdl.builder.checking import definitions_in
+from gdl.builder.operations import FUNCTIONS
+from gdl.builder.resolution import Named, word_of
 from gdl.diagnostics import Diagnostic, Source, Span
 from gdl.model import properties
 from gdl.syntax import nodes

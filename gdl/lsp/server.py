@@ -9,7 +9,7 @@ from lsprotocol import types as lsp
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
-from gdl.build import problems
+from gdl.builder import problems
 from gdl.diagnostics import Diagnostic, GdlError, Source, Span
 from gdl.lsp.document import Document
 from gdl.lsp.problems import NOT_FULLY_CHECKED

@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from gdl.build import constant_values
+from gdl.builder import constant_values
 from gdl.diagnostics import Diagnostic, GdlError, Source
 from gdl.linting.linter import Linter
 from gdl.syntax.parser import read

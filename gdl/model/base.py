@@ -5,7 +5,6 @@ from __future__ import annotations
 import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from fractions import Fraction
 from functools import cached_property
 from typing import Any, ClassVar, Self, cast
 
@@ -15,6 +14,7 @@ import numpy as np
 from gdl.diagnostics import Diagnostic, Problem, Span, suggest
 from gdl.model.arrays import Ints, Numbers, frozen_ints, row_of_each, to_fractions
 from gdl.model.names import Names, Places
+from gdl.model.objective import Objective
 
 NOT_IN_MODEL = Problem("M001", "not-in-model", "A state, information set or action is not in the model.")
 
@@ -110,8 +110,10 @@ class Model(ABC):
 
 
 def _rounded(value: Any) -> Any:
+    if isinstance(value, Objective):
+        return value.rounded()
     if isinstance(value, Mapping):
         return {name: _rounded(each) for name, each in value.items()}
     if isinstance(value, np.ndarray) and value.dtype == object:
         return value.astype(float)
-    return float(value) if isinstance(value, Fraction) else value
+    return value

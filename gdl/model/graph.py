@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gdl.kernels import kernel
+from gdl.jit.kernels import kernel
 from gdl.model.arrays import Bools, Ints
 from gdl.model.mdp import Mdp
 

@@ -18,51 +18,101 @@ from gdl.model.arrays import (
     frozen_ints,
     frozen_numbers,
     row_of_each,
-    to_fraction,
     to_fractions,
 )
 from gdl.model.base import NOT_IN_MODEL, Model
 from gdl.model.names import Names
-from gdl.text import counted, show_number
+from gdl.model.objective import Objective
+from gdl.model.outcomes import Branches, flattened
+from gdl.text import counted
 
 
 @attrs.frozen(kw_only=True, eq=False, repr=False)
 class Mdp(Model):
-    """The outcomes of choice `c` are `outcome_start[c]` up to `outcome_start[c + 1]`.
+    """Each choice is a lottery, and a lottery that many choices lead to is stored once.
 
-    Every choice has outcomes, each with a positive probability. Two of them have the same next
-    state only if their rewards differ. A state with no choices is terminal, or is first reached at
-    the horizon.
+    With S states and C choices, row `c` of the `branch_*` arrays is the lottery of choice `c`, and row `C + k` is
+    shared lottery `k`. The branches of row `r` are `branch_start[r]` up to `branch_start[r + 1]`; there is at least
+    one, and each has a positive probability. A target below S is a state, and `S + k` is shared lottery `k`. A shared
+    lottery leads only to states and to earlier shared lotteries, takes no time, and is not discounted. The rewards on
+    the way from a choice to a state add up.
+
+    The `outcome_*` arrays say the same with nothing shared. They are made on demand, and can be far larger.
+    A state with no choices is terminal, or is first reached at the horizon.
     """
 
     kind: ClassVar[str] = "mdp"
     point_noun: ClassVar[str] = "state"
 
-    discount: Number
-    """A float, or a `Fraction` in an exact model."""
-    horizon: int | None = None
+    objective: Objective
     start_state: Ints = attrs.field(converter=frozen_ints)
     start_probability: Numbers = attrs.field(converter=frozen_numbers)
-    outcome_start: Ints = attrs.field(converter=frozen_ints)
-    outcome_state: Ints = attrs.field(converter=frozen_ints)
-    outcome_probability: Numbers = attrs.field(converter=frozen_numbers)
-    outcome_reward: Numbers = attrs.field(converter=frozen_numbers)
+    branch_start: Ints = attrs.field(converter=frozen_ints)
+    branch_target: Ints = attrs.field(converter=frozen_ints)
+    branch_probability: Numbers = attrs.field(converter=frozen_numbers)
+    branch_reward: Numbers = attrs.field(converter=frozen_numbers)
     policies: Mapping[str, Numbers] = attrs.Factory(dict)
     """The named policies, each a probability for every choice."""
 
     @property
+    def discount(self) -> Number:
+        return self.objective.discount
+
+    @property
+    def horizon(self) -> int | None:
+        return self.objective.horizon
+
+    @property
     def is_exact(self) -> bool:
-        return bool(self.outcome_probability.dtype == object)
+        return bool(self.branch_probability.dtype == object)
 
     def _with_fractions(self) -> Self:
         return attrs.evolve(
             self,
-            discount=to_fraction(self.discount),
+            objective=self.objective.with_fractions(),
             start_probability=_summing_to_one(self.start_probability, np.array([0, len(self.start_state)])),
-            outcome_probability=_summing_to_one(self.outcome_probability, self.outcome_start),
-            outcome_reward=to_fractions(self.outcome_reward),
+            branch_probability=_summing_to_one(self.branch_probability, self.branch_start),
+            branch_reward=to_fractions(self.branch_reward),
             policies={name: _summing_to_one(policy, self.choice_start) for name, policy in self.policies.items()},
         )
+
+    @property
+    def shared_lotteries(self) -> int:
+        """How many there are."""
+        return len(self.branch_start) - 1 - len(self.choice_label)
+
+    def flattened(self, choices: Ints | None = None, *, mean_rewards: bool = False) -> Branches:
+        """The outcomes of those choices, or of all, as rows of `(start, target, probability, reward)`.
+
+        Every target is a state. With `mean_rewards`, a row has each state once, with its expected reward.
+        """
+        stored = Branches(self.branch_start, self.branch_target, self.branch_probability, self.branch_reward)
+        if choices is None and not (self.shared_lotteries or mean_rewards):
+            return stored
+        rows = np.arange(len(self.choice_label)) if choices is None else np.asarray(choices)
+        return flattened(stored, rows, len(self.points), len(self.choice_label), mean_rewards=mean_rewards)
+
+    @cached_property
+    def _outcomes(self) -> Branches:
+        return self.flattened()
+
+    @cached_property
+    def outcome_start(self) -> Ints:
+        """The outcomes of choice `c` are `outcome_start[c]` up to `outcome_start[c + 1]`."""
+        return frozen_ints(self._outcomes.start)
+
+    @cached_property
+    def outcome_state(self) -> Ints:
+        """Two outcomes of a choice have the same next state only if their rewards differ."""
+        return frozen_ints(self._outcomes.target)
+
+    @cached_property
+    def outcome_probability(self) -> Numbers:
+        return frozen_numbers(self._outcomes.probability)
+
+    @cached_property
+    def outcome_reward(self) -> Numbers:
+        return frozen_numbers(self._outcomes.reward)
 
     @property
     def states(self) -> Names:
@@ -105,13 +155,13 @@ class Mdp(Model):
 
         `settings` are `terminal` (states), `start` (a state, or a dict of probabilities), `horizon` and `title`.
         """
-        from gdl.formats.records import from_records
+        from gdl.io.records import from_records
 
         return from_records(rows, discount=discount, **settings)
 
     def to_rows(self) -> list[list[Any]]:
         """A row of `[state, next, action, probability, reward]` for each outcome. Whole-number names are ints."""
-        from gdl.formats.records import to_records
+        from gdl.io.records import to_records
 
         return to_records(self)
 
@@ -120,41 +170,42 @@ class Mdp(Model):
         R: Any, Q: Any, beta: Number, s_indices: Any = None, a_indices: Any = None, **settings: Any
     ) -> Mdp:
         """From the arguments of QuantEcon's `DiscreteDP`, in either of its forms. `settings` are as in `from_rows`."""
-        from gdl.formats.arrays import from_quantecon
+        from gdl.io.arrays import from_quantecon
 
         return from_quantecon(R, Q, s_indices, a_indices, discount=beta, **settings)
 
     def to_quantecon(self, *, sparse: bool = False) -> tuple[Any, ...]:
         """The arguments of `DiscreteDP`: `(R, Q, beta)`, and if sparse also `s_indices` and `a_indices`."""
-        from gdl.formats.arrays import to_quantecon
+        from gdl.io.arrays import to_quantecon
 
         return to_quantecon(self, sparse)
 
     @staticmethod
     def from_mdptoolbox(P: Any, R: Any, discount: Number | None = None, **settings: Any) -> Mdp:
         """From pymdptoolbox's `P[action][state, next]` and `R`, dense or sparse. `settings` are as in `from_rows`."""
-        from gdl.formats.arrays import from_mdptoolbox
+        from gdl.io.arrays import from_mdptoolbox
 
         return from_mdptoolbox(P, R, discount=discount, **settings)
 
     def to_mdptoolbox(self, *, sparse: bool = False) -> tuple[Any, ...]:
         """The first arguments of pymdptoolbox's solvers: `(P, R, discount)`."""
-        from gdl.formats.arrays import to_mdptoolbox
+        from gdl.io.arrays import to_mdptoolbox
 
         return to_mdptoolbox(self, sparse)
 
     @staticmethod
     def from_gymnasium(env: Any, discount: Number | None = None, **settings: Any) -> Mdp:
         """From a Gymnasium environment that has a table `P`, or from that table. `settings` are as in `from_rows`."""
-        from gdl.formats.records import from_gymnasium
+        from gdl.io.records import from_gymnasium
 
         return from_gymnasium(env, discount=discount, **settings)
 
     def __repr__(self) -> str:
-        facts = [counted(len(self.states), "state"), counted(len(self.outcome_state), "transition")]
-        facts.append(f"discount {show_number(self.discount, 15)}")
-        if self.horizon is not None:
-            facts.append(f"horizon {self.horizon:,}")
+        facts = [
+            counted(len(self.states), "state"),
+            counted(len(self.branch_target), "transition"),
+            str(self.objective),
+        ]
         return f"{self.title or 'Untitled'}: an MDP with {', '.join(facts)}"
 
 

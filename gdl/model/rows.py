@@ -13,6 +13,7 @@ from gdl.model.arrays import Bools, Ints, Numbers, row_of_each, starts_of, to_fr
 from gdl.model.lottery import LARGEST_GAP, NEARLY_ZERO, SILENT_GAP, checked_lottery
 from gdl.model.mdp import Mdp
 from gdl.model.names import ListedNames
+from gdl.model.objective import Objective
 from gdl.text import counted
 
 MOST_ERRORS = 10
@@ -92,13 +93,13 @@ def mdp_of(rows: Rows, terminal: Mapping[str, Span | None], *, exact: bool = Fal
         labels=tuple(rows.labels),
         choice_start=choice_start,
         choice_label=rows.action[firsts],
-        discount=to_fraction(1) if exact else 1.0,
+        objective=Objective(discount=to_fraction(1) if exact else 1.0),
         start_state=[0],
         start_probability=stored(np.ones(1)),
-        outcome_start=starts,
-        outcome_state=target,
-        outcome_probability=stored(probability),
-        outcome_reward=stored(reward),
+        branch_start=starts,
+        branch_target=target,
+        branch_probability=stored(probability),
+        branch_reward=stored(reward),
         warnings=tuple(warnings),
         places=None if rows.place is nowhere else _StatePlaces(rows.place, firsts, choice_start, states, terminal),
     )

@@ -10,7 +10,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from gdl.build import MAX_SIZE
+from gdl.builder import MAX_SIZE
 from gdl.diagnostics import GdlError
 from gdl.files import PathLike
 from gdl.learning.learner import Learner

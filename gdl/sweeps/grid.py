@@ -16,9 +16,9 @@ from typing import Any
 import attrs
 import numpy as np
 
-from gdl.build import Expression, evaluate
+from gdl.builder import Expression, evaluate
 from gdl.diagnostics import GdlError, Source, Span, usage_error
-from gdl.kernels import fingerprint
+from gdl.jit.kernels import fingerprint
 from gdl.learning.learner import Learner
 from gdl.learning.runner import Wanted, configure
 from gdl.report.json import plain

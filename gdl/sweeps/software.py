@@ -15,7 +15,7 @@ import cloudpickle
 import numpy as np
 
 from gdl.discovery import entries
-from gdl.kernels import Kernel, fingerprint
+from gdl.jit.kernels import Kernel, fingerprint
 from gdl.learning.learner import Learner
 from gdl.learning.registry import GROUP
 from gdl.sweeps.problems import CANNOT_SEND

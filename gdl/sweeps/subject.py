@@ -10,7 +10,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from gdl.build import check_names
+from gdl.builder import check_names
 from gdl.diagnostics import GdlError, Source, suggest, usage_error
 from gdl.files import OTHER_FORMATS, PathLike, read_source
 from gdl.loading import read_model

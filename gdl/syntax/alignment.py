@@ -1,7 +1,7 @@
 """Lining up the columns of an inline table."""
 
 from gdl.diagnostics import Span
-from gdl.tables.inline import code_of, cut_inline, is_row, separator, split
+from gdl.io.tables.inline import code_of, cut_inline, is_row, separator, split
 from gdl.text import width
 
 

@@ -78,7 +78,7 @@ def test_rows_are_grouped_and_merged_as_a_dict_would(case, as_floats):
     ]
     with pytest.MonkeyPatch.context() as patch:
         if as_floats:
-            patch.setattr("gdl.formats.records.FEW_ROWS", 0)
+            patch.setattr("gdl.io.records.FEW_ROWS", 0)
         mdp = Mdp.from_rows(rows, 0.5, terminal=[end])
     assert mdp.exact().to_rows() == flat
     assert mdp.outcome_probability == pytest.approx([float(row[3]) for row in flat], rel=1e-15 if as_floats else 0)

@@ -82,7 +82,7 @@ def test_a_greedy_policy_that_loses_for_ever_has_an_infinite_gap():
 
 def test_a_horizon_is_refused():
     with pytest.raises(gdl.GdlError, match="depends on the stage"):
-        gdl.run(attrs.evolve(corridor(1), horizon=2), "sarsa")
+        gdl.run(attrs.evolve(corridor(1), objective=gdl.Objective(discount=1.0, horizon=2)), "sarsa")
 
 
 def test_values_that_overflow_stop_the_run_and_name_the_state():

@@ -25,13 +25,13 @@ def test_both_writers_give_valid_json_with_every_name_and_number(names, numbers)
         labels=(label, label + "2"),
         choice_start=[0, 2, 2, 3],
         choice_label=[0, 1, 1],
-        discount=0.5,
+        objective=gdl.Objective(discount=0.5),
         start_state=[0],
         start_probability=[1],
-        outcome_start=[0, 1, 2, 3],
-        outcome_state=[1, 1, 1],
-        outcome_probability=[1, 1, 1],
-        outcome_reward=[0, 0, 0],
+        branch_start=[0, 1, 2, 3],
+        branch_target=[1, 1, 1],
+        branch_probability=[1, 1, 1],
+        branch_reward=[0, 0, 0],
     )
     views = [
         gdl.ByPoint(mdp, numbers[:3]),

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import gdl
-from gdl.build import Expression
+from gdl.builder import Expression
 from gdl.sweeps.grid import as_grid, make_cells, split_values
 
 

@@ -5,7 +5,7 @@ import pytest
 from pygments import token
 from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
 
-from gdl.build.operations import FUNCTIONS
+from gdl.builder.operations import FUNCTIONS
 from gdl.syntax.automaton import automaton
 from gdl.syntax.highlight import TEXTMATE, GameLexer
 from tests.syntax.mutations import EXAMPLES

@@ -15,7 +15,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl.kernels import Kernel
+from gdl.jit.kernels import Kernel
 from gdl.learning.episodes.rules import Rules
 from gdl.learning.episodes.sampling import by_weight, odds_before, outcome, window
 from gdl.model.arrays import Floats, Ints, row_of_each

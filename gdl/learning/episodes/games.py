@@ -11,7 +11,7 @@ import numpy as np
 
 from gdl import analysis
 from gdl.diagnostics import Diagnostic
-from gdl.kernels import Kernel
+from gdl.jit.kernels import Kernel
 from gdl.learning.episodes import action_loop, health, strategy_loop
 from gdl.learning.episodes.action_loop import MOST_PLAYERS, PlayTree, Shape
 from gdl.learning.episodes.base import EpisodeLearner, Judge, Records

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gdl.kernels import Kernel
+from gdl.jit.kernels import Kernel
 from gdl.learning.episodes.rules import Rules
 from gdl.learning.episodes.sampling import last_within, odds_before, outcome, select, window
 from gdl.learning.episodes.streams import uniform

@@ -16,7 +16,7 @@ import attrs
 import numpy as np
 
 from gdl.diagnostics import GdlError, Span
-from gdl.kernels import Kernel, globals_of, names_in, reached
+from gdl.jit.kernels import Kernel, globals_of, names_in, reached
 from gdl.learning.episodes.problems import BAD_CHOICE, BAD_RULE, RULE_RAISED
 from gdl.learning.episodes.slips import DEBUG, definition, uncompilable
 from gdl.learning.faults import python_line

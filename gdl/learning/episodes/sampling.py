@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gdl.kernels import Intrinsic, kernel
+from gdl.jit.kernels import Intrinsic, kernel
 from gdl.learning.episodes.streams import uniform
 from gdl.model.arrays import Floats, Ints
 

@@ -16,7 +16,7 @@ import attrs
 import numpy as np
 
 from gdl.diagnostics import Diagnostic, Span
-from gdl.kernels import kernel
+from gdl.jit.kernels import kernel
 from gdl.learning.episodes.action_loop import CHANCE, END, PlayTree, play_tree
 from gdl.learning.episodes.layout import Layout
 from gdl.learning.episodes.problems import TOO_MANY_STRATEGIES

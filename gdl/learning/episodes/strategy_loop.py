@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gdl.kernels import Kernel
+from gdl.jit.kernels import Kernel
 from gdl.learning.episodes import urns
 from gdl.learning.episodes.action_loop import CHANCE, END, LEAP_STEPS, PlayTree, never_leap
 from gdl.learning.episodes.rules import Rules

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl.kernels import Intrinsic
+from gdl.jit.kernels import Intrinsic
 
 RUN = np.dtype(
     [

@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdl.diagnostics import GdlError
-from gdl.kernels import Kernel
+from gdl.jit.kernels import Kernel
 from gdl.learning.episodes.rules import Rules, interpreted
 from gdl.learning.learner import Context
 

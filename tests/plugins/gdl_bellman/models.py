@@ -44,7 +44,7 @@ def random_spec(random, most_states=4):
     return [[action() for _ in range(random.randint(1, 3))] for _ in range(states)] + [[]] * ends
 
 
-def exact_mdp(spec, discount, **settings):
+def exact_mdp(spec, discount, horizon=None, **settings):
     actions = [action for state in spec for action in state]
     outcomes = [outcome for action in actions for outcome in action]
     return gdl.Mdp(
@@ -52,13 +52,13 @@ def exact_mdp(spec, discount, **settings):
         labels=tuple(f"a{action}" for action in range(max(map(len, spec)))),
         choice_start=[0, *accumulate(map(len, spec))],
         choice_label=[action for state in spec for action in range(len(state))],
-        discount=Fraction(discount),
+        objective=gdl.Objective(discount=Fraction(discount), horizon=horizon),
         start_state=[0],
         start_probability=np.array([Fraction(1)], object),
-        outcome_start=[0, *accumulate(map(len, actions))],
-        outcome_state=[target for _, target, _ in outcomes],
-        outcome_probability=np.array([Fraction(odds) for odds, _, _ in outcomes], object),
-        outcome_reward=np.array([Fraction(reward) for _, _, reward in outcomes], object),
+        branch_start=[0, *accumulate(map(len, actions))],
+        branch_target=[target for _, target, _ in outcomes],
+        branch_probability=np.array([Fraction(odds) for odds, _, _ in outcomes], object),
+        branch_reward=np.array([Fraction(reward) for _, _, reward in outcomes], object),
         **settings,
     )
 
@@ -67,10 +67,10 @@ def mdp_of(spec, discount, **settings):
     exact = exact_mdp(spec, discount, **settings)
     return attrs.evolve(
         exact,
-        discount=float(exact.discount),
+        objective=exact.objective.rounded(),
         start_probability=[1.0],
-        outcome_probability=exact.outcome_probability.astype(float),
-        outcome_reward=exact.outcome_reward.astype(float),
+        branch_probability=exact.outcome_probability.astype(float),
+        branch_reward=exact.outcome_reward.astype(float),
         build_exact=partial(exact_mdp, spec, discount, **settings),
     )
 

@@ -25,7 +25,7 @@ def periodic(discount):
 
 def costly(discount):
     mdp = mdps.scattered(600, discount, 3, 3, ends=5)
-    return attrs.evolve(mdp, outcome_reward=mdp.outcome_reward - 0.9)
+    return attrs.evolve(mdp, branch_reward=mdp.outcome_reward - 0.9)
 
 
 def lake(size, holes):
@@ -88,7 +88,7 @@ def test_a_lake_on_which_play_can_linger_for_ages(size, holes, floats_only):
     assert result.error_bound <= 1e-6
     assert abs(values - earned(mdp, result)).max() <= result.error_bound + 1e-9
     # With no reward below 0, a discount can only lower the values.
-    hasty = gdl.run(attrs.evolve(mdp, discount=1 - 1e-8), "bellman", tolerance=1e-5)
+    hasty = gdl.run(attrs.evolve(mdp, objective=gdl.Objective(discount=1 - 1e-8)), "bellman", tolerance=1e-5)
     assert (hasty.values.array - result.values.array).max() <= result.error_bound + hasty.error_bound
 
 

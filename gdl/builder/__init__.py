@@ -1,0 +1,103 @@
+"""From a `.game` text to a model.
+
+Names are checked (`checking`), constants evaluated and rules compiled to closures (`program`), and the closures are
+run to make a game (`games`) or an MDP (`mdps`).
+"""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import attrs
+
+from gdl.builder import problems
+from gdl.builder.checking import check_names, definitions_in, resolve
+from gdl.builder.expressions import Compiler
+from gdl.builder.games.assembly import build_game
+from gdl.builder.limits import MAX_SIZE, Meter, room_to_build
+from gdl.builder.mdps.assembly import build_mdp
+from gdl.builder.program import Expression, Program, evaluate_in
+from gdl.builder.resolution import Resolution, word_of
+from gdl.builder.values import brief, to_python
+from gdl.diagnostics import GdlError, Note, Source, Span
+from gdl.model import properties
+from gdl.model.base import Model
+from gdl.syntax import nodes
+from gdl.syntax.parser import parse
+
+__all__ = [
+    "MAX_SIZE",
+    "Expression",
+    "Resolution",
+    "build",
+    "check_names",
+    "constant_values",
+    "evaluate",
+    "resolve",
+]
+
+ReadFile = Callable[[str, Span], Source]
+
+
+def build(
+    source: Source, params: Mapping[str, Any], *, read_file: ReadFile, max_size: int = MAX_SIZE, exact: bool = False
+) -> Model:
+    """The model in a source. `read_file(name, span)` reads the table that it names."""
+    file = parse(source)
+    with suppress(MemoryError), room_to_build():
+        return _build(file, params, read_file, max_size, exact)
+    fix = "check that the rules come to an end; a lower `--max-size` shows where the model grows"
+    raise problems.TOO_MUCH_WORK.error(file.span, "the model does not fit in this machine's memory", fix)
+
+
+def _build(file: nodes.File, params: Mapping[str, Any], read_file: ReadFile, max_size: int, exact: bool) -> Model:
+    program = Program(file, params, max_size, exact)
+    program.declare_values()
+    program.compile_rules()
+    named = program.one(nodes.TableFile)
+    table = read_file(named.name, named.span) if named else None
+    model = build_game(program) if file.kind == "game" else build_mdp(program, table)
+    _check_expectations(program, model)
+    again = partial(build, file.span.source, dict(params), read_file=partial(_kept, table), max_size=max_size)
+    return attrs.evolve(
+        model,
+        title=file.title or "",
+        params=program.params,
+        warnings=(*model.warnings, *program.warnings.values()),
+        build_exact=partial(again, exact=True),
+    )
+
+
+def _kept(table: Any, name: str, span: Span) -> Any:
+    return table
+
+
+def _check_expectations(program: Program, model: Model) -> None:
+    unmet = []
+    for name in (name for expect in program.all(nodes.Expect) for name in expect.properties):
+        if witness := properties.BY_NAME[name.name].witness(model):
+            notes = [Note("see here", witness.span)] if witness.span and not witness.notes else witness.notes
+            message = f"`{name.name}` does not hold: {witness.text}"
+            unmet.append(
+                problems.UNMET_EXPECTATION.at(name.span, message, "mend the model, or do not expect it", notes)
+            )
+    if unmet:
+        raise GdlError(*unmet)
+
+
+def evaluate(span: Span) -> Any:
+    """The value of an expression that uses no declared name: a number, bool, string or list."""
+    with room_to_build():
+        return to_python(evaluate_in(Compiler(Resolution(), Meter(MAX_SIZE), exact=False), span))
+
+
+def constant_values(file: nodes.File, max_size: int = MAX_SIZE) -> dict[str, str]:
+    """The top-level constants as `.game` text, cut short, as far as they can be evaluated."""
+    values: dict[int, Any] = {}
+    with suppress(GdlError), room_to_build():
+        program = Program(file, {}, max_size, exact=False)
+        values = program.expressions.constants
+        program.declare_values()
+    definitions = [each for declaration in file.declarations for each in definitions_in(declaration)]
+    return {word_of(each): brief(values[id(each)]) for each in definitions if id(each) in values}

@@ -1,0 +1,356 @@
+"""The static check: all that can be found wrong without evaluating, reached or not."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+from gdl.builder import problems
+from gdl.builder.limits import room_to_build
+from gdl.builder.resolution import Named, Resolution, names_in, word_of
+from gdl.diagnostics import Diagnostic
+from gdl.model import properties
+from gdl.syntax import nodes
+from gdl.syntax.literals import NUMERAL
+from gdl.text import counted
+
+Move = nodes.Decision | nodes.Together | nodes.Choose | nodes.Chance
+KEYWORDS: dict[type, str] = {
+    nodes.Players: "players",
+    nodes.Start: "start",
+    nodes.Discount: "discount",
+    nodes.Horizon: "horizon",
+    nodes.Table: "table",
+    nodes.TableFile: "table",
+    nodes.Terminal: "terminal",
+    nodes.Policy: "policy",
+}
+ONCE = {"players", "start", "discount", "horizon", "table"}
+KIND_NAMES = {"game": "a game", "mdp": "an MDP", "policy": "a policy"}
+
+
+def check_names(file: nodes.File) -> list[Diagnostic]:
+    """Every error of names and declarations, in the order of the text."""
+    return resolve(file).diagnostics
+
+
+def resolve(file: nodes.File, settings: Mapping[str, nodes.Expression] | None = None) -> Resolution:
+    """Check a file and link its names. `settings` are expressions that stand in for parameters."""
+    with room_to_build():
+        names = _Checker(file, settings or {}).check()
+    names.diagnostics.sort(key=lambda found: found.span.start if found.span else 0)
+    return names
+
+
+def definitions_in(declaration: nodes.Declaration) -> list[Named]:
+    """The values and functions that a declaration introduces."""
+    if isinstance(declaration, nodes.Players):
+        return [player.name for player in declaration.players]
+    if isinstance(declaration, nodes.Let):
+        return [name for name in names_in(declaration.pattern) if name.name != "_"]
+    return [declaration.name] if isinstance(declaration, nodes.Param | nodes.Function) else []
+
+
+def is_rest(probability: nodes.Expression | None) -> bool:
+    return isinstance(probability, nodes.Name) and probability.name == "_"
+
+
+class _Checker:
+    def __init__(self, file: nodes.File, settings: Mapping[str, nodes.Expression]) -> None:
+        self.file, self.settings = file, settings
+        self.names = Resolution()
+        self.report = self.names.report
+        self.first: dict[str, nodes.Node] = {}
+        self.rules: dict[str, nodes.Rule] = {}
+        self.context: str = file.kind
+        self.player_count: int | None = None
+        self.player_names: list[str] = []
+        self.hides = False
+        self.unlabelled: list[nodes.Branch] = []
+
+    def check(self) -> Resolution:
+        for declaration in self.file.declarations:
+            self.collect(declaration)
+        self.check_outline()
+        for declaration in self.file.declarations:
+            self.value(declaration)
+        for declaration in self.file.declarations:
+            self.body(declaration)
+        for branch in self.unlabelled if self.hides else ():
+            message = "this branch needs a label: the game hides moves, and players would see its position"
+            self.report(problems.MISSING_LABEL, branch, message, "write `label: p -> …`, or make the lottery `hidden`")
+        return self.names
+
+    def once(self, what: str, node: nodes.Node) -> None:
+        if self.first.setdefault(what, node) is not node:
+            self.names.report_twice(what, node, self.first[what])
+
+    def belongs(self, node: nodes.Node, what: str, kind: str, fix: str = "") -> None:
+        if self.context != kind:
+            fix = fix or f"remove it, or begin the file with `{kind}`"
+            if self.context == "policy":
+                fix = "a policy's step ends in an action, through `if`, `let` and `chance`"
+            self.report(problems.WRONG_KIND, node, f"{what} cannot stand in {KIND_NAMES[self.context]}", fix)
+
+    def collect(self, declaration: nodes.Declaration) -> None:
+        for definition in definitions_in(declaration):
+            self.once(f"the name `{word_of(definition)}`", definition)
+            self.names.declared.setdefault(word_of(definition), definition)
+            self.names.define(definition, declaration)
+        keyword = KEYWORDS.get(type(declaration))
+        if keyword in ONCE:
+            self.once(f"`{keyword}`", declaration)
+        if keyword and keyword != "start":
+            self.belongs(declaration, f"`{keyword}`", "game" if keyword == "players" else "mdp")
+        match declaration:
+            case nodes.Rule(kind=kind, name=name):
+                self.once(f"the rule `{name.word}`", name)
+                self.rules.setdefault(name.word, declaration)
+                self.names.define(name, declaration)
+                if kind == "state":
+                    self.belongs(name, "a `state`", "mdp", "write `node`, or begin the file with `mdp`")
+                if name.word == "end":
+                    self.report(problems.RESERVED_RULE, name, "no rule may be named `end`", "choose another name")
+            case nodes.Table() | nodes.TableFile():
+                self.names.tables.append(declaration)
+            case nodes.Policy(name=name):
+                self.once(f"the policy `{name.word}`", name)
+            case nodes.Terminal(states=states):
+                for state in states:
+                    if not state.arguments:
+                        self.once(f"the terminal state `{state.word}`", state)
+            case nodes.Players(players=players):
+                self.player_names = [player.name.word for player in players]
+                self.player_count = None if any(player.count for player in players) else len(players)
+
+    def check_outline(self) -> None:
+        def need(keyword: str, example: str) -> None:
+            if f"`{keyword}`" not in self.first:
+                message = f"{KIND_NAMES[self.file.kind]} needs `{keyword}`"
+                self.report(problems.MISSING_DECLARATION, self.file, message, f"add a line such as {example}")
+
+        if self.file.kind == "game":
+            need("players", "`players A, B`")
+            need("start", "`start A { left -> (1, 0); right -> (0, 1) }`")
+            return
+        if "`horizon`" not in self.first:
+            need("discount", "`discount 0.9` or `horizon 10`")
+        if not self.names.tables:
+            need("start", "`start s`, with `state s = choose { … }`, or else a `table { … }`")
+        for declaration in self.file.declarations:
+            if self.names.tables and isinstance(declaration, nodes.Rule) and declaration.kind == "state":
+                message = "an MDP has a `table` or `state` rules, not both"
+                self.report(problems.WRONG_KIND, declaration.name, message, "write this state as rows of the table")
+            elif not self.names.tables and isinstance(declaration, nodes.Terminal):
+                message = "`terminal` goes with a `table`, and this MDP has none"
+                self.report(problems.WRONG_KIND, declaration, message, "write a terminal state as `state name = end`")
+
+    def value(self, declaration: nodes.Declaration) -> None:
+        """Check a declaration that sees only what is above it."""
+        names = self.names
+        match declaration:
+            case nodes.Players(players=players):
+                self.expressions([player.count for player in players if player.count])
+            case nodes.Param(name=name, value=value):
+                self.expressions([value, self.settings[name.name]] if name.name in self.settings else [value], True)
+            case nodes.Let(value=value):
+                names.expression(value, True)
+            case nodes.Function(parameters=parameters, body=body):
+                names.bind(parameters)
+                names.expression(body)
+                names.leave(0)
+        for definition in definitions_in(declaration):
+            names.publish(definition)
+
+    def body(self, declaration: nodes.Declaration) -> None:
+        """Check a declaration that sees the whole file."""
+        match declaration:
+            case nodes.Require(condition=value) | nodes.Discount(value=value) | nodes.Horizon(value=value):
+                self.names.expression(value)
+            case nodes.Expect(properties=expected):
+                known = [name for name, each in properties.BY_NAME.items() if self.fits(each)]
+                for name in expected:
+                    if name.name not in known:
+                        message = f"`{name.name}` is not a property of {KIND_NAMES[self.file.kind]}"
+                        self.report(problems.UNKNOWN_PROPERTY, name, message, self.names.suggest(name.name, known))
+            case nodes.Terminal(states=states):
+                self.expressions([argument for state in states for argument in state.arguments], True)
+            case nodes.Start(step=step):
+                self.step(step, [])
+            case nodes.Rule(parameters=parameters, step=step):
+                self.names.bind(parameters)
+                self.step(step, [])
+            case nodes.Policy(block=block):
+                self.context = "policy"
+                self.block(declaration, block, [])
+                self.context = self.file.kind
+        self.names.leave(0)
+
+    def fits(self, candidate: properties.Property) -> bool:
+        return getattr(candidate.of, "kind", self.file.kind) == self.file.kind
+
+    def expressions(self, expressions: Iterable[nodes.Expression] | None, may_be_words: bool = False) -> None:
+        for expression in expressions or ():
+            self.names.expression(expression, may_be_words)
+
+    def players(self, expressions: Iterable[nodes.Expression] | None) -> None:
+        for expression in expressions or ():
+            self.names.player(expression, self.player_names)
+
+    def step(self, step: nodes.Step, variables: list[nodes.Name]) -> None:
+        """`variables` are those of the `for` loops of the move that this step is a branch of."""
+        match step:
+            case nodes.Pay():
+                self.pay(step)
+            case nodes.Goto(target=target) if self.context == "policy":
+                self.label(target, variables)
+            case nodes.Goto(target=target):
+                self.expressions(target.arguments, True)
+                self.rule(target, "node or state" if self.context == "mdp" else "node", self.rules)
+            case nodes.Reward():
+                self.pay(step.amount)
+                self.step(step.step, variables)
+            case nodes.If():
+                self.names.expression(step.condition)
+                self.step(step.then, variables)
+                self.step(step.otherwise, variables)
+            case nodes.LetStep():
+                self.names.expression(step.value, True)
+                entered = self.names.enter()
+                self.names.bind(names_in(step.pattern))
+                self.step(step.step, variables)
+                self.names.leave(entered)
+            case nodes.Show():
+                self.belongs(step, "`show`", "game")
+                self.label(step.label, [])
+                self.players(step.seen_by)
+                self.step(step.step, variables)
+            case nodes.Decision() | nodes.Together() | nodes.Choose() | nodes.Chance():
+                self.move(step)
+
+    def pay(self, pay: nodes.Pay) -> None:
+        self.expressions(pay.amounts)
+        self.players(pay.players)
+        wanted = 1 if self.context == "mdp" else self.player_count
+        if self.context == "policy":
+            self.belongs(pay, "a reward", "mdp")
+        elif pay.players:
+            self.belongs(pay, "a payoff by player", "game", "write one amount, as in `(3)`")
+        elif wanted and len(pay.amounts) != wanted and (len(pay.amounts) > 1 or self.is_number(pay.amounts[0])):
+            message = f"this pays {counted(len(pay.amounts), 'amount')}, but there must be {wanted}"
+            fix = "give one amount for each player" if self.context == "game" else "an MDP's reward is one number"
+            self.report(problems.PAYOFF_COUNT, pay, message, fix)
+
+    @staticmethod
+    def is_number(expression: nodes.Expression) -> bool:
+        return isinstance(expression, nodes.Constant | nodes.Unary)
+
+    def rule(self, use: nodes.Label, noun: str, rules: Mapping[str, nodes.Rule]) -> None:
+        word = use.word
+        if rule := rules.get(word):
+            self.names.refer(use, rule.name)
+            self.names.check_count(use, word, len(use.arguments), map(word_of, rule.parameters))
+        elif self.names.tables:
+            return
+        elif word in self.player_names and not NUMERAL.fullmatch(word):
+            fix = f"give the decision its branches, as in `{word} {{ left -> …; right -> … }}`"
+            self.report(problems.UNDEFINED_RULE, use, f"`{word}` is a player, not a node", fix)
+        elif self.context != "policy" and (NUMERAL.fullmatch(word) or (use.bare and self.names.visible(word))):
+            fix = f"to pay that amount, write `({use.span.text})`"
+            self.report(problems.BARE_PAYOFF, use, f"there is no {noun} named `{word}`", fix)
+        else:
+            fix = self.names.suggest(word, rules) or f"declare it, as in `{noun.split()[-1]} {word} = …`"
+            self.report(problems.UNDEFINED_RULE, use, f"there is no {noun} named `{word}`", fix)
+
+    def move(self, move: Move) -> None:
+        if isinstance(move, nodes.Choose):
+            self.belongs(move, "`choose`", "mdp", "name the player who decides, as in `A { … }`")
+        else:
+            self.players(move.seen_by)
+            self.hides |= move.seen_by is not None
+        if isinstance(move, nodes.Decision):
+            self.belongs(move, "a player's decision", "game", "write `choose { … }`")
+            self.players([move.player] if self.context == "game" else [])
+            self.expressions(move.knows, True)
+        elif isinstance(move, nodes.Together):
+            self.belongs(move, "`together`", "game", "write `choose { … }`")
+            self.players(move.players if self.context == "game" else [])
+        elif isinstance(move, nodes.Chance) and move.seen_by is not None:
+            self.belongs(move, "a lottery that is `hidden` or `seen by`", "game", "remove those words")
+        if not move.block:
+            self.report(problems.NO_BRANCH, move, "this move has no branch", "add one, as in `label -> end`")
+        self.block(move, move.block, [])
+
+    def block(self, move: Move | nodes.Policy, block: nodes.Block, variables: list[nodes.Name]) -> None:
+        entered = self.names.enter()
+        for item in block:
+            if isinstance(item, nodes.Branch):
+                self.branch(move, item, variables)
+                if is_rest(item.probability) and item is not block[-1]:
+                    message = "only the last probability can be `_`"
+                    self.report(problems.MISPLACED_REST, item, message, "move this branch to the end")
+            elif isinstance(item, nodes.For):
+                outside = self.names.enter()
+                self.block(move, item.block, variables + self.names.loops(item.loops, item.condition))
+                self.names.leave(outside)
+            elif isinstance(item, nodes.When):
+                self.names.expression(item.condition)
+                self.block(move, item.block, variables)
+            else:
+                self.names.expression(item.value, True)
+                self.names.bind(names_in(item.pattern))
+        self.names.leave(entered)
+
+    def branch(self, move: Move | nodes.Policy, branch: nodes.Branch, variables: list[nodes.Name]) -> None:
+        entered = self.names.enter()
+        wanted = len(move.players) if isinstance(move, nodes.Together) else 1
+        if isinstance(move, nodes.Chance) and not branch.labels:
+            if self.context == "game" and move.seen_by != ():
+                self.unlabelled.append(branch)
+        elif len(branch.labels) != wanted:
+            message = f"this branch has {counted(len(branch.labels), 'label')}, but needs {wanted}"
+            fix = "give one for each player who moves" if wanted > 1 else "write a branch for each label"
+            self.report(problems.LABEL_COUNT, branch, message, fix)
+        for label in branch.labels:
+            if isinstance(move, nodes.Policy):
+                self.state_pattern(label, variables)
+            else:
+                self.label(label, variables)
+        if branch.probability and not is_rest(branch.probability):
+            self.names.expression(branch.probability)
+        self.step(branch.step, variables)
+        self.names.leave(entered)
+
+    def label(self, label: nodes.Label, variables: list[nodes.Name]) -> None:
+        self.expressions(label.arguments, True)
+        word = label.word
+        local = self.names.visible(word) if label.bare and not label.arguments else None
+        if local is None or self.names.declaration(local):
+            return
+        self.names.refer(label, local)
+        if not any(variable is local for variable in variables):
+            message = f"the label `{word}` is also a variable, so it could mean the word or the value"
+            fix = f'write `"{word}"` for the word, or `word({word})` to show the value'
+            self.report(problems.AMBIGUOUS_LABEL, label, message, fix)
+
+    def state_pattern(self, label: nodes.Label, variables: list[nodes.Name]) -> None:
+        if not label.arguments:
+            self.label(label, variables)
+        if not (self.names.definition(label) or (label.bare and label.word == "_" and not label.arguments)):
+            self.rule(label, "state", {word: rule for word, rule in self.rules.items() if rule.kind == "state"})
+        binders: list[nodes.Name] = []
+        pending = list(label.arguments[::-1])
+        while pending:
+            part = pending.pop()
+            known = self.names.visible(part.name) if isinstance(part, nodes.Name) else None
+            if isinstance(part, nodes.List):
+                pending += part.items[::-1]
+            elif isinstance(part, nodes.Name) and not known:
+                binders.append(part)
+            else:
+                self.names.expression(part)
+            if known and self.names.declaration(known):
+                word = word_of(known)
+                message = f"this would bind `{word}`, the name of a constant, and so match any value"
+                fix = f"bind another name and compare it: `{label.word}(x) -> if x == {word} then … else …`"
+                self.report(problems.BINDS_CONSTANT, part, message, fix)
+        self.names.bind(binders)

@@ -1,0 +1,97 @@
+"""The names and arguments of states, made on demand from columns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from gdl.builder.columns import Array, Scaled, rows_of, tabled, take
+from gdl.builder.labels import kept_apart
+from gdl.builder.mdps.states import States
+from gdl.builder.values import Env, Value, spell, spell_call, to_python
+from gdl.diagnostics import Span
+from gdl.model.names import Names
+from gdl.syntax.literals import write_string
+
+LARGEST_GROUP = 1 << 16
+
+
+class Group(NamedTuple):
+    """Some states of one rule."""
+
+    word: str
+    parameters: tuple[str, ...]
+    span: Span | None
+    ids: Array
+    arguments: Env
+
+
+def names_of(states: States) -> StateNames:
+    groups, may_clash = [], False
+    for family, _, size in states.between(0, len(states)):
+        rule = family.rule
+        for start in range(0, size, LARGEST_GROUP):
+            groups.append(Group(rule.name, rule.parameters, rule.span, *family.read(start, start + LARGEST_GROUP)))
+        may_clash |= "(" in rule.name or any(_has_string(axis.values) for axis in family.axes)
+    return StateNames(groups, len(states), may_clash)
+
+
+def _has_string(values: Sequence[Value]) -> bool:
+    return any(type(value) is str or (isinstance(value, tuple) and _has_string(value)) for value in values)
+
+
+class StateNames(Names):
+    def __init__(self, groups: list[Group], count: int, may_clash: bool) -> None:
+        self.groups, self._count, self._may_clash = groups, count, may_clash
+
+    def __len__(self) -> int:
+        return self._count
+
+    @cached_property
+    def _group(self) -> Array:
+        group = np.empty(self._count, np.int32)
+        for number, each in enumerate(self.groups):
+            group[each.ids] = number
+        return group
+
+    def place(self, position: int) -> Span | None:
+        return self.groups[int(self._group[position])].span
+
+    def name(self, position: int) -> str:
+        return self._all[position] if self._may_clash else self._spell(position, str)
+
+    def _spell(self, position: int, string: Callable[[str], str]) -> str:
+        group = self.groups[int(self._group[position])]
+        word = group.word if "(" not in group.word else string(group.word)
+        row = group.ids.searchsorted(np.array([position], np.int32))
+        return spell_call(word, rows_of(take(group.arguments, row), 1)[0], string)
+
+    def tolist(self) -> list[str]:
+        names = np.empty(self._count, object)
+        for word, _, _, ids, arguments in self.groups:
+            texts = []
+            for value in arguments:
+                code, table = tabled(value, len(ids))
+                texts.append(np.array(list(map(spell, table)), object)[code].tolist())
+            names[ids] = [f"{word}({inside})" for inside in map(", ".join, zip(*texts, strict=True))] or [word]
+        plain: list[str] = names.tolist()
+        return kept_apart(plain, lambda position: self._spell(position, write_string)) if self._may_clash else plain
+
+    def arguments(self) -> dict[str, Array]:
+        found: dict[str, list[tuple[Array, Value]]] = {}
+        for group in self.groups:
+            for parameter, value in dict(zip(group.parameters, group.arguments, strict=True)).items():
+                found.setdefault(parameter, []).append((group.ids, value))
+        return {parameter: self._column(parts) for parameter, parts in found.items() if parameter != "_"}
+
+    def _column(self, parts: list[tuple[Array, Value]]) -> Array:
+        whole = sum(len(ids) for ids, value in parts if type(value) is Scaled) == self._count
+        joined = np.empty(self._count, np.int64 if whole else object)
+        for ids, value in parts:
+            code, table = tabled(value, len(ids))
+            shown = [spell(each) if isinstance(each, tuple) else to_python(each) for each in table]
+            joined[ids] = np.array(shown, joined.dtype)[code]
+        return joined

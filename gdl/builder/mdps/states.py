@@ -1,0 +1,109 @@
+"""Numbering states, whether they come one at a time or as columns."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterator
+
+import numpy as np
+
+from gdl.builder.columns import Array, Coded, any_column, codes_of, integers, rows_of, take
+from gdl.builder.limits import Meter
+from gdl.builder.mdps.family import ARGUMENT, Family, Shape, leaf_column, length_of
+from gdl.builder.steps import Rule
+from gdl.builder.values import Env, check_exact, weight
+
+Call = tuple[Rule, Env]
+END = Rule("end")
+
+
+class States:
+    """The states below `filed` are in families. The rest came one at a time since, and are `loose`."""
+
+    def __init__(self, meter: Meter) -> None:
+        self.meter = meter
+        self.families: dict[tuple[Rule, Shape], Family] = {}
+        self.filed = 0
+        self.loose: list[Call] = []
+        self._known: dict[Call, int] = {}
+
+    def __len__(self) -> int:
+        return self.filed + len(self.loose)
+
+    def number(self, rule: Rule, arguments: Env) -> int:
+        call = rule, arguments
+        state = self._known.get(call)
+        if state is None:
+            if self.families and (family := self.families.get((rule, tuple(map(length_of, arguments))))):
+                state = family.find(arguments)
+            if state is None:
+                check_exact(arguments, ARGUMENT)
+                self.meter.hold(sum(map(weight, arguments)), rule.span)
+                state = self.filed + len(self.loose)
+                self.loose.append(call)
+            self._known[call] = state
+        return state
+
+    def number_all(self, rule: Rule, arguments: Env, size: int) -> Array:
+        self.file()
+        groups = list(self._by_shape(rule, arguments, size))
+        ids = np.empty(size if len(groups) > 1 else 0, np.int32)
+        for family, rows, own in groups:
+            before = len(family.ids)
+            try:
+                found = family.number(own, size if rows is None else len(rows), self.filed)
+            finally:
+                self.filed += len(family.ids) - before
+            if rows is None:
+                return found
+            ids[rows] = found
+        return ids
+
+    def file(self) -> None:
+        """Move the loose states into families."""
+        by_rule: dict[Rule, list[int]] = {}
+        for position, (rule, _) in enumerate(self.loose):
+            by_rule.setdefault(rule, []).append(position)
+        for rule, positions in by_rule.items():
+            ids, code = np.array(positions) + self.filed, np.arange(len(positions))
+            tables = zip(*[self.loose[position][1] for position in positions], strict=True)
+            arguments = tuple([leaf_column(code, table) for table in tables])
+            for family, rows, own in self._by_shape(rule, arguments, len(ids)):
+                family.add(own, ids if rows is None else ids[rows])
+        self.filed, self.loose = len(self), []
+
+    def between(self, start: int, stop: int) -> list[tuple[Family, int, int]]:
+        """The rows of each family that hold those states."""
+        self.file()
+        rows = [(each, bisect_left(each.ids, start), bisect_left(each.ids, stop)) for each in self.families.values()]
+        return [(family, first, last) for family, first, last in rows if first < last]
+
+    def calls(self, start: int, stop: int) -> list[Call]:
+        if start >= self.filed:
+            return self.loose[start - self.filed : stop - self.filed]
+        found: dict[int, Call] = {}
+        for family, first, last in self.between(start, stop):
+            ids, arguments = family.read(first, last)
+            found.update(zip(ids.tolist(), [(family.rule, row) for row in rows_of(arguments, len(ids))], strict=True))
+        return [found[state] for state in range(start, stop)]
+
+    def _by_shape(self, rule: Rule, arguments: Env, size: int) -> Iterator[tuple[Family, Array | None, Env]]:
+        """Each family that some rows belong to, those rows (None for all), and their arguments."""
+        lengths = [
+            integers(np.array(list(map(length_of, value.table)))[value.code])
+            if type(value) is Coded
+            else length_of(value)
+            for value in arguments
+        ]
+        if not any_column(lengths):
+            yield self._family(rule, tuple(lengths)), None, arguments  # type: ignore[arg-type]
+            return
+        code, example = codes_of(lengths)
+        for number, shape in enumerate(rows_of(take(lengths, example), len(example))):
+            rows = np.flatnonzero(code == number) if len(example) > 1 else None
+            yield self._family(rule, shape), rows, arguments if rows is None else take(arguments, rows)
+
+    def _family(self, rule: Rule, shape: Shape) -> Family:
+        if (rule, shape) not in self.families:
+            self.families[rule, shape] = Family(rule, shape, self.meter)
+        return self.families[rule, shape]

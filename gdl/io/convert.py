@@ -1,0 +1,69 @@
+"""Saving a model in the format that a file's suffix names."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from gdl.diagnostics import Diagnostic, GdlError, Source, usage_error
+from gdl.files import PathLike, write_text
+from gdl.io.csv import write_csv
+from gdl.io.gambit.remarks import SET_NAMES, remarks_in
+from gdl.io.gambit.writing import write_efg, write_nfg
+from gdl.io.game import write_table, write_tree
+from gdl.io.problems import NOT_CARRIED, WRONG_KIND
+from gdl.io.writing import Warn
+from gdl.model.base import Model
+from gdl.text import listed
+
+WRITERS: dict[str, dict[str, Callable[[Any, Warn], str]]] = {
+    "game": {".game": write_tree, ".efg": write_efg, ".nfg": write_nfg},
+    "mdp": {".game": write_table, ".csv": write_csv},
+}
+SUFFIXES = tuple({suffix: None for writers in WRITERS.values() for suffix in writers})
+
+
+def suffix_of(path: PathLike) -> str:
+    suffix = Path(path).suffix.lower()
+    if suffix not in SUFFIXES:
+        raise usage_error(f"cannot tell the format of {path}", f"end its name in one of {listed(SUFFIXES)}")
+    return suffix
+
+
+def save(model: Model, path: PathLike) -> None:
+    """Write a game as `.game`, `.efg` or `.nfg`, or an MDP as `.game` or `.csv`, keeping exact fractions.
+
+    Whatever the format has no place for is named in a `GdlWarning`.
+    """
+    if not isinstance(model, Model):
+        raise usage_error(f"a {type(model).__name__} is not a model", "call gdl.save(model, path)")
+    suffix, writers = suffix_of(path), WRITERS[model.kind]
+    if suffix not in writers:
+        message = f"a {suffix} file cannot hold {'a game' if model.kind == 'game' else 'an MDP'}"
+        raise WRONG_KIND.error(None, message, f"write one of {listed(writers)}")
+    lost = list(_left_in_source(model, suffix))
+    write_text(path, writers[suffix](_unrounded(model, lost.append), lost.append))
+    for warning in lost:
+        warning.warn()
+
+
+def _left_in_source(model: Model, suffix: str) -> Iterator[Diagnostic]:
+    """What the file that a model came from says, and no writer puts down."""
+    source = model.span.source if model.span else Source("", "")
+    origin = Path(source.name).suffix.lower()
+    if origin in (".efg", ".nfg"):
+        if remarks := [kind for kind in remarks_in(source) if (kind, suffix) != (SET_NAMES, ".efg")]:
+            yield NOT_CARRIED.at(None, f"the new file lacks the {listed(remarks)} in {source.name}", "keep both files")
+    elif model.params and origin not in (".csv", ".tsv"):
+        params = listed(f"`{name}`" for name in model.params)
+        message = f"the file holds the model at one value of {params}, without parameters"
+        yield NOT_CARRIED.at(None, message, "for other values, convert again with --set")
+
+
+def _unrounded(model: Model, warn: Warn) -> Model:
+    """The model in fractions, if it was made from them."""
+    try:
+        return model.exact() if model.build_exact else model
+    except GdlError as error:
+        message = "the model has numbers that are not fractions, so all are written to 17 digits"
+        warn(NOT_CARRIED.at(error.diagnostics[0].span, message))
+        return model

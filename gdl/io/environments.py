@@ -1,0 +1,39 @@
+"""Models as environments for other libraries' agents. The libraries are an extra, so they are imported on use."""
+
+from __future__ import annotations
+
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from gdl.io.problems import MISSING_EXTRA, WRONG_KIND
+from gdl.model.game import GameTree
+from gdl.model.mdp import Mdp
+
+if TYPE_CHECKING:
+    from gdl.io.game_env import GameEnv
+    from gdl.io.mdp_env import MdpEnv
+
+
+def to_gymnasium(mdp: Mdp, render_mode: str | None = None) -> MdpEnv:
+    """A Gymnasium environment. Observation `i` is `mdp.states[i]`, and action `j` is `mdp.labels[j]`."""
+    if not isinstance(mdp, Mdp):
+        raise WRONG_KIND.error(None, "only an MDP can be a Gymnasium environment", "for a game, use gdl.to_pettingzoo")
+    _require("gymnasium")
+    from gdl.io.mdp_env import MdpEnv
+
+    return MdpEnv(mdp.rounded(), render_mode)
+
+
+def to_pettingzoo(game: GameTree, render_mode: str | None = None) -> GameEnv:
+    """A PettingZoo AEC environment whose agents are the players, each seeing only their information set."""
+    if not isinstance(game, GameTree):
+        raise WRONG_KIND.error(None, "only a game can be a PettingZoo environment", "for an MDP, use gdl.to_gymnasium")
+    _require("pettingzoo")
+    from gdl.io.game_env import GameEnv
+
+    return GameEnv(game.rounded(), render_mode)
+
+
+def _require(package: str) -> None:
+    if not find_spec(package):
+        raise MISSING_EXTRA.error(None, f"{package} is not installed", "pip install 'gdl-lang[environments]'")

@@ -1,0 +1,109 @@
+"""From the text of a table to an `Mdp`."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+
+import attrs
+
+from gdl.diagnostics import GdlError, Span
+from gdl.io.tables.cells import Cells, Coded
+from gdl.io.tables.inline import STRING, cut_inline
+from gdl.io.tables.numbers import read_numbers
+from gdl.io.tables.problems import BAD_CELL, LARGE_TABLE
+from gdl.io.tables.sheets import cut_sheet, find_header
+from gdl.model.arrays import Ints, Number
+from gdl.model.mdp import Mdp
+from gdl.model.rows import FEW_ROWS, Rows, mdp_of
+from gdl.syntax.literals import spell_label, string_value
+
+# Below this many characters, Python has read the file before polars is imported.
+LARGE_SHEET = 1_000_000
+
+_WHOLE = "(?:-(?!0))?[0-9]{1,99}+"
+_SPELT = re.compile(rf"(?:(?:[A-Za-z_][A-Za-z0-9_]*+(?:\({_WHOLE}(?:, {_WHOLE})*+\))?+|{_WHOLE})\0)*+")
+_CALL = re.compile(r"(\w+)\(([^\"()]*)\)")
+_NUMERAL_ARGUMENT = re.compile(r"(?:(?<=[(\[])|(?<=, ))[-+.0-9][-+./0-9eE]*+(?=[,\])])")
+_DEFUSED = re.compile(r"'+[-=+@#]")
+
+
+def read_table(
+    body: Span,
+    *,
+    inline: bool,
+    evaluate: Callable[[Span], Number],
+    terminal: Mapping[str, Span | None],
+    exact: bool,
+    max_size: int,
+) -> Mdp:
+    """The MDP in the braces of `table { … }`, or in a CSV file, at discount 1 and starting from its first state."""
+    cells = cut_inline(body) if inline else _cut_file(body, exact)
+    layout, count = cells.layout, len(cells.layout.lines)
+    if count > max_size:
+        message = f"the table has {count:,} rows, past the limit of {max_size:,} transitions"
+        raise LARGE_TABLE.error(layout(max_size, "state"), message, "raise the limit with --max-size")
+    spell = inline_name if inline else sheet_name
+    states, state = _names(cells.states, spell, cells, ["state", "next"])
+    labels, action = _names(cells.actions, spell, cells, ["action"])
+    fractions = exact or (count <= FEW_ROWS and cells.decimals is None)
+    numbers = read_numbers(cells, evaluate, inline=inline, fractions=fractions)
+    rows = Rows(
+        states=states,
+        labels=labels,
+        state=state[:count],
+        action=action,
+        next=state[count:],
+        probability=numbers[:count],
+        reward=numbers[count:],
+        place=layout,
+    )
+    mdp = mdp_of(rows, terminal, exact=exact)
+    return attrs.evolve(mdp, warnings=cells.warnings + mdp.warnings)
+
+
+def _cut_file(file: Span, exact: bool) -> Cells:
+    sheet = find_header(file)
+    if file.end - file.start >= LARGE_SHEET and not exact:
+        from gdl.io.tables.large_sheets import cut_large_sheet
+
+        return cut_large_sheet(sheet) or cut_sheet(sheet)
+    return cut_sheet(sheet)
+
+
+def inline_name(cell: str) -> str:
+    """The name in a cell of an inline table, where quotes keep a text as it is."""
+    return string_value(cell) if re.fullmatch(STRING, cell) else _bare_name(cell)
+
+
+def sheet_name(cell: str) -> str:
+    """The name in a CSV cell, less the apostrophe that keeps it from being taken for a formula or a comment."""
+    name = " ".join(cell.split())
+    return _bare_name(name[1:] if _DEFUSED.match(name) else name)
+
+
+def _bare_name(word: str) -> str:
+    if call := _CALL.fullmatch(word):
+        word = f"{call[1]}({', '.join(map(str.strip, call[2].split(',')))})"
+        word = _NUMERAL_ARGUMENT.sub(lambda numeral: spell_label(numeral[0]), word)
+    return spell_label(word)
+
+
+def _names(coded: Coded, spell: Callable[[str], str], cells: Cells, columns: Sequence[str]) -> tuple[list[str], Ints]:
+    """The distinct names, where two texts can be one name, and the name in each cell."""
+    if _SPELT.fullmatch("\0".join([*coded.texts, ""])):
+        return coded.texts, coded.codes
+    spelt: list[str] = []
+
+    def refusal(fault: str, fix: str) -> GdlError:
+        column, row = divmod(int(coded.first_cells[len(spelt)]), len(cells.layout.lines))
+        return BAD_CELL.error(cells.layout(row, columns[column]), f"the `{columns[column]}` cell {fault}", fix)
+
+    for text in coded.texts:
+        try:
+            name = spell(text)
+        except GdlError:
+            raise refusal("is too large a number to be a name", "put a letter before it") from None
+        if not name and text != '""':
+            raise refusal("is empty", "fill it in, even if it repeats the row above; or remove a total or note")
+        spelt.append(name)
+    names = Coded.of(spelt)
+    return names.texts, names.codes[coded.codes]
