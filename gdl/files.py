@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -32,8 +32,12 @@ def read_source(path: PathLike, named_at: Span | None = None) -> Source:
 
 
 @contextmanager
-def replacing(path: PathLike) -> Iterator[Path]:
-    """A scratch path, with the same suffix, that takes the place of `path` once the block succeeds."""
+def replacing(path: PathLike, *, keep: Iterable[PathLike] = ()) -> Iterator[Path]:
+    """A scratch path, with the same suffix, that takes the place of `path` once the block succeeds.
+
+    `keep` are the files that must not be replaced, such as a model's `files`.
+    """
+    _check_not_kept(path, keep)
     target = Path(path).resolve()
     scratch = target.with_name(f".{os.urandom(6).hex()}.part{target.suffix}")
     try:
@@ -52,15 +56,22 @@ def replacing(path: PathLike) -> Iterator[Path]:
         raise UNWRITABLE.error(None, message, "name a file in a folder that you can write to") from None
 
 
-def write_text(path: PathLike, text: str) -> None:
-    with replacing(path) as scratch:
+def write_text(path: PathLike, text: str, *, keep: Iterable[PathLike] = ()) -> None:
+    with replacing(path, keep=keep) as scratch:
         scratch.write_text(text, "utf-8", newline="")
 
 
-def check_writable(path: PathLike, keep: PathLike) -> None:
-    """Fail now, not after long work, if `path` cannot be written or is the input file `keep`."""
+def check_writable(path: PathLike, keep: Iterable[PathLike] | PathLike) -> None:
+    """Fail now, not after long work, if `replacing` would."""
+    _check_not_kept(path, [keep] if isinstance(keep, str | os.PathLike) else keep)
     target = Path(path).resolve()
-    if target == Path(keep).resolve():
-        raise UNWRITABLE.error(None, f"{path} is the input file", "name another file")
     if target.is_dir() or not (target.parent.is_dir() and os.access(target.parent, os.W_OK)):
         raise UNWRITABLE.error(None, f"cannot write {path}", "name a file in a folder that you can write to")
+
+
+def _check_not_kept(path: PathLike, keep: Iterable[PathLike]) -> None:
+    """The system says which names are one file, so links and letter case cannot hide it."""
+    target = os.path.realpath(path)
+    for kept in keep:
+        if os.path.exists(target) and os.path.exists(kept) and os.path.samefile(target, kept):
+            raise UNWRITABLE.error(None, f"{path} is the input file, or one that it reads", "name another file")
