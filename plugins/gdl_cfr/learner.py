@@ -46,8 +46,8 @@ class CfrPlus(gdl.Learner):
         steps = game.payoffs.size
         advance = iterate.python if context.debug else iterate.for_work(most * steps)
         curve: dict[int, float] = {}
-        done, interrupted = 0, False
-        try:
+        done = 0
+        with context.until_interrupted():
             for checkpoint in _checkpoints(most):
                 while done < checkpoint:
                     done = min(checkpoint, done + 1 + _STEPS_AT_ONCE // steps)
@@ -56,20 +56,19 @@ class CfrPlus(gdl.Learner):
                 curve[done] = float(gdl.analysis.nash_conv(game, state.average_policy(game)))
                 if self.tolerance and curve[done] <= self.tolerance:
                     break
-        except KeyboardInterrupt:
-            done, interrupted = int(state.iterations[0]), True
 
         policy = state.average_policy(game)
-        if interrupted:
+        if context.interrupted:
+            done = int(state.iterations[0])
             curve[done] = float(gdl.analysis.nash_conv(game, policy))
-        missed = 0 < self.tolerance < curve[done] and not interrupted
+        missed = 0 < self.tolerance < curve[done] and not context.interrupted
         return gdl.Result(
             policy=gdl.ByChoice(game, policy),
             start_value=gdl.analysis.expected_payoffs(game, policy),
             metrics={"nash_conv": {"mean": curve[done], "se": 0}},
             curves={"nash_conv": {"episodes": list(curve), "mean": list(curve.values())}},
             episodes=done,
-            interrupted=interrupted,
+            interrupted=context.interrupted,
             warnings=(_missed(self.tolerance, curve[done], done),) if missed else (),
         )
 

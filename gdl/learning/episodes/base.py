@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
-from contextlib import closing
 from typing import Any, ClassVar, Protocol
 
 import attrs
@@ -95,8 +94,8 @@ class EpisodeLearner(Learner):
 
         loop, judge = self._prepare(layout, rules)
         count, episodes = self._sizes(layout, first, loop, context)
-        with closing(Training(loop, _copies(first, count), new_runs(context.seed, count), context)) as training:
-            return _Study(self, layout, judge, training).result(episodes)
+        training = Training(loop, _copies(first, count), new_runs(context.seed, count), context)
+        return _Study(self, layout, judge, training).result(episodes)
 
     def _first_memory(self, layout: Layout) -> Records:
         declared = self.initial_memory(layout)

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -50,13 +49,9 @@ class Training:
 
     def __init__(self, loop: Loop, memory: NDArray[np.void], runs: NDArray[np.void], context: Context) -> None:
         self.loop, self.memory, self.runs, self._context = loop, memory, runs, context
-        self._stop, self._options = np.zeros(1, np.uint8), loop.opt.tobytes()
+        self._options = loop.opt.tobytes()
         self._local = threading.local()
-        self._pool = ThreadPoolExecutor(context.jobs)
-        self._play = loop.rules.runnable(loop.kernel, self._arguments(memory[:1], runs[:1], 0, 0))
-
-    def close(self) -> None:
-        self._pool.shutdown(cancel_futures=True)
+        self._play = loop.rules.runnable(loop.kernel, self._arguments(memory[:1], runs[:1], context.stop, 0, 0))
 
     def advance(self, target: int, total: int) -> None:
         """Bring every run to `target` episodes of the `total`, unless one gets stuck."""
@@ -77,27 +72,13 @@ class Training:
     def map(
         self, job: Callable[[slice], T], blocks: Iterable[slice], steps: float, tick: Callable[[], None] = lambda: None
     ) -> list[T]:
-        """Do a job for each block of runs. On any exception, Ctrl-C too, the loops have stopped when it leaves."""
-        if steps < BRIEF or self._context.debug:  # a debugger needs the main thread
-            return list(map(job, blocks))
-        futures: list[Future[T]] = []
-        try:
-            futures += (self._pool.submit(job, block) for block in blocks)
-            while (state := wait(futures, 0.1, "FIRST_EXCEPTION")).not_done:
-                for future in state.done:
-                    future.result()
-                tick()
-            return [future.result() for future in futures]
-        except BaseException:
-            self._stop[0] = 1
-            self._pool.shutdown(cancel_futures=True)
-            self._stop[0], self._pool = 0, ThreadPoolExecutor(self._context.jobs)
-            raise
+        """Do a job for each block of runs, on threads if all of them together take enough `steps`."""
+        return list(map(job, blocks)) if steps < BRIEF else self._context.map(job, blocks, tick)
 
     def _advance_block(self, block: slice, target: int, budget: int) -> None:
         with _apart(self.memory[block]) as memory, _apart(self.runs[block]) as runs:
             try:
-                self._play(*self._arguments(memory, runs, target, budget))
+                self._play(*self._arguments(memory, runs, self._context.stop, target, budget))
                 if self.loop.opt.tobytes() != self._options:
                     raise ValueError("`opt` is read-only, since all the runs share it")
             except GdlError:
@@ -111,20 +92,21 @@ class Training:
         """Compiled code knows no lines. So go on in plain Python for a moment, to meet the same exception there."""
         if not self._context.debug:
             runs["lap"] = 0  # the exception left an episode in mid-step
-            timer = threading.Timer(1, self._stop.fill, [1])
+            stop = np.zeros(1, np.uint8)
+            timer = threading.Timer(1, stop.fill, [1])
             timer.start()
             try:
-                interpreted(self.loop.kernel)(*self._arguments(memory, runs, target + 1, REPLAYED_STEPS))
+                interpreted(self.loop.kernel)(*self._arguments(memory, runs, stop, target + 1, REPLAYED_STEPS))
             except Exception as again:
                 return again if type(again) is type(error) else error
             finally:
                 timer.cancel()
         return error
 
-    def _arguments(self, memory: Any, runs: Any, target: int, budget: int) -> tuple[Any, ...]:
+    def _arguments(self, memory: Any, runs: Any, stop: Any, target: int, budget: int) -> tuple[Any, ...]:
         if not hasattr(self._local, "scratch"):
             self._local.scratch = self.loop.new_scratch()
-        return self.loop.world, memory.reshape(-1), runs, self._local.scratch, self._stop, target, budget, self.loop.opt
+        return self.loop.world, memory.reshape(-1), runs, self._local.scratch, stop, target, budget, self.loop.opt
 
 
 @contextmanager
