@@ -6,4 +6,21 @@ pays only for what it touches.
 
 import lazy_loader
 
+from gdl import hooks
+
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+hooks.SUPPLIERS |= {
+    "Model._repr_html_": "gdl.report.notebook:model_html",
+    "Mdp.from_rows": "gdl.io.records:from_records",
+    "Mdp.to_rows": "gdl.io.records:to_records",
+    "Mdp.from_gymnasium": "gdl.io.records:from_gymnasium",
+    "Mdp.from_quantecon": "gdl.io.arrays:from_quantecon",
+    "Mdp.to_quantecon": "gdl.io.arrays:to_quantecon",
+    "Mdp.from_mdptoolbox": "gdl.io.arrays:from_mdptoolbox",
+    "Mdp.to_mdptoolbox": "gdl.io.arrays:to_mdptoolbox",
+    "Result.__repr__": "gdl.report.terminal:result_text",
+    "Result._repr_html_": "gdl.report.notebook:result_html",
+    "Result.to_dict": "gdl.report.saving:result_dict",
+    "Result.save": "gdl.report.saving:save_result",
+}

@@ -26,6 +26,7 @@ from .learning.learner import Context as Context
 from .learning.learner import Learner as Learner
 from .learning.options import option as option
 from .learning.registry import learners as learners
+from .learning.result import Group as Group
 from .learning.result import Result as Result
 from .learning.result import Table as Table
 from .learning.runner import run as run
@@ -43,6 +44,7 @@ from .model.properties import Witness as Witness
 from .model.views import ActionSets as ActionSets
 from .model.views import ByChoice as ByChoice
 from .model.views import ByPoint as ByPoint
+from .model.views import ByStage as ByStage
 from .report.drawing import draw as draw
 from .report.plots import plot as plot
 from .sweeps import sweep as sweep

@@ -26,9 +26,9 @@ _QUANTECON = "give R[state, action] and Q[state, action, next]; or R[pair], Q[pa
 _TOOLBOX = "give P[action][state, next], and R[state], R[state, action] or R[action][state, next]"
 
 
-def from_quantecon(R: Any, Q: Any, s_indices: Any, a_indices: Any, **settings: Any) -> Mdp:
+def from_quantecon(R: Any, Q: Any, beta: Any, s_indices: Any, a_indices: Any, **settings: Any) -> Mdp:
     """A reward of -inf marks an action that is not on offer."""
-    given, reward = Settings(**settings), _dense(R, "R", _QUANTECON)
+    given, reward = Settings(discount=beta, **settings), _dense(R, "R", _QUANTECON)
     odds = Q if issparse(Q) else _dense(Q, "Q", _QUANTECON)
     shapes = f"R has shape {reward.shape} and Q has shape {odds.shape}"
     if s_indices is None and a_indices is None:
@@ -46,8 +46,8 @@ def from_quantecon(R: Any, Q: Any, s_indices: Any, a_indices: Any, **settings: A
     return _mdp(state[offered], action[offered], odds, np.repeat(reward[offered], np.diff(odds.indptr)), given)
 
 
-def from_mdptoolbox(P: Any, R: Any, **settings: Any) -> Mdp:
-    given, matrices = Settings(**settings), _matrices(P, "P")
+def from_mdptoolbox(P: Any, R: Any, discount: Any, **settings: Any) -> Mdp:
+    given, matrices = Settings(discount=discount, **settings), _matrices(P, "P")
     actions, states = len(matrices), matrices[0].shape[0]
     action, state = np.indices((actions, states)).reshape(2, -1)
     odds = vstack(matrices, "csr")

@@ -24,8 +24,8 @@ ORDER = ("state", "next", "action", "prob", "reward")
 _ROW_FIX = "give rows of [state, next, action, probability, reward]"
 
 
-def from_records(records: Any, **settings: Any) -> Mdp:
-    given, columns = Settings(**settings), _columns(records)
+def from_records(records: Any, discount: Any, **settings: Any) -> Mdp:
+    given, columns = Settings(discount=discount, **settings), _columns(records)
     count = len(columns["state"])
     states, actions = _named([*columns["state"], *columns["next"]]), _named(columns["action"])
     rows = Rows(
@@ -101,7 +101,7 @@ def _fractions(values: Sequence[Any]) -> Numbers:
     )
 
 
-def from_gymnasium(env: Any, **settings: Any) -> Mdp:
+def from_gymnasium(env: Any, discount: Any, **settings: Any) -> Mdp:
     """`terminated` belongs to a transition, so it makes a state terminal only if play cannot go on from there."""
     env = getattr(env, "unwrapped", env)
     table = getattr(env, "P", env)

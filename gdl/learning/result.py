@@ -1,3 +1,4 @@
+# mypy: disable-error-code="empty-body"
 """What a learner returns."""
 
 from __future__ import annotations
@@ -11,22 +12,44 @@ from numpy.typing import NDArray
 
 from gdl.diagnostics import Diagnostic
 from gdl.files import PathLike
+from gdl.hooks import supplied
 from gdl.model.base import Model
-from gdl.model.views import ActionSets, ByChoice, ByPoint, View
+from gdl.model.views import ActionSets, ByChoice, ByPoint, ByStage, View
 from gdl.version import __version__
 
 
 @attrs.frozen
 class Table:
-    """A small table for people to read. Cells are text or numbers."""
+    """A small table for people to read."""
 
     header: Sequence[str]
+    """The name of each column."""
     rows: Sequence[Sequence[Any]]
+    """Cells are text or numbers."""
     title: str = ""
+    """A line above it."""
 
 
 def _as_list(numbers: Any) -> list[Any] | None:
     return None if numbers is None else list(np.atleast_1d(numbers).tolist())
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Group:
+    """Runs that ended in the same place."""
+
+    share: float
+    """Their part of all the runs, from 0 to 1."""
+    policy: ByChoice | None = None
+    """What they play, or None for the runs that are left over and have nothing in common."""
+    start_value: list[Any] | None = attrs.field(default=None, converter=_as_list)
+    """What they earn: a number for each player."""
+    metrics: Mapping[str, Mapping[str, Any]] = attrs.Factory(dict)
+    """Name → `mean` and `se`, over these runs."""
+
+    def entries(self) -> dict[str, Any]:
+        """The keys of the JSON."""
+        return {"share": self.share, "start_value": self.start_value, "metrics": self.metrics, "policy": self.policy}
 
 
 @attrs.frozen(kw_only=True, eq=False, repr=False)
@@ -34,19 +57,35 @@ class Result:
     """A learner fills in what it has a use for. The keys of `extra` read as attributes too."""
 
     policy: ByChoice | None = None
+    """The probability of each action."""
     start_value: list[Any] | None = attrs.field(default=None, converter=_as_list)
+    """What play is worth from the start: a number for each player."""
     values: ByPoint | None = None
+    """What each point is worth: a number, or one for each player."""
     q_values: ByChoice | None = None
+    """What each action is worth to the player who takes it."""
     optimal_actions: ActionSets | None = None
+    """All the best actions at each point."""
     error_bound: Any = None
+    """How far `start_value`, `values` and `q_values` can be from the truth. No digit is printed beyond it."""
     metrics: Mapping[str, Mapping[str, Any]] = attrs.Factory(dict)
     """Name → `mean` and `se`, over runs."""
+    groups: Sequence[Group] = ()
+    """Where the runs ended, largest share first. Two or more are shown in place of the means over all runs."""
     curves: Mapping[str, Mapping[str, Sequence[Any]]] = attrs.Factory(dict)
-    """Name → lists of equal length: first the axis (`episodes`, say), then `mean`, and `se` if there is one."""
+    """Name → lists of equal length: first the axis (`episodes`, say), then `mean`, and `se` if there is one.
+
+    A family of lines has a row of numbers at each step, and their names as `labels`.
+    """
     episodes: int | None = None
+    """How many episodes each run played."""
     runs: int | None = None
+    """How many independent runs there were."""
     extra: Mapping[str, Any] = attrs.Factory(dict)
-    """More keys for the JSON: views, arrays, numbers, text, and lists and dicts of them."""
+    """More keys for the JSON: views, `ByStage` lists, arrays, numbers, text, and lists and dicts of them.
+
+    Views are columns of the CSV table too, and those with a `title` are printed. No key may be a standard one.
+    """
     notes: Sequence[str] = ()
     """Sentences that the reader should see."""
     tables: Sequence[Table] = ()
@@ -54,13 +93,18 @@ class Result:
     each_run: Mapping[str, NDArray[Any]] = attrs.Factory(dict)
     """Arrays with a row for each run. They are left out of the JSON."""
     interrupted: bool = False
+    """Whether Ctrl-C cut the work short."""
 
-    # `gdl.run` fills in the rest.
     model: Model | None = None
+    """What it was run on. `gdl.run` fills in this, `learner`, `options` and `seed`."""
     learner: str = ""
+    """The learner's name."""
     options: Mapping[str, Any] = attrs.Factory(dict)
+    """The value of each of the learner's options."""
     seed: int | None = None
+    """The seed that repeats it."""
     warnings: tuple[Diagnostic, ...] = ()
+    """The learner's own, to which `gdl.run` adds those of `Learner.check`."""
 
     def __getattr__(self, name: str) -> Any:
         if name != "extra" and name in self.extra:
@@ -69,6 +113,11 @@ class Result:
 
     def entries(self) -> dict[str, Any]:
         """The keys of the JSON, with views and numbers as they are."""
+        head, body, tail = self._standard_entries()
+        return head | {key: value for key, value in {**body, **self.extra, **tail}.items() if value is not None}
+
+    def _standard_entries(self) -> list[dict[str, Any]]:
+        """Those that are always written, those that come before `extra`, and those that come after."""
         head = {
             "learner": self.learner,
             "options": self.options,
@@ -83,48 +132,59 @@ class Result:
             "start_value": self.start_value,
             "error_bound": self.error_bound,
             "metrics": self.metrics or None,
+            "groups": [group.entries() for group in self.groups] or None,
             "policy": self.policy,
             "values": self.values,
             "q_values": self.q_values,
             "optimal_actions": self.optimal_actions,
-            **self.extra,
+        }
+        tail = {
             "curves": self.curves or None,
             "notes": self.notes or None,
             "warnings": [warning.message for warning in self.warnings] or None,
         }
-        return head | {key: value for key, value in body.items() if value is not None}
+        return [head, body, tail]
 
+    def views(self) -> dict[str, View[Any]]:
+        """The entries that are views, by key."""
+        return {key: value for key, value in self.entries().items() if isinstance(value, View)}
+
+    def staged(self) -> dict[str, ByStage]:
+        """The `ByStage` lists in `extra`, each under the key of the view whose stages it lists."""
+        return {value.of: value for value in self.extra.values() if isinstance(value, ByStage)}
+
+    @supplied
     def to_dict(self) -> dict[str, Any]:
         """The same data as `gdl run --json`."""
-        from gdl.report.json import plain
 
-        return dict(plain(self.entries()))
-
+    @supplied
     def save(self, path: PathLike) -> None:
         """Write JSON or a tidy CSV table, as the suffix says."""
-        from gdl.report.saving import save_results
 
-        save_results([self], path)
-
+    @supplied
     def __repr__(self) -> str:
-        from gdl.report.terminal import result_text
+        """What `gdl run` prints."""
 
-        return result_text(self)
-
+    @supplied
     def _repr_html_(self) -> str:
-        from gdl.report.notebook import result_html
-
-        return result_html(self)
+        """The same, for notebooks."""
 
 
 def malformations(result: Result, model: Model) -> Iterator[str]:
     """What a learner has filled in that cannot be shown, or would be shown wrongly."""
+    for key in result.extra:
+        if any(key in standard for standard in result._standard_entries()):
+            yield f"`extra` has the key `{key}`, which is the name of a standard one"
     kinds = {"policy": ByChoice, "q_values": ByChoice, "optimal_actions": ActionSets, "values": ByPoint}
     views = {name: getattr(result, name) for name in kinds}
     for name, view in views.items():
         if not isinstance(view, kinds[name] | None):
             yield f"`{name}` is of type {type(view).__name__}, not a gdl.{kinds[name].__name__}"
-    for name, view in [*views.items(), *result.extra.items()]:
+    if not all(isinstance(group, Group) for group in result.groups):
+        yield "`groups` is not a list of gdl.Group"
+        return
+    of_groups = [("groups", group.policy) for group in result.groups]
+    for name, view in [*views.items(), *of_groups, *result.extra.items()]:
         if isinstance(view, View):
             size, shape = len(model.points if isinstance(view, ByPoint) else model.choice_label), view.array.shape
             if (shape[:-1] if isinstance(view, ByPoint) and len(shape) > 1 else shape) != (size,):

@@ -22,7 +22,6 @@ NOT_EXACT = Problem("L008", "not-exact", "A learner cannot answer in fractions."
 
 Wanted = str | os.PathLike[str] | Learner | type[Learner]
 Named = tuple[str, Learner]
-_KINDS = {"game": "a game", "mdp": "an MDP"}
 
 
 @overload
@@ -100,8 +99,8 @@ def plan(
     if refusals and wanted:
         raise GdlError(*(_about(name, error) for name, errors in refusals.items() for error in errors))
     for name, (first, *_) in refusals.items():
-        fix = "" if first.code == WRONG_KIND.code else first.fix
-        LEFT_OUT.at(None, f"left out {name}: {first.message}", fix).warn()
+        if first.code != WRONG_KIND.code:
+            LEFT_OUT.at(None, f"left out {name}: {first.message}", first.fix).warn()
     if not suited:
         others = ", ".join(name for name, each in learners().items() if _suits(each.learner, model))
         fix = f"after the file, name one that does: {others}" if others else "`gdl learners` lists the others"
@@ -128,7 +127,7 @@ def _about(name: str, diagnostic: Diagnostic) -> Diagnostic:
 def refusals_and_warnings(learner: Learner, model: Model) -> list[Diagnostic]:
     if isinstance(model, learner.accepts):
         return list(learner.check(model))
-    message = f"it takes {_KINDS[learner.accepts.kind]}, and this is {_KINDS[model.kind]}"
+    message = f"it takes {learner.accepts.noun}, and this is {model.noun}"
     return [WRONG_KIND.at(model.span, message, "choose another learner: `gdl learners` lists them")]
 
 

@@ -1,3 +1,4 @@
+# mypy: disable-error-code="empty-body"
 """What games and MDPs share: named points at which someone picks among labelled choices."""
 
 from __future__ import annotations
@@ -6,12 +7,14 @@ import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import Any, ClassVar, Self, cast
+from pathlib import Path
+from typing import Any, ClassVar, Literal, Self, cast
 
 import attrs
 import numpy as np
 
 from gdl.diagnostics import Diagnostic, Problem, Span, suggest
+from gdl.hooks import supplied
 from gdl.model.arrays import Ints, Numbers, frozen_ints, row_of_each, to_fractions
 from gdl.model.names import Names, Places
 from gdl.model.objective import Objective
@@ -28,19 +31,39 @@ class Model(ABC):
     """
 
     kind: ClassVar[str]
+    """The word that begins its file: `game` or `mdp`."""
+    noun: ClassVar[str] = "any model"
+    """Its kind in a sentence: `a game`, `an MDP`."""
     point_noun: ClassVar[str]
+    """A point in a sentence: `information set`, `state`."""
+    point_key: ClassVar[str]
+    """A point as the name of a column: `infoset`, `state`."""
+    drawn_as: ClassVar[Literal["tree", "states"]]
+    """Whether its picture is a tree or a state diagram."""
 
     points: Names
+    """The name of each point."""
     labels: tuple[str, ...]
+    """The distinct names of actions and branches."""
     choice_start: Ints = attrs.field(converter=frozen_ints)
+    """Points + 1: each point's first choice, and then the number of choices."""
     choice_label: Ints = attrs.field(converter=frozen_ints)
+    """For each choice, its action's position in `labels`."""
+    players: tuple[str, ...] = ()
+    """The players' names. An MDP's one player has none."""
 
     title: str = ""
+    """The title in its file, if any."""
     params: Mapping[str, Any] = attrs.Factory(dict)
+    """The value of each parameter."""
     warnings: tuple[Diagnostic, ...] = ()
+    """What was found while it was built."""
     span: Span | None = None
     """The head of the file, for findings about the model as a whole."""
     places: Places | None = None
+    """Where each node or state was written."""
+    sources: tuple[Path, ...] = ()
+    """The files that the model was read from, as absolute paths. Nothing that gdl writes may replace one."""
     build_exact: Callable[[], Model] | None = None
     """Makes the model again from its source, with fractions. It must be picklable."""
 
@@ -65,19 +88,37 @@ class Model(ABC):
 
     @cached_property
     def _exact(self) -> Model:
-        return self.build_exact() if self.build_exact else self._with_fractions()
+        return attrs.evolve(self.build_exact(), sources=self.sources) if self.build_exact else self._with_fractions()
+
+    @property
+    def player_count(self) -> int:
+        """How many numbers a payoff or a start value has: 1 in an MDP."""
+        return len(self.players) or 1
+
+    @property
+    def point_player(self) -> Ints | None:
+        """For each point, its mover's position in `players`; None if points do not belong to players."""
+        return None
+
+    def point_place(self, point: int) -> Span | None:
+        """Where a point was written."""
+        return self.place(point)
 
     @cached_property
     def choice_point(self) -> Ints:
+        """For each choice, its point."""
         return frozen_ints(row_of_each(self.choice_start))
 
     def choices(self, point: int) -> range:
+        """The choices at the point with that number."""
         return range(self.choice_start[point], self.choice_start[point + 1])
 
     def action_name(self, choice: int) -> str:
+        """The name of a choice's action."""
         return self.labels[int(self.choice_label[choice])]
 
     def place(self, node_or_state: int) -> Span | None:
+        """Where the node or state with that number was written."""
         return self.places(int(node_or_state)) if self.places else self.span
 
     def point(self, name: object) -> int:
@@ -100,13 +141,13 @@ class Model(ABC):
         return self.choices(self.point(point))[offered.index(text)]
 
     def uniform_policy(self) -> Numbers:
+        """The policy that gives each action at a point the same probability."""
         counts = np.diff(self.choice_start)[self.choice_point]
         return 1 / (to_fractions(counts) if self.is_exact else counts)
 
-    def _repr_html_(self) -> str:
-        from gdl.report.notebook import model_html
-
-        return model_html(self)
+    @supplied
+    def _repr_html_(self) -> str:  # noqa: B027
+        """For notebooks: what `gdl info` says, and the drawing of a small model."""
 
 
 def _rounded(value: Any) -> Any:

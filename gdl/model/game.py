@@ -8,7 +8,7 @@ from typing import ClassVar, Self
 import attrs
 import numpy as np
 
-from gdl.diagnostics import suggest
+from gdl.diagnostics import Span, suggest
 from gdl.model.arrays import Ints, Numbers, frozen_ints, frozen_numbers, row_of_each, to_fractions
 from gdl.model.base import NOT_IN_MODEL, Model
 from gdl.model.names import Names
@@ -24,7 +24,10 @@ class GameTree(Model):
     """
 
     kind: ClassVar[str] = "game"
+    noun: ClassVar[str] = "a game"
     point_noun: ClassVar[str] = "information set"
+    point_key: ClassVar[str] = "infoset"
+    drawn_as = "tree"
     CHANCE: ClassVar[int] = -1
     END: ClassVar[int] = -2
 
@@ -52,6 +55,13 @@ class GameTree(Model):
     @property
     def infosets(self) -> Names:
         return self.points
+
+    @property
+    def point_player(self) -> Ints:
+        return self.infoset_player
+
+    def point_place(self, point: int) -> Span | None:
+        return self.place(self.infoset_node[point])
 
     @property
     def node_count(self) -> int:

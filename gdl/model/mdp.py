@@ -1,3 +1,4 @@
+# mypy: disable-error-code="empty-body"
 """A finite Markov decision process."""
 
 from __future__ import annotations
@@ -10,6 +11,7 @@ import attrs
 import numpy as np
 
 from gdl.diagnostics import suggest
+from gdl.hooks import supplied
 from gdl.model.arrays import (
     Bools,
     Ints,
@@ -42,7 +44,10 @@ class Mdp(Model):
     """
 
     kind: ClassVar[str] = "mdp"
+    noun: ClassVar[str] = "an MDP"
     point_noun: ClassVar[str] = "state"
+    point_key: ClassVar[str] = "state"
+    drawn_as = "states"
 
     objective: Objective
     start_state: Ints = attrs.field(converter=frozen_ints)
@@ -147,58 +152,42 @@ class Mdp(Model):
         mean: Number = (odds / odds.sum() * self.outcome_reward[outcomes]).sum(keepdims=True).item()
         return mean
 
-    # The formats are imported on use, since they are built on this class.
-
     @staticmethod
+    @supplied
     def from_rows(rows: Iterable[Iterable[Any]], discount: Number | None = None, **settings: Any) -> Mdp:
         """From rows of `[state, next, action, probability, reward]`, or a data frame with a table's columns.
 
         `settings` are `terminal` (states), `start` (a state, or a dict of probabilities), `horizon` and `title`.
         """
-        from gdl.io.records import from_records
 
-        return from_records(rows, discount=discount, **settings)
-
+    @supplied
     def to_rows(self) -> list[list[Any]]:
         """A row of `[state, next, action, probability, reward]` for each outcome. Whole-number names are ints."""
-        from gdl.io.records import to_records
-
-        return to_records(self)
 
     @staticmethod
+    @supplied
     def from_quantecon(
         R: Any, Q: Any, beta: Number, s_indices: Any = None, a_indices: Any = None, **settings: Any
     ) -> Mdp:
         """From the arguments of QuantEcon's `DiscreteDP`, in either of its forms. `settings` are as in `from_rows`."""
-        from gdl.io.arrays import from_quantecon
 
-        return from_quantecon(R, Q, s_indices, a_indices, discount=beta, **settings)
-
+    @supplied
     def to_quantecon(self, *, sparse: bool = False) -> tuple[Any, ...]:
         """The arguments of `DiscreteDP`: `(R, Q, beta)`, and if sparse also `s_indices` and `a_indices`."""
-        from gdl.io.arrays import to_quantecon
-
-        return to_quantecon(self, sparse)
 
     @staticmethod
+    @supplied
     def from_mdptoolbox(P: Any, R: Any, discount: Number | None = None, **settings: Any) -> Mdp:
         """From pymdptoolbox's `P[action][state, next]` and `R`, dense or sparse. `settings` are as in `from_rows`."""
-        from gdl.io.arrays import from_mdptoolbox
 
-        return from_mdptoolbox(P, R, discount=discount, **settings)
-
+    @supplied
     def to_mdptoolbox(self, *, sparse: bool = False) -> tuple[Any, ...]:
         """The first arguments of pymdptoolbox's solvers: `(P, R, discount)`."""
-        from gdl.io.arrays import to_mdptoolbox
-
-        return to_mdptoolbox(self, sparse)
 
     @staticmethod
+    @supplied
     def from_gymnasium(env: Any, discount: Number | None = None, **settings: Any) -> Mdp:
         """From a Gymnasium environment that has a table `P`, or from that table. `settings` are as in `from_rows`."""
-        from gdl.io.records import from_gymnasium
-
-        return from_gymnasium(env, discount=discount, **settings)
 
     def __repr__(self) -> str:
         facts = [

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -18,11 +18,19 @@ V = TypeVar("V")
 
 
 class View(Mapping[str, V]):
-    """`array` covers the whole model; `points`, in rising order, picks the points to show."""
+    """`array` covers the whole model; `points`, in rising order, picks the points to show.
 
-    def __init__(self, model: Model, array: ArrayLike, points: Ints | None = None) -> None:
+    In a result's `extra`, a view with a `title` is printed and plotted under it. `column` names its column in a
+    CSV table, which is otherwise its key.
+    """
+
+    def __init__(
+        self, model: Model, array: ArrayLike, points: Ints | None = None, *, title: str = "", column: str = ""
+    ) -> None:
         self.model = model
         self.array = np.asarray(array)
+        self.title = title
+        self.column = column
         self._asked = points
 
     @abstractmethod
@@ -93,3 +101,14 @@ class ActionSets(View[list[str]]):
 
     def at(self, point: int) -> list[str]:
         return [self.model.action_name(choice) for choice in self.model.choices(point) if self.array[choice]]
+
+
+class ByStage(list[Any]):
+    """A view for each stage from 0, for a result's `extra`. `of` is the key of the view that is stage 0's.
+
+    A CSV table then has rows for each stage, and plots show the stages of `values` and `policy`.
+    """
+
+    def __init__(self, of: str, views: Iterable[View[Any]]) -> None:
+        super().__init__(views)
+        self.of = of

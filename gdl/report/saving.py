@@ -15,7 +15,7 @@ from gdl.learning.result import Result
 from gdl.model.arrays import Ints, items_of
 from gdl.model.game import GameTree
 from gdl.model.views import ByPoint, View
-from gdl.report.json import write_json
+from gdl.report.json import plain, write_json
 
 if TYPE_CHECKING:
     import polars as pl
@@ -30,6 +30,14 @@ _FORMULA = r"^([=@\t\r]|[+-](?:$|.*[^0-9./eE+-]))"
 def check_results_path(path: PathLike) -> None:
     if Path(path).suffix.lower() not in (".json", ".csv"):
         raise usage_error(f"cannot tell the format of {path}", "end its name in .json or .csv")
+
+
+def result_dict(result: Result) -> dict[str, Any]:
+    return dict(plain(result.entries()))
+
+
+def save_result(result: Result, path: PathLike) -> None:
+    save_results([result], path)
 
 
 def save_results(results: Sequence[Result], path: PathLike) -> None:

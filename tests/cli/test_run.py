@@ -10,7 +10,7 @@ def test_with_no_learner_named_those_that_suit_run(cli, examples):
     status, out, err = cli("run", examples / "chain_store.game", "--episodes", "1e2", "--json")
     assert status == 0
     assert [result["learner"] for result in json.loads(out)] == ["a-cpr", "s-cpr", "backward-induction"]
-    assert "left out bellman: it takes an MDP" in err
+    assert "bellman" not in err
 
 
 def test_when_none_suits_each_says_why(cli, examples):
