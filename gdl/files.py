@@ -35,7 +35,7 @@ def read_source(path: PathLike, named_at: Span | None = None) -> Source:
 def replacing(path: PathLike, *, keep: Iterable[PathLike] = ()) -> Iterator[Path]:
     """A scratch path, with the same suffix, that takes the place of `path` once the block succeeds.
 
-    `keep` are the files that must not be replaced, such as a model's `files`.
+    `keep` are the files that must not be replaced, such as a model's `sources`.
     """
     _check_not_kept(path, keep)
     target = Path(path).resolve()

@@ -1,10 +1,12 @@
 """From a file or a text to a model. A file's suffix says which format it is in."""
 
+import os
 import re
 from collections.abc import Callable, Mapping
-from functools import partial
 from pathlib import Path
 from typing import Any
+
+import attrs
 
 from gdl.builder import MAX_SIZE, build
 from gdl.diagnostics import Source, Span, usage_error
@@ -34,6 +36,18 @@ def read_model(
     source: Source, params: Mapping[str, Any], *, max_size: int = MAX_SIZE, read_file: ReadFile | None = None
 ) -> Model:
     """The model in a source, whose warnings are left in `model.warnings`. `read_file` reads the table it names."""
+    names = [source.name]
+
+    def read_named(name: str, span: Span) -> Source:
+        named = read_file(name, span) if read_file else read_beside(source, name, span)
+        names.append(named.name)
+        return named
+
+    model = _read_format(source, params, max_size, read_named)
+    return attrs.evolve(model, sources=tuple(Path(name).resolve() for name in names if os.path.isfile(name)))
+
+
+def _read_format(source: Source, params: Mapping[str, Any], max_size: int, read_file: ReadFile) -> Model:
     suffix = Path(source.name).suffix.lower()
     if suffix in (".csv", ".tsv"):
         from gdl.io.csv import read_csv
@@ -48,7 +62,7 @@ def read_model(
     if suffix not in ("", ".game") and not _GAME_TEXT.match(source.text):
         fix = "end its name in .csv, .efg or .nfg; or, for gdl's language, begin it with `game` or `mdp`"
         raise UNREADABLE.error(Span(source, 0, 0), f"the suffix {suffix} does not say what this file holds", fix)
-    return build(source, params, max_size=max_size, read_file=read_file or partial(read_beside, source))
+    return build(source, params, max_size=max_size, read_file=read_file)
 
 
 def read_beside(source: Source, name: str, span: Span) -> Source:

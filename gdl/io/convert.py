@@ -41,7 +41,7 @@ def save(model: Model, path: PathLike) -> None:
         message = f"a {suffix} file cannot hold {'a game' if model.kind == 'game' else 'an MDP'}"
         raise WRONG_KIND.error(None, message, f"write one of {listed(writers)}")
     lost = list(_left_in_source(model, suffix))
-    write_text(path, writers[suffix](_unrounded(model, lost.append), lost.append))
+    write_text(path, writers[suffix](_unrounded(model, lost.append), lost.append), keep=model.sources)
     for warning in lost:
         warning.warn()
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -42,14 +42,15 @@ def save_result(result: Result, path: PathLike) -> None:
 
 def save_results(results: Sequence[Result], path: PathLike) -> None:
     check_results_path(path)
+    keep = [file for result in results if result.model for file in result.model.sources]
     if Path(path).suffix.lower() == ".csv":
-        write_csv(results_frame(results), path)
+        write_csv(results_frame(results), path, keep=keep)
         return
-    with replacing(path) as scratch, scratch.open("wb") as file:
+    with replacing(path, keep=keep) as scratch, scratch.open("wb") as file:
         write_json([result.entries() for result in results], file)
 
 
-def write_csv(frame: pl.DataFrame, path: PathLike) -> None:
+def write_csv(frame: pl.DataFrame, path: PathLike, *, keep: Iterable[PathLike] = ()) -> None:
     """Write a table. Text that a spreadsheet would take for a formula gets a leading `'`."""
     import polars as pl
 
@@ -59,7 +60,7 @@ def write_csv(frame: pl.DataFrame, path: PathLike) -> None:
 
     columns = [defused(column) if column.dtype == pl.String else column for column in frame]
     header = defused(pl.Series(frame.columns, dtype=pl.String))
-    with replacing(path) as scratch:
+    with replacing(path, keep=keep) as scratch:
         pl.DataFrame(dict(zip(header, columns, strict=True))).write_csv(scratch)
 
 
