@@ -102,7 +102,8 @@ class Compiler:
             return constant((FALSE, TRUE)[node.value] if isinstance(node.value, bool) else node.value)
         if isinstance(node, nodes.Name):
             return self.variable(node)
-        return once(self.compound(node, depth))
+        code = self.compound(node, depth)
+        return once(scoped(code, depth) if isinstance(node, nodes.Comprehension | nodes.Comparison) else code)
 
     def compound(self, node: nodes.Expression, depth: int) -> Code:
         span = node.span
@@ -341,6 +342,12 @@ class Compiler:
                 raise fault.at(node.span) from None
 
         return Code(run_short, uses)
+
+
+def scoped(code: Code, depth: int) -> Code:
+    """Code that binds variables gets an environment of just the length that it was compiled for."""
+    run = code.run
+    return Code(lambda env: run(env if len(env) == depth else (env + (None,) * depth)[:depth]), code.uses)
 
 
 def keeping(value: Code, body: Code) -> Code:

@@ -23,6 +23,8 @@ def value(text):
         ("[-7 // 2, -7 % 2, 7.5 % 2]", [-4, 1, Fraction(3, 2)]),
         ("[round(2.5), round(-2.5), floor(-0.5), ceil(0.5), sign(-3)]", [3, -3, -1, 1, -1]),
         ("1 < 2 <= 2 != 3", True),
+        ("sum(j for j in 1..3) <= 6 <= 10", True),
+        ("sum(x * y for x in 1..2, y in [j + 1 for j in 1..2])", 15),
         ("true + true", 2),
         ("false and 1 / 0 == 1 or not 3 in 1..2", True),
         ("(5..1) + (5..1 by -2) + (0..1 by 0.5)", [5, 3, 1, 0, Fraction(1, 2), 1]),
