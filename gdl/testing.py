@@ -24,7 +24,6 @@ from gdl.learning.result import Result
 from gdl.learning.runner import Wanted, configure, refusals_and_warnings, run
 from gdl.loading import loads
 from gdl.model.base import Model
-from gdl.model.game import GameTree
 from gdl.model.views import ByChoice, View
 
 SAMPLE_STEPS = 20
@@ -121,8 +120,7 @@ def legal_actions(trial: Trial) -> None:
         for point in view:
             known = point in model.points and (name == "values" or set(view[point]) <= set(model.actions(point)))
             trial.require(known, f"`{name}` has `{point}`: {view[point]}, which the model does not offer")
-    players = len(model.players) if isinstance(model, GameTree) else 1
-    fits = result.start_value is None or len(result.start_value) == players
+    fits = result.start_value is None or len(result.start_value) == model.player_count
     trial.require(fits, f"`start_value` is {result.start_value}, not one number for each player")
 
 

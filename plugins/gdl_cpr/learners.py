@@ -58,12 +58,12 @@ class Cpr(gdl.Reinforcement):
 
     def report(self, layout: gdl.Layout, memory: Any) -> Mapping[str, Any]:
         means = dict(zip(memory.dtype.names, _means_of_fields(memory), strict=True))
-        arrays = {
-            "indices": layout.by_choice(means["weight"]),
-            "counts": layout.by_choice(means["count"]),
-            "action_values": self._action_values(layout, means),
+        game, values = layout.model, self._action_values(layout, means)
+        return {
+            "indices": gdl.ByChoice(game, layout.by_choice(means["weight"])[0]),
+            "counts": gdl.ByChoice(game, layout.by_choice(means["count"])[0]),
+            "action_values": gdl.ByChoice(game, values[0], title="action values"),
         }
-        return {name: gdl.ByChoice(layout.model, array[0]) for name, array in arrays.items()}
 
 
 def _means_of_fields(memory: Any) -> Any:

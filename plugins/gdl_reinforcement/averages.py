@@ -16,4 +16,7 @@ class Averaging(gdl.ActionLearner):
     def report(self, layout: gdl.Layout, memory: Any) -> Mapping[str, Any]:
         counts = memory["count"].mean(axis=0)
         values = memory["total"].mean(axis=0) / np.where(counts, counts, np.nan)
-        return {"counts": gdl.ByChoice(layout.model, counts), "action_values": gdl.ByChoice(layout.model, values)}
+        return {
+            "counts": gdl.ByChoice(layout.model, counts),
+            "action_values": gdl.ByChoice(layout.model, values, title="action values"),
+        }

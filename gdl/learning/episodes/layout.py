@@ -10,7 +10,6 @@ import numpy as np
 
 from gdl.diagnostics import Span
 from gdl.model.arrays import Floats, Ints, row_of_each
-from gdl.model.game import GameTree
 
 
 @attrs.frozen(eq=False)
@@ -51,9 +50,7 @@ class Layout:
         return f"at the {self.model.point_noun} `{self.model.points[menu]}`"
 
     def place(self, menu: int) -> Span | None:
-        span: Span | None = self.model.place(
-            self.model.infoset_node[menu] if isinstance(self.model, GameTree) else menu
-        )
+        span: Span | None = self.model.point_place(menu)
         return span
 
     def name(self, record: int) -> str:

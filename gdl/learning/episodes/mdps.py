@@ -55,7 +55,7 @@ class MdpLearner(EpisodeLearner):
         return {"epsilon": 0.1, "discount": float(model.discount), **super().settings(model)}
 
     def report(self, layout: Layout, memory: Records) -> Mapping[str, Any]:
-        return {"action_values": ByChoice(layout.model, memory["value"].mean(axis=0))}
+        return {"action_values": ByChoice(layout.model, memory["value"].mean(axis=0), title="action values")}
 
     def _prepare(self, layout: Layout, rules: Callable[..., Rules]) -> tuple[Loop, Judge]:
         update = rule_of(self, "update", parameters := "actions, chosen, reward, next_actions, opt")
