@@ -125,6 +125,11 @@ class Diagnostic:
             lines.append(printable(f"  fix: {self.fix}"))
         return "\n".join(lines)
 
+    def advice(self) -> list[str]:
+        """A line for each note and for the fix, without places."""
+        notes = [f"note: {note.text}" for note in self.notes]
+        return [*notes, f"fix: {self.fix}"] if self.fix else notes
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "code": self.code,
@@ -152,6 +157,10 @@ class GdlError(Exception):
 
     def __str__(self) -> str:
         return "\n\n".join(map(str, self.diagnostics))
+
+    def _render_traceback_(self) -> list[str]:
+        """What IPython shows in place of a traceback, since the fault is in the input."""
+        return [str(self)]
 
 
 class UsageError(GdlError):

@@ -53,3 +53,13 @@ def test_an_error_crosses_between_processes():
 def test_suggestions_are_near_matches_or_else_everything():
     assert suggest("Belman", ["bellman", "nash"]) == "did you mean `bellman`?"
     assert suggest("zzz", ["bellman", "nash"]) == "choose from `bellman`, `nash`"
+
+
+def test_a_notebook_shows_the_diagnostic_in_place_of_a_traceback():
+    error = SLIP.error(span_of("oops", "oops"), "bad", "mend it")
+    assert "".join(error._render_traceback_()).splitlines() == [
+        "a.game:1:1: error[Z001]: bad",
+        "    1 | oops",
+        "      | ^^^^",
+        "  fix: mend it",
+    ]

@@ -1,5 +1,7 @@
 """`gdl lsp`"""
 
+import sys
+
 import click
 
 
@@ -12,4 +14,4 @@ def lsp() -> None:
     """
     from gdl.lsp.server import serve
 
-    serve()
+    sys.exit(serve())

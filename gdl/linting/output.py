@@ -33,7 +33,7 @@ def _annotation(path: Path, found: Diagnostic) -> str:
         line, column = span.source.position(span.end)
         fields |= {"file": span.source.name, "line": span.line, "col": span.column}
         fields |= {"endColumn": column} if line == span.line else {"endLine": line}
-    lines = [found.message, *(f"note: {note.text}" for note in found.notes), *[f"fix: {found.fix}"] * bool(found.fix)]
+    lines = [found.message, *found.advice()]
     properties = (
         f"{key}={_escaped(str(value)).replace(':', '%3A').replace(',', '%2C')}" for key, value in fields.items()
     )

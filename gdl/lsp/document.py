@@ -14,6 +14,7 @@ from gdl.builder.checking import definitions_in
 from gdl.builder.operations import FUNCTIONS
 from gdl.builder.resolution import Named, word_of
 from gdl.diagnostics import Diagnostic, Source, Span
+from gdl.lsp.client import Client
 from gdl.model import properties
 from gdl.syntax import nodes
 from gdl.syntax.automaton import automaton
@@ -34,16 +35,15 @@ KINDS: dict[type, tuple[lsp.SymbolKind, lsp.CompletionItemKind]] = {
     nodes.Rule: (lsp.SymbolKind.Class, lsp.CompletionItemKind.Class),
     nodes.Policy: (lsp.SymbolKind.Object, lsp.CompletionItemKind.Struct),
 }
+MARKUP = re.compile(r"[\\`*_\[\]<>#|!&~]")
 WORD = re.compile(r"[^\W\d]\w*")
 
 
 @attrs.frozen
 class Document:
-    """`encoding` is what the editor counts columns in."""
-
     uri: str
     source: Source
-    encoding: str
+    client: Client = Client()
 
     @cached_property
     def reading(self) -> Reading:
@@ -59,7 +59,7 @@ class Document:
 
     def position(self, offset: int) -> lsp.Position:
         line, column = self.source.position(offset)
-        codec, size = UNITS[self.encoding]
+        codec, size = UNITS[self.client.encoding]
         return lsp.Position(
             line - 1, len(self.source.text[offset - column + 1 : offset].encode(codec, "replace")) // size
         )
@@ -69,7 +69,7 @@ class Document:
         if position.line >= len(starts):
             return len(text)
         start = starts[position.line]
-        codec, size = UNITS[self.encoding]
+        codec, size = UNITS[self.client.encoding]
         line = text[start : start + position.character].partition("\n")[0]
         return start + len(line.encode(codec, "replace")[: position.character * size].decode(codec, "ignore"))
 
@@ -82,20 +82,22 @@ class Document:
         if not self._holds(span):
             lines = [f"{span}: {found.message}"] if span else lines
             tables = [each.span for each in self.declarations if span and isinstance(each, nodes.TableFile)]
-            span = tables[0] if tables else self.reading.file.span if self.reading.file else None
-        lines += [f"note: {note.text}" for note in found.notes] + [f"fix: {found.fix}"] * bool(found.fix)
+            head = self.reading.file.span if self.reading.file else None
+            span = tables[0] if tables else head
+        lines += found.advice()
         related = [
             lsp.DiagnosticRelatedInformation(lsp.Location(self.uri, self.range(note.span)), note.text)
             for note in found.notes
-            if note.span and self._holds(note.span)
+            if self.client.links_notes and note.span and self._holds(note.span)
         ]
+        is_unused = found.name.startswith("unused-")
         return lsp.Diagnostic(
             self.range(span or Span(self.source, 0, 0)),
             "\n".join(lines),
             SEVERITIES[found.severity],
             found.code,
             source="gdl",
-            tags=[lsp.DiagnosticTag.Unnecessary] if found.name.startswith("unused-") else None,
+            tags=[lsp.DiagnosticTag.Unnecessary] if self.client.fades_unused and is_unused else None,
             related_information=related or None,
         )
 
@@ -112,15 +114,23 @@ class Document:
         return isinstance(definition and self.names.declaration(definition), nodes.Param | nodes.Let)
 
     def hover(self, offset: int, constants: Mapping[str, str]) -> str | None:
-        """Markdown: a constant's value, a rule's signature, and the comment above either."""
+        """A constant's value, a rule's signature, and the comment above either."""
+        code, prose = self._description(offset, constants)
+        if self.client.reads_markdown:
+            code = code and f"```game\n{code}\n```"
+            prose = MARKUP.sub(r"\\\g<0>", prose)
+        return f"{code}\n\n{prose}".strip() or None
+
+    def _description(self, offset: int, constants: Mapping[str, str]) -> tuple[str, str]:
+        """Code and prose. Either may be empty."""
         definition = self.definition_at(offset)
         if definition is None:
             return _built_in(self._word_at(offset))
         declaration, word = self.names.declaration(definition), word_of(definition)
         if declaration is None:
-            return _code(word) + f"\n\nA local name, bound on line {definition.span.line}."
+            return word, f"A local name, bound on line {definition.span.line}."
         value = f" = {constants[word]}" if word in constants else ""
-        return f"{_code(_signature(definition, declaration) + value)}\n\n{self._comment_above(declaration)}".strip()
+        return _signature(definition, declaration) + value, self._comment_above(declaration)
 
     def _word_at(self, offset: int) -> str:
         words = WORD.finditer(self.source.text, max(0, offset - 40), offset + 40)
@@ -132,7 +142,7 @@ class Document:
             line = self.source.text[starts[number - 1] : starts[number]].strip()
             if not line.startswith("#"):
                 break
-            lines.append(re.sub(r"([\\`*_\[\]<>#|!&~])", r"\\\1", line.lstrip("# ")))
+            lines.append(line.lstrip("# "))
         return "\n".join(reversed(lines))
 
     def completions(self, offset: int) -> list[lsp.CompletionItem]:
@@ -205,11 +215,7 @@ def _function(word: str) -> str:
     return f"{word}({', '.join(FUNCTIONS[word][1] or ['…'])})"
 
 
-def _built_in(word: str) -> str | None:
+def _built_in(word: str) -> tuple[str, str]:
     if word in properties.BY_NAME:
-        return f"Expects {properties.BY_NAME[word].meaning}."
-    return _code(_function(word)) if word in FUNCTIONS else None
-
-
-def _code(text: str) -> str:
-    return f"```game\n{text}\n```"
+        return "", f"Expects {properties.BY_NAME[word].meaning}."
+    return _function(word) if word in FUNCTIONS else "", ""

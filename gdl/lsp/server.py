@@ -7,18 +7,20 @@ from typing import Any
 
 from lsprotocol import types as lsp
 from pygls.lsp.server import LanguageServer
-from pygls.uris import to_fs_path
 
 from gdl.builder import problems
 from gdl.diagnostics import Diagnostic, GdlError, Source, Span
+from gdl.lsp.client import Client, path_of
 from gdl.lsp.document import Document
 from gdl.lsp.problems import NOT_FULLY_CHECKED
 from gdl.lsp.worker import Worker, findings
+from gdl.syntax import nodes
 from gdl.syntax.formatter import format_source
 from gdl.version import __version__
 
 BUDGET = {"maxSize": 1_000_000, "seconds": 5}
 PATIENCE = 0.3  # seconds to wait for the model before showing what the text alone gives
+UNSAVED = "untitled.game"
 PAST_BUDGET = {problems.TOO_LARGE.code, problems.TOO_MUCH_WORK.code}
 
 
@@ -26,6 +28,8 @@ class Server(LanguageServer):
     def __init__(self) -> None:
         # Whole texts: pygls would split lines at characters, such as U+2028, where editors do not.
         super().__init__("gdl", __version__, text_document_sync_kind=lsp.TextDocumentSyncKind.Full)
+        self.client = Client()
+        self.was_shut_down = False
         self.budget: dict[str, Any] = dict(BUDGET)
         self.documents: dict[str, Document] = {}
         self.checks: dict[str, asyncio.Task[None]] = {}
@@ -41,9 +45,8 @@ class Server(LanguageServer):
         opened = self.workspace.get_text_document(uri)
         # A space in place of a byte-order mark keeps the editor's columns.
         text = " " + opened.source[1:] if opened.source.startswith("\ufeff") else opened.source
-        encoding = lsp.PositionEncodingKind(self.workspace.position_encoding).value
         self.forget(uri)
-        self.documents[uri] = document = Document(uri, Source(to_fs_path(uri) or "untitled.game", text), encoding)
+        self.documents[uri] = document = Document(uri, Source(path_of(uri) or UNSAVED, text), self.client)
         self.checks[uri] = asyncio.ensure_future(self.check(document, opened.version))
 
     def forget(self, uri: str) -> None:
@@ -61,6 +64,8 @@ class Server(LanguageServer):
         in_text = findings(document.source, int(self.budget["maxSize"]), build=False)
         if not file or any(found.severity == "error" for found in in_text):
             return publish(in_text)
+        if not path_of(document.uri) and any(isinstance(each, nodes.TableFile) for each in file.declarations):
+            return publish(in_text)  # it is in no folder, so no table is beside it
         building = self.evaluate("findings", document)
         try:
             if not (await asyncio.wait([building], timeout=PATIENCE))[0]:
@@ -84,7 +89,14 @@ def initialize(params: lsp.InitializeParams) -> None:
     server.budget |= {
         key: options[key] for key in BUDGET if isinstance(options.get(key), int | float) and options[key] > 0
     }
+    encoding = lsp.PositionEncodingKind(server.workspace.position_encoding).value
+    server.client = Client.with_capabilities(params.capabilities, encoding)
     server.queue.submit(server.worker.start)
+
+
+@server.feature(lsp.SHUTDOWN)
+def shutdown(_params: None) -> None:
+    server.was_shut_down = True
 
 
 @server.feature(lsp.TEXT_DOCUMENT_DID_OPEN)
@@ -136,25 +148,28 @@ async def hover(params: lsp.HoverParams) -> lsp.Hover | None:
     offset = document.offset(params.position)
     constants = await server.evaluate("constants", document) if document.is_constant_at(offset) else None
     text = document.hover(offset, constants or {})
-    return lsp.Hover(lsp.MarkupContent(lsp.MarkupKind.Markdown, text)) if text else None
+    kind = lsp.MarkupKind.Markdown if server.client.reads_markdown else lsp.MarkupKind.PlainText
+    return lsp.Hover(lsp.MarkupContent(kind, text)) if text else None
 
 
 @server.feature(lsp.TEXT_DOCUMENT_COMPLETION)
 def completion(params: lsp.CompletionParams) -> list[lsp.CompletionItem]:
     document = server.documents.get(params.text_document.uri)
-    return document.completions(document.offset(params.position)) if document else []
+    return server.client.completions(document.completions(document.offset(params.position))) if document else []
 
 
 @server.feature(lsp.TEXT_DOCUMENT_DOCUMENT_SYMBOL)
-def outline(params: lsp.DocumentSymbolParams) -> list[lsp.DocumentSymbol]:
+def outline(params: lsp.DocumentSymbolParams) -> list[lsp.DocumentSymbol] | list[lsp.SymbolInformation]:
     document = server.documents.get(params.text_document.uri)
-    return document.outline() if document else []
+    return server.client.symbols(document.uri, document.outline()) if document else []
 
 
-def serve() -> None:
+def serve() -> int:
+    """Answer until the editor leaves. The protocol asks for the exit status 1 unless `shutdown` came first."""
     channel, sys.stdout = sys.stdout.buffer, sys.stderr  # what a plugin prints must not reach the editor as a message
     try:
         server.start_io(sys.stdin.buffer, channel)
     finally:
         server.queue.shutdown(wait=False, cancel_futures=True)
         server.worker.stop()
+    return 0 if server.was_shut_down else 1

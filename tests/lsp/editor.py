@@ -8,19 +8,29 @@ from lsprotocol import types as lsp
 from pygls.lsp.client import LanguageClient
 
 PATIENCE = 60  # seconds, so that a server that never answers fails the test
+MODERN = lsp.TextDocumentClientCapabilities(
+    hover=lsp.HoverClientCapabilities(content_format=[lsp.MarkupKind.Markdown, lsp.MarkupKind.PlainText]),
+    publish_diagnostics=lsp.PublishDiagnosticsClientCapabilities(
+        related_information=True, tag_support=lsp.ClientDiagnosticsTagOptions([lsp.DiagnosticTag.Unnecessary])
+    ),
+    document_symbol=lsp.DocumentSymbolClientCapabilities(
+        hierarchical_document_symbol_support=True, symbol_kind=lsp.ClientSymbolKindOptions(list(lsp.SymbolKind))
+    ),
+)
 
 
 class Editor:
     """Has one file open. Its methods wait for the server's answer."""
 
-    def __init__(self, file: Path, encoding="utf-16", options=None, env=None):
+    def __init__(self, file: Path, encoding="utf-16", options=None, env=None, abilities=MODERN):
         self.uri, self.version = file.as_uri(), 0
         self.file = lsp.TextDocumentIdentifier(self.uri)
         self.loop, self.published = asyncio.new_event_loop(), asyncio.Queue()
         self.client = LanguageClient("test", "1")
         self.client.feature(lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)(lambda params: self.published.put_nowait(params))
         self.wait(self.client.start_io(str(Path(sys.executable).with_name("gdl")), "lsp", "--stdio", env=env))
-        capabilities = lsp.ClientCapabilities(general=lsp.GeneralClientCapabilities(position_encodings=[encoding]))
+        general = lsp.GeneralClientCapabilities(position_encodings=[encoding])
+        capabilities = lsp.ClientCapabilities(general=general, text_document=abilities)
         hello = lsp.InitializeParams(capabilities, initialization_options=options)
         self.capabilities = self.wait(self.client.initialize_async(hello)).capabilities
         self.client.initialized(lsp.InitializedParams())
@@ -36,6 +46,10 @@ class Editor:
 
     def wait(self, answer):
         return self.loop.run_until_complete(asyncio.wait_for(answer, PATIENCE))
+
+    def open(self, uri, text):
+        self.uri, self.version, self.file = uri, 0, lsp.TextDocumentIdentifier(uri)
+        self.type(text)
 
     def type(self, text):
         self.version += 1

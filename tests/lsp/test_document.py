@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gdl.diagnostics import Source
+from gdl.lsp.client import Client
 from gdl.lsp.document import UNITS, Document
 from tests.syntax.mutations import mutants
 
@@ -12,7 +13,7 @@ from tests.syntax.mutations import mutants
 @pytest.mark.parametrize("encoding", UNITS)
 @given(text=st.text("a\né甲🎲\u2028"))
 def test_positions_and_offsets_are_inverses(encoding, text):
-    document = Document("uri", Source("a.game", text), encoding)
+    document = Document("uri", Source("a.game", text), Client(encoding=encoding, reads_markdown=True))
     offsets = list(range(len(text) + 1))
     assert [document.offset(document.position(offset)) for offset in offsets] == offsets
 
@@ -20,7 +21,7 @@ def test_positions_and_offsets_are_inverses(encoding, text):
 def test_any_text_can_be_asked_about():
     rng = random.Random(5)
     for text in mutants(300, seed=5):
-        document = Document("uri", Source("a.game", text), "utf-16")
+        document = Document("uri", Source("a.game", text), Client(encoding="utf-16", reads_markdown=True))
         for symbol in document.outline():  # editors reject a symbol that breaks these
             assert symbol.name.strip()
             assert symbol.range.start <= symbol.selection_range.start <= symbol.selection_range.end <= symbol.range.end

@@ -1,4 +1,7 @@
+import json
 import os
+import subprocess
+import sys
 
 import pytest
 from lsprotocol import types as lsp
@@ -121,3 +124,50 @@ def test_utf_8_columns_a_noisy_plugin_and_closing(tmp_path):
         assert place(found.range) == (2, 21, 24)
         editor.client.text_document_did_close(lsp.DidCloseTextDocumentParams(editor.file))
         assert editor.diagnostics() == []
+
+
+TWICE = "game\nplayers A\nparam cost = 1\nlet a = 1\nlet a = 2\nstart (a)"
+
+
+def test_a_modern_editor_gets_tags_links_and_symbols_with_details(editor):
+    editor.type(TWICE)
+    found = {each.code: each for each in editor.diagnostics("N006")}
+    assert list(found["W101"].tags) == [lsp.DiagnosticTag.Unnecessary]
+    assert found["N006"].related_information[0].location.range.start.line == 3
+    assert (editor.outline()[0].kind, editor.outline()[0].detail) == (lsp.SymbolKind.EnumMember, "player A")
+
+
+def test_an_editor_that_claims_nothing_gets_the_first_protocol(tmp_path):
+    with Editor(tmp_path / "a.game", abilities=None) as editor:
+        editor.type(TWICE)
+        assert {(each.tags, each.related_information) for each in editor.diagnostics("N006")} == {(None, None)}
+        editor.type(TEXT)
+        assert editor.hover(5, 26) == "param größe = 5/2\n\nWhat it *pays*."
+        assert all(each.location.uri == editor.uri and each.kind <= lsp.SymbolKind.Array for each in editor.outline())
+        asked = lsp.CompletionParams(editor.file, lsp.Position(5, 6))
+        items = editor.wait(editor.client.text_document_completion_async(asked))
+        assert max(item.kind or 0 for item in items) <= lsp.CompletionItemKind.Reference
+
+
+def test_a_table_is_looked_for_only_beside_a_file(tmp_path):
+    (tmp_path / "t.csv").write_text("s,a,next,p,r\nx,go,y,1,0\n")
+    text, uri = 'mdp\ndiscount 0.9\ntable "t.csv"', (tmp_path / "a.game").as_uri()
+    with Editor(tmp_path / "a.game") as editor:
+        editor.open(uri.replace("file://", "git:") + "?%7B%22ref%22%3A%22~%22%7D", text)
+        assert editor.diagnostics() == []
+        editor.type(text + "\nhorizon x")
+        assert [found.code for found in editor.diagnostics()] == ["N001"]
+        editor.open(uri.replace("file://", "file://localhost"), text)
+        while not (found := editor.diagnostics()):
+            pass
+        assert [each.code for each in found] == ["T001"]
+
+
+@pytest.mark.parametrize(("methods", "status"), [(["shutdown", "exit"], 0), (["exit"], 1), ([], 1)])
+def test_the_exit_status_says_whether_shutdown_came_first(methods, status):
+    messages = [{"id": 0, "method": "initialize", "params": {"capabilities": {}}}]
+    messages += [{"method": method} | ({"id": 1} if method == "shutdown" else {}) for method in methods]
+    bodies = [json.dumps({"jsonrpc": "2.0", **message}) for message in messages]
+    sent = "".join(f"Content-Length: {len(body)}\r\n\r\n{body}" for body in bodies).encode()
+    done = subprocess.run([sys.executable, "-m", "gdl", "lsp"], input=sent, capture_output=True, timeout=60)
+    assert (done.returncode, done.stderr) == (status, b"")
