@@ -1,9 +1,9 @@
 - id: gdl-lint
   name: gdl lint
-  description: Report errors and likely slips in .game files.
-  entry: gdl lint
+  description: Report errors and likely slips in .game files and the tables that they name.
+  entry: gdl lint --changed
   language: python
-  files: \.game$
+  files: (?i)\.(game|csv|tsv|txt)$
   require_serial: true
 - id: gdl-fmt
   name: gdl fmt

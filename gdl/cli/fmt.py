@@ -1,13 +1,17 @@
 """`gdl fmt`"""
 
+import re
 import sys
-from codecs import BOM_UTF8
 from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
 from gdl.cli import common
+
+BYTE_ORDER_MARK = "\ufeff"
+LINE = re.compile(r".*\n|.+")
+CONTROL = re.compile(r"(?![\t\n]|\r\n)[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 @click.command()
@@ -17,7 +21,7 @@ from gdl.cli import common
 def fmt(paths: Sequence[Path], check: bool, diff: bool) -> None:
     """Put .game files in the one style.
 
-    A PATH is a file or a folder; by default, this folder.
+    A PATH is a file, a folder or a pattern; by default, this folder.
     """
     from gdl.diagnostics import GdlError
     from gdl.linting.paths import game_files
@@ -43,8 +47,6 @@ def fmt(paths: Sequence[Path], check: bool, diff: bool) -> None:
 
 def _format_file(file: Path, *, write: bool, diff: bool) -> bool:
     """Whether the file is, or would be, changed."""
-    from difflib import unified_diff
-
     from gdl.files import OTHER_FORMATS, UNREADABLE, read_source, write_text
     from gdl.syntax.formatter import format_source
     from gdl.text import printable
@@ -55,14 +57,34 @@ def _format_file(file: Path, *, write: bool, diff: bool) -> bool:
     text = format_source(source)
     if text == source.text:
         return False
+    saved = file.read_bytes().decode()
+    if "\r\n" in saved:
+        text = text.replace("\n", "\r\n")
+    if saved.startswith(BYTE_ORDER_MARK):
+        text = BYTE_ORDER_MARK + text
     if write:
-        saved = file.read_bytes()
-        text = "\ufeff" * saved.startswith(BOM_UTF8) + text
-        write_text(file, text.replace("\n", "\r\n") if b"\r\n" in saved else text)
+        write_text(file, text, keep=())
     elif diff:
-        old, new = ([f"{line}\n" for line in each.split("\n")] for each in (source.text, text))
-        old[-1:] = [f"{old[-1]}\\ No newline at end of file\n"] if old[-1] != "\n" else []
-        sys.stdout.writelines(unified_diff(old, new[:-1], str(file), str(file)))
+        _print_diff(file, saved, text)
     else:
         print(printable(f"would change {file}"))
     return True
+
+
+def _print_diff(file: Path, old: str, new: str) -> None:
+    """A patch for the file's very bytes, unless they could steer a terminal."""
+    from difflib import unified_diff
+
+    from gdl.text import printable
+
+    name = file.as_posix()
+    if " " in name:
+        name += "\t"  # or `patch` would end the name at the space
+    lines = unified_diff(LINE.findall(old), LINE.findall(new), name, name)
+    patch = "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
+    patch, escaped = CONTROL.subn(lambda control: printable(control[0]), patch)
+    sys.stdout.buffer.write(patch.encode(errors="surrogateescape"))
+    sys.stdout.buffer.flush()
+    if escaped:
+        note = f"note: the control characters in {file} are spelt out, so its diff will not apply"
+        print(printable(note), file=sys.stderr)

@@ -15,6 +15,7 @@ from gdl.cli import common
 @click.option("--extend-select", multiple=True, metavar="CODES", help="Report these too; H turns on the notes.")
 @click.option("--ignore", multiple=True, metavar="CODES", help="Do not report these.")
 @click.option("--for", "learners", multiple=True, metavar="LEARNER", help="Check what a learner needs and assumes.")
+@click.option("--changed", is_flag=True, help="Check the .game files that a change to each PATH affects.")
 @click.option("--strict", is_flag=True, help="Exit with 1 on warnings too.")
 @click.option(
     "--format",
@@ -35,6 +36,7 @@ def lint(
     extend_select: Sequence[str],
     ignore: Sequence[str],
     learners: tuple[str, ...],
+    changed: bool,
     strict: bool,
     output: str,
     json: bool,
@@ -45,12 +47,12 @@ def lint(
 ) -> None:
     """Report errors and likely slips in .game files.
 
-    A PATH is a file or a folder; by default, this folder.
+    A PATH is a file, a folder or a pattern; by default, this folder.
     """
     from gdl.linting import catalogue
     from gdl.linting.linter import Linter
     from gdl.linting.output import FORMATS, summary
-    from gdl.linting.paths import game_files
+    from gdl.linting.paths import affected_files, game_files
     from gdl.linting.settings import Settings
 
     given = Settings(select=select, extend_select=extend_select, ignore=ignore, learners=learners, strict=strict)
@@ -59,7 +61,7 @@ def lint(
         print(catalogue.listing(linter.rules) if explain is None else catalogue.explain(explain, linter.rules))
         return
     output = "json" if json else output
-    files = game_files(paths or [Path()])
+    files = affected_files(paths) if changed else game_files(paths or [Path()])
     findings = [(file, found) for file in files for found in linter.lint_file(file)]
     sys.stdout.write(FORMATS[output](findings))
     if output != "json":

@@ -1,3 +1,5 @@
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -62,3 +64,23 @@ def test_a_file_in_another_format_gets_one_error(cli, file):
     status, _, errors = cli("fmt", "t.csv")
     assert (status, errors.count("error[")) == (1, 1)
     assert "t.csv is not a .game file" in errors
+
+
+@pytest.mark.parametrize("tool", ["patch -p0", "git apply -p0"])
+@pytest.mark.parametrize(("encoding", "ending"), [("utf-8", "\n"), ("utf-8", "\r\n"), ("utf-8-sig", "\r\n")])
+def test_the_diff_applies(cli, file, tool, encoding, ending):
+    if not shutil.which(tool.split()[0]):
+        pytest.skip(f"needs {tool}")
+    comment = "# caf\xe9\xa0\u2028 \tnoir\n"
+    Path("my games").mkdir()
+    file = file.rename("my games/a b.game")
+    file.write_text(comment + MESSY, encoding, newline=ending)
+    subprocess.run(tool.split(), input=cli("fmt", "--diff").out.encode(), check=True, capture_output=True)
+    assert file.read_bytes() == (comment + TIDY).replace("\n", ending).encode(encoding)
+
+
+def test_the_diff_cannot_steer_a_terminal(cli, file):
+    file.write_text(MESSY + " # \x1b[2J\x9b\x07 x", "utf-8")
+    _, out, err = cli("fmt", "--diff")
+    assert r"# \x1b[2J\x9b\x07 x" in out and out.replace("\n", "").isprintable()
+    assert "will not apply" in err

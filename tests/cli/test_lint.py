@@ -82,7 +82,7 @@ def test_explain_and_the_list(cli):
 
 def test_the_pre_commit_hooks_run(cli, examples):
     entries = re.findall("entry: gdl (.*)", (examples.parent / ".pre-commit-hooks.yaml").read_text())
-    assert entries == ["lint", "fmt"]
+    assert entries == ["lint --changed", "fmt"]
     assert [cli(*shlex.split(entry), "wrong.game").status for entry in entries] == [1, 1]
 
 
@@ -95,3 +95,25 @@ def test_ordinary_files_need_no_heavy_library(examples):
     )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.stdout.splitlines()[-1:] == ["set()"], done.stderr
+
+
+def test_the_hook_checks_a_changed_table_through_the_files_that_name_it(cli, examples):
+    hooks = (examples.parent / ".pre-commit-hooks.yaml").read_text()
+    words, pattern = shlex.split(re.findall("entry: gdl (.*)", hooks)[0]), re.findall("files: (.*)", hooks)[0]
+    Path("models").mkdir()
+    Path("models/robot.game").write_text('mdp\ndiscount 0.9\ntable "../robot.csv"\n')
+    Path("robot.csv").write_text("s,a,next,p,r\nx,go,x,0.5,0\n")
+    Path("prices.csv").write_text("apple,3\n")
+    assert re.search(pattern, "robot.csv")
+    status, out, _ = cli(*words, "robot.csv", "prices.csv")
+    assert (status, out.splitlines()[-1]) == (1, "1 error in 1 file") and "robot.csv:2:" in out
+    assert cli(*words, "prices.csv")[:2] == (0, "No problems in 0 files\n")
+    assert cli(*words, "robot.csv", "models/robot.game", "unused.game").out.endswith("1 warning in 2 files\n")
+
+
+def test_a_pattern_that_the_shell_left_alone_is_expanded(cli):
+    assert cli("lint", "*.game") == cli("lint", "unused.game", "wrong.game")
+    assert cli("fmt", "--check", "u*.game").out == "1 file already formatted\n"
+    assert "cannot read z*.game" in cli("lint", "z*.game").out
+    Path("[u]nused.game").write_text("game\nplayers A\nstart (1)\n")
+    assert cli("lint", "[u]nused.game").out == "No problems in 1 file\n"
