@@ -1,14 +1,12 @@
 """A language for game trees and Markov decision processes, with learners as plugins.
 
 The public names are listed in `__init__.pyi`. Each is imported on first use, so that a command
-pays only for what it touches.
+pays only for what it touches. That goes for the loader too: the command cannot handle Ctrl-C until this has run.
 """
 
-import lazy_loader
+from functools import cache
 
 from gdl import hooks
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 hooks.SUPPLIERS |= {
     "Model._repr_html_": "gdl.report.notebook:model_html",
@@ -24,3 +22,19 @@ hooks.SUPPLIERS |= {
     "Result.to_dict": "gdl.report.saving:result_dict",
     "Result.save": "gdl.report.saving:save_result",
 }
+
+
+@cache
+def _loader():
+    import lazy_loader
+
+    return lazy_loader.attach_stub(__name__, __file__)
+
+
+def __getattr__(name):
+    find, _, names = _loader()
+    return names if name == "__all__" else find(name)
+
+
+def __dir__():
+    return __getattr__("__all__")

@@ -30,7 +30,6 @@ seed = click.option("--seed", type=int, metavar="S", help="Repeat a result. With
 jobs = click.option("--jobs", type=int, metavar="J", help="Cores to use; by default all.")
 exact = click.option("--exact", is_flag=True, help="Answer in fractions.")
 
-INTERRUPTED = 130
 PROGRESS_DELAY = 1.0
 
 

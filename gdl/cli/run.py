@@ -2,11 +2,14 @@
 
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import click
 
 from gdl.cli import common
+from gdl.cli.interrupts import INTERRUPTED
+from gdl.cli.streams import OutputLost
 
 
 @click.command()
@@ -64,22 +67,29 @@ def run(
     model = common.load_model(file, sets, max_size)
     planned = plan(model, learners, common.assignments(options))
 
-    if not json:
-        print(printable(repr(model)))
+    def show(text: str) -> None:
+        try:
+            if not json:
+                print(text, flush=True)
+        except OutputLost:
+            if not (out or plot):  # else the files are still wanted
+                raise
+
+    show(printable(repr(model)))
     results = []
     try:
         for name, learner, warnings in planned:
             with common.progress_bar(name) as progress:
                 results.append(run_one(model, name, learner, warnings, request, progress))
-            if not json:
-                print(f"\n{result_text(results[-1])}", flush=True)
+            show(f"\n{result_text(results[-1])}")
             if results[-1].interrupted:
-                sys.exit(common.INTERRUPTED)
+                sys.exit(INTERRUPTED)
     finally:
         # A later learner's failure, or Ctrl-C, loses nothing that is done.
         if results and out:
             save_results(results, out)
         if results and json:
-            common.print_json([result.entries() for result in results])
+            with suppress(OutputLost):
+                common.print_json([result.entries() for result in results])
         if results and plot:
             plots.plot(results, plot)

@@ -2,12 +2,15 @@
 
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import click
 
 from gdl.cli import common
+from gdl.cli.interrupts import INTERRUPTED
+from gdl.cli.streams import OutputLost
 
 
 @click.command()
@@ -98,15 +101,16 @@ def sweep(
     except KeyboardInterrupt:
         advice = f"the same command goes on from {folder}" if folder else "with --out, finished cells are kept"
         print(f"stopped: {advice}", file=sys.stderr)
-        sys.exit(common.INTERRUPTED)
+        sys.exit(INTERRUPTED)
 
     table = done.each_run if each_run else done.table
     for path in tables:
         save_table(table, path)
-    if json:
-        common.print_json(table.to_dicts())
-    else:
-        print(done)
+    with suppress(OutputLost):  # the plot is still wanted
+        if json:
+            common.print_json(table.to_dicts())
+        else:
+            print(done)
     if plot:
         done.plot(plot)
     if written := [*tables, *filter(None, [plot])]:
