@@ -1,5 +1,5 @@
 """From text to syntax nodes, and back.
 
-`automaton` holds the grammar's tables, `machine` runs them over the `lexer`'s tokens, and `reductions` make the
-`nodes`. Only after an error are `site`, `slips` and `recovery` loaded, to name it and go on.
+`parser` is the way in. Its `reader` feeds the `lexer`'s tokens to Lark's parser of the `grammar`, which calls the
+`reductions` that make the `nodes`. `errors` is loaded only after a syntax error. `formatter` writes text again.
 """

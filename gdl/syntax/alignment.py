@@ -1,7 +1,7 @@
 """Lining up the columns of an inline table."""
 
 from gdl.diagnostics import Span
-from gdl.io.tables.inline import code_of, cut_inline, is_row, separator, split
+from gdl.syntax.tables import code_of, is_row, separator, split
 from gdl.text import width
 
 
@@ -17,9 +17,10 @@ def rows(body: Span) -> list[list[str]]:
 
 
 def aligned(body: Span, indent: str) -> str:
-    """The table with its braces. Raises a `GdlError` if its header is wrong or its rows are ragged."""
-    cut_inline(body)
+    """The table with its braces. One with ragged rows is left as it is, since its columns are not known."""
     mark, lines = _cut(body)
+    if len({len(cells) for _, cells in lines if cells}) != 1:
+        return f"{{{body.text}}}"
     widths = [max(map(width, column)) for column in zip(*(cells for _, cells in lines if cells), strict=True)]
     written = ["{"]
     for number, (line, cells) in enumerate(lines):

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from gdl.diagnostics import Problem, Source, Span
 from gdl.syntax import nodes
 from gdl.syntax.alignment import aligned, rows
-from gdl.syntax.automaton import BREAK, END
-from gdl.syntax.lexer import TABLE_BODY, Token, tokens
-from gdl.syntax.machine import Machine
+from gdl.syntax.grammar import BREAK, END
+from gdl.syntax.lexer import TABLE_BODY, Token
 from gdl.syntax.parser import parse, read
+from gdl.syntax.reader import Reader
 
 INDENT = "  "
 OPENERS, CLOSERS = ("(", "[", "{"), (")", "]", "}")
@@ -37,16 +37,8 @@ def _meaning(file: nodes.File) -> list[object]:
 
 def _tokens(source: Source) -> Iterator[tuple[Token, bool]]:
     """Each token as the parser saw it, and whether it starts a line."""
-    machine, end = Machine(source, "file"), 0
-    seen: list[Token] = []
-
-    def recorded() -> Iterator[Token]:
-        for token in tokens(Span(source, 0, len(source.text)), machine.states):
-            seen.append(token)
-            yield token
-
-    machine.feed(recorded())
-    for token in seen:
+    end = 0
+    for token in Reader(source, "file").tokens(Span(source, 0, len(source.text))):
         yield token, token.kind != BREAK and (not end or source.text.find("\n", end, token.start) >= 0)
         end = end if token.kind == BREAK else token.end
 
@@ -92,7 +84,7 @@ def _indented(marked: Iterator[tuple[Token, bool]]) -> Iterator[tuple[Token, int
 def _write(source: Source, placed: list[tuple[Token, int | None]]) -> str:
     kinds = [END] * 3 + [token.kind for token, _ in placed] + [END] * 2
     parts: list[str] = []
-    before = Token(END, "", 0, 0)
+    before = Token(END, "", source, 0, 0)
     for number, (token, depth) in enumerate(placed):
         if token.kind == BREAK:
             continue

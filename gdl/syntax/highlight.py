@@ -6,7 +6,7 @@ from typing import Any
 from pygments import token
 from pygments.lexer import RegexLexer, bygroups
 
-from gdl.syntax.automaton import GRAMMAR
+from gdl.syntax.grammar import GRAMMAR
 
 TEXTMATE = GRAMMAR.with_name("game.tmLanguage.json")
 COLOURS = {

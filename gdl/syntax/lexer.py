@@ -1,12 +1,14 @@
-"""From text to tokens."""
+"""From text to tokens, just as they are written."""
 
 import re
 from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple
+from typing import Self
 
-from gdl.diagnostics import Span
-from gdl.syntax.automaton import BREAK, END, automaton
+import lark
+
+from gdl.diagnostics import Source, Span
+from gdl.syntax.grammar import BREAK, END, grammar
 
 STRAY = "STRAY"
 TABLE_BODY = "TABLE_BODY"
@@ -15,73 +17,72 @@ OPERATORS = frozenset(
     {"+", "-", "*", "/", "//", "%", "^", "..", "==", "!=", "<", "<=", ">", ">=", "in", "not", "and", "or", "by"}
 )
 GOES_ON = OPERATORS | {"=", "->", ",", ":", "then", "else"}
-LEADS_ON = re.compile(r"(?:then|else)\b")
-COLON = re.compile(r"[^\S\n]*:")
+VALUES = frozenset({"NAME", "NUMBER", "STRING", TABLE_BODY})
 
 
-class Token(NamedTuple):
-    """`kind` is a keyword or sign itself, or else a terminal of the grammar, `STRAY` or `END`."""
+class Token(lark.Token):
+    """`kind` is a keyword or sign itself, or else a terminal of the grammar, `STRAY` or `END`.
 
-    kind: str
-    text: str
-    start: int
+    `type` is Lark's name for that kind. Lines and columns are left out: a `Span` works them out when asked.
+    """
+
+    __slots__ = ("end", "kept", "kind", "source", "start")
     end: int
+    kept: bool
+    kind: str
+    source: Source
+    start: int
+
+    def __new__(cls, kind: str, text: str, source: Source, start: int, end: int) -> Self:
+        token = str.__new__(cls, text)
+        token.kind = kind
+        token.type = grammar().literals.get(kind, kind)
+        token.kept = kind in VALUES
+        token.value = text
+        token.source = source
+        token.start = token.start_pos = start
+        token.end = end
+        return token
+
+    @property
+    def text(self) -> str:
+        return str(self.value)
+
+    def as_keyword(self) -> "Token":
+        return Token(self.value, self.value, self.source, self.start, self.end)
 
 
 @cache
-def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
-    machine = automaton()
-    signs = sorted((sign for sign in machine.literals if not sign.isalpha()), key=len, reverse=True)
-    kinds = {name: machine.patterns[name] for name in ("NAME", "NUMBER", "STRING")}
-    # A break takes in the blank and comment lines after it.
-    kinds |= {"sign": "|".join(map(re.escape, signs)), BREAK: r"[;\n](?:\s++|#.*+)*+", STRAY: "."}
-    # `1...3` is a slip, not `1 .. .3`.
-    kinds["sign"] = rf"(?!\.\.\.)(?:{kinds['sign']})"
+def _pattern() -> re.Pattern[str]:
+    """One token, in a group named for its kind, after any spaces and comment."""
+    signs = sorted((sign for sign in grammar().literals if not sign.isalpha()), key=len, reverse=True)
+    kinds = {name: grammar().patterns[name] for name in ("NAME", "NUMBER", "STRING")}
+    kinds["sign"] = rf"(?!\.\.\.)(?:{'|'.join(map(re.escape, signs))})"  # `1...3` is a slip, not `1 .. .3`
+    kinds[BREAK] = r"[;\n](?:\s++|#.*+)*+"  # with the blank and comment lines after it
+    kinds[STRAY] = "."
+    kinds["end"] = r"\Z"
     choices = "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in kinds.items())
-    return re.compile(rf"[^\S\n]*+(?:#.*+)?+(?:{choices})"), re.compile(machine.patterns[TABLE_BODY])
+    return re.compile(rf"[^\S\n]*+(?:#.*+)?+(?:{choices})")
 
 
 def scan(span: Span) -> Iterator[Token]:
-    """The tokens as written, ending with `END`: every word is a `NAME`, and every line ends in a break."""
-    for match in iter(_patterns()[0].scanner(span.source.text, span.start, span.end).match, None):  # type: ignore[attr-defined]
-        kind = match.lastgroup
-        text, (start, end) = match[kind], match.span(kind)
+    """The tokens of a stretch, ending with `END`. Every word is a `NAME`, and every line ends in a break."""
+    source = span.source
+    for match in _pattern().finditer(source.text, span.start, span.end):
+        kind = match.lastgroup or STRAY
+        text = match[kind]
         if kind == "sign":
             kind = text
+        elif kind == "end":
+            break
         elif kind == "NAME" and not text.isidentifier():
             kind = STRAY
-        yield Token(kind, text, start, end)
-    yield Token(END, "", span.end, span.end)
+        end = match.end()
+        yield Token(kind, text, source, end - len(text), end)
+    yield Token(END, "", source, span.end, span.end)
 
 
-def tokens(span: Span, states: list[int]) -> Iterator[Token]:
-    """The tokens that the parser wants. `states` is its stack, which says where a word is a keyword."""
-    machine, text = automaton(), span.source.text
-    actions, keywords = machine.actions, frozenset(machine.literals)
-    written, last, brackets = scan(span), BREAK, 0
-    while last != END:
-        token = next(written)
-        kind = token.kind
-        if kind == "NAME":
-            word = token.text
-            # `not: 1/2` is a label, although a probability could start with `not`.
-            if word in keywords and word in actions[states[-1]] and not _is_key(token, text):
-                kind = word
-                token = Token(word, word, token.start, token.end)
-        elif kind in BRACKETS:
-            brackets += BRACKETS[kind]
-        elif kind == BREAK:
-            if last == BREAK or (token.text[0] == "\n" and (brackets or last in GOES_ON)):
-                continue
-            word_after = LEADS_ON.match(text, token.end, span.end)
-            if word_after and token.text[0] == "\n" and machine.accepts(states, word_after[0]):
-                continue
-        elif kind == "{" and last == "table" and (body := _patterns()[1].match(text, token.start, span.end)):
-            token = Token(TABLE_BODY, "", token.start, body.end())
-            written = scan(Span(span.source, body.end(), span.end))
-        last = kind
-        yield token
-
-
-def _is_key(token: Token, text: str) -> bool:
-    return token.text in ("not", "true", "false") and COLON.match(text, token.end) is not None
+def table_body(brace: Token, stop: int) -> Token | None:
+    """An inline table as one token, from its opening brace. None if it is not closed before `stop`."""
+    body = re.compile(grammar().patterns[TABLE_BODY]).match(brace.source.text, brace.start, stop)
+    return body and Token(TABLE_BODY, body[0], brace.source, brace.start, body.end())

@@ -1,14 +1,12 @@
 """From text to syntax nodes."""
 
-import gc
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from gdl.diagnostics import Diagnostic, GdlError, Source, Span
 from gdl.syntax import nodes
-from gdl.syntax.lexer import tokens
-from gdl.syntax.machine import Machine
 from gdl.syntax.problems import TOO_DEEP
+from gdl.syntax.reader import Reader
 
 MOST_ERRORS = 100
 
@@ -34,14 +32,14 @@ def parse(source: Source) -> nodes.File:
 
 def parse_expression(span: Span) -> nodes.Expression:
     """The expression in a stretch of a source."""
-    machine = Machine(span.source, "expression")
-    machine.feed(tokens(span, machine.states))
-    if not machine.finished:
-        from gdl.syntax.site import Site
-        from gdl.syntax.slips import diagnose
+    reader = Reader(span.source, "expression")
+    reader.read(span)
+    if reader.result is None:
+        from gdl.syntax.errors.site import Site
+        from gdl.syntax.errors.slips import diagnose
 
-        raise GdlError(diagnose(Site(machine, span)).diagnostic)
-    expression: nodes.Expression = machine.values[-1]
+        raise GdlError(diagnose(Site(reader, span)).diagnostic)
+    expression: nodes.Expression = reader.result
     return expression
 
 
@@ -49,36 +47,36 @@ def read(source: Source) -> Reading:
     """Parse as much as can be parsed."""
     if known := _trees.get(id(source)):
         return Reading(known, [], [])
-    whole, machine = Span(source, 0, len(source.text)), Machine(source, "file")
-    refusal = _run(machine, 0)
-    if machine.finished:
-        _trees[id(source)] = machine.values[-1]
-        return Reading(machine.values[-1], [], [])
+    reader = Reader(source, "file")
+    refusal = _read_on(reader, 0)
+    if reader.result is None:
+        return _recover(reader, refusal)
+    _trees[id(source)] = reader.result
+    return Reading(reader.result, [], [])
 
-    from gdl.syntax.recovery import Recovery
-    from gdl.syntax.site import Site
-    from gdl.syntax.slips import Slip, diagnose
 
-    recovery = Recovery(machine)
+def _recover(reader: Reader, refusal: Diagnostic | None) -> Reading:
+    from gdl.syntax.errors.recovery import Recovery
+    from gdl.syntax.errors.site import Site
+    from gdl.syntax.errors.slips import Slip, diagnose
+
+    whole = Span(reader.source, 0, len(reader.source.text))
+    recovery = Recovery(reader)
     for _ in range(10 * MOST_ERRORS):
         if refusal and refusal.code == TOO_DEEP.code:
             return Reading(None, [*recovery.errors, refusal], [])
-        site = Site(machine, whole)
-        refusal = _run(machine, recovery.go_on(site, Slip(refusal) if refusal else diagnose(site)))
-        if machine.finished or len(recovery.errors) == MOST_ERRORS:
+        site = Site(reader, whole, refusal.span if refusal else None)
+        slip = Slip(refusal) if refusal else diagnose(site)
+        refusal = _read_on(reader, recovery.go_on(site, slip))
+        if reader.result is not None or len(recovery.errors) == MOST_ERRORS:
             break
-    return Reading(machine.values[-1] if machine.finished else None, recovery.errors, recovery.dropped)
+    return Reading(reader.result, recovery.errors, recovery.dropped)
 
 
-def _run(machine: Machine, start: int) -> Diagnostic | None:
+def _read_on(reader: Reader, start: int) -> Diagnostic | None:
     """Parse on from an offset. Gives the error of a token that fits the grammar but cannot be taken."""
-    collecting = gc.isenabled()
-    gc.disable()  # a tree has no cycles, and the collector would go over it again and again
     try:
-        machine.feed(tokens(Span(machine.source, start, len(machine.source.text)), machine.states))
+        reader.read(Span(reader.source, start, len(reader.source.text)))
     except GdlError as error:
         return error.diagnostics[0]
-    finally:
-        if collecting:
-            gc.enable()
     return None

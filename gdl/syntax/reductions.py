@@ -15,24 +15,7 @@ Entries = list[n.Branch | n.For | n.When | n.Let]
 # These nodes take a rule's parts just as they come.
 param, binding, start, discount, horizon = n.Param, n.Let, n.Start, n.Discount, n.Horizon
 end, reward, goto, if_step, let_step = n.End, n.Reward, n.Goto, n.If, n.LetStep
-new_player, loop, conditional, range_of = n.Player, n.Loop, n.Conditional, n.Range
-
-
-def same(_: Span, part: Any) -> Any:
-    return part
-
-
-def nothing(_: Span) -> list[Any]:
-    return []
-
-
-def first(_: Span, *parts: Any) -> list[Any]:
-    return list(parts)
-
-
-def more(_: Span, sequence: list[Any], *parts: Any) -> list[Any]:
-    sequence += parts
-    return sequence
+loop, conditional = n.Loop, n.Conditional
 
 
 def optional_items(_: Span, items: list[Any] | None) -> list[Any]:
@@ -46,11 +29,11 @@ def _optional(items: Expressions | None) -> tuple[n.Expression, ...] | None:
 # Declarations
 
 
-def heading(span: Span, kind: Literal["game", "mdp"], title: str | None) -> n.File:
+def heading(span: Span, kind: Literal["game", "mdp"], title: str | None = None) -> n.File:
     return n.File(span, kind, title and literals.string_value(title), ())
 
 
-def file(_: Span, head: n.File, declarations: list[n.Declaration] | None) -> n.File:
+def file(_: Span, head: n.File, declarations: list[n.Declaration] | None = None) -> n.File:
     return n.File(head.span, head.kind, head.title, tuple(declarations or ()))
 
 
@@ -58,11 +41,15 @@ def players(span: Span, declared: list[n.Player]) -> n.Players:
     return n.Players(span, tuple(declared))
 
 
+def new_player(span: Span, word: n.Label, count: n.Expression | None = None) -> n.Player:
+    return n.Player(span, word, count)
+
+
 def function(span: Span, called: n.Name, parameters: list[n.Name], body: n.Expression) -> n.Function:
     return n.Function(span, called, tuple(parameters), body)
 
 
-def require(span: Span, condition: n.Expression, message: str | None) -> n.Require:
+def require(span: Span, condition: n.Expression, message: str | None = None) -> n.Require:
     return n.Require(span, condition, message and literals.string_value(message))
 
 
@@ -76,8 +63,8 @@ def rule(
     return n.Rule(span, kind, called, tuple(parameters or ()), step)
 
 
-def table(span: Span, _: str) -> n.Table:
-    brace = span.source.text.index("{", span.start)
+def table(span: Span, braced: str) -> n.Table:
+    brace = span.end - len(braced)
     return n.Table(span, Span(span.source, brace + 1, span.end - 1))
 
 
@@ -133,8 +120,12 @@ def together(span: Span, movers: Expressions, seen: Expressions | None, block: E
     return n.Together(span, tuple(movers), _optional(seen), tuple(block))
 
 
-def show(span: Span, label: n.Label, seen: Expressions | None, step: n.Step) -> n.Show:
-    return n.Show(span, label, _optional(seen), step)
+def show(span: Span, label: n.Label, step: n.Step) -> n.Show:
+    return n.Show(span, label, None, step)
+
+
+def show_to(span: Span, label: n.Label, seen: Expressions, step: n.Step) -> n.Show:
+    return n.Show(span, label, tuple(seen), step)
 
 
 def choose(span: Span, block: Entries) -> n.Choose:
@@ -149,7 +140,11 @@ def uniform(span: Span, seen: Expressions | None, block: Entries) -> n.Chance:
     return n.Chance(span, True, _optional(seen), tuple(block))
 
 
-def for_block(span: Span, loops: list[n.Loop], condition: n.Expression | None, block: Entries) -> n.For:
+def for_block(span: Span, loops: list[n.Loop], block: Entries) -> n.For:
+    return n.For(span, tuple(loops), None, tuple(block))
+
+
+def filtered_for_block(span: Span, loops: list[n.Loop], condition: n.Expression, block: Entries) -> n.For:
     return n.For(span, tuple(loops), condition, tuple(block))
 
 
@@ -161,8 +156,12 @@ def branch(span: Span, labels: list[n.Label], step: n.Step) -> n.Branch:
     return n.Branch(span, tuple(labels), None, step)
 
 
-def odds(span: Span, label: n.Label | None, probability: n.Expression, step: n.Step) -> n.Branch:
-    return n.Branch(span, (label,) if label else (), probability, step)
+def outcome(span: Span, label: n.Label, probability: n.Expression, step: n.Step) -> n.Branch:
+    return n.Branch(span, (label,), probability, step)
+
+
+def unlabelled_outcome(span: Span, probability: n.Expression, step: n.Step) -> n.Branch:
+    return n.Branch(span, (), probability, step)
 
 
 # Labels
@@ -176,10 +175,14 @@ def quoted_word(span: Span, text: str) -> n.Label:
     return n.Label(span, literals.string_value(text), False)
 
 
-def numeral(span: Span, sign: str | None, top: str, bottom: str | None) -> n.Label:
+def numeral(span: Span, top: str, bottom: str | None = None) -> n.Label:
+    return signed_numeral(span, "", top, bottom)
+
+
+def signed_numeral(span: Span, sign: str, top: str, bottom: str | None = None) -> n.Label:
     if bottom and not literals.number_value(bottom, span):
         raise BAD_LABEL.error(span, f"`{span.text}` divides by zero", f'to have it as text, write `"{span.text}"`')
-    return n.Label(span, literals.spell_label((sign or "") + top + (f"/{bottom}" if bottom else ""), span), False)
+    return n.Label(span, literals.spell_label(sign + top + (f"/{bottom}" if bottom else ""), span), False)
 
 
 def bare_label(span: Span, word: n.Name, arguments: Expressions) -> n.Label:
@@ -250,12 +253,12 @@ def plus(span: Span, operand: n.Expression) -> n.Unary:
     return n.Unary(span, "+", operand)
 
 
-def not_in(_: Span, *words: str) -> str:
-    return " ".join(words)
-
-
 def comparison(span: Span, run: list[Any]) -> n.Comparison:
     return n.Comparison(span, tuple(run[::2]), tuple(run[1::2]))
+
+
+def range_of(span: Span, first: n.Expression, last: n.Expression, step: n.Expression | None = None) -> n.Range:
+    return n.Range(span, first, last, step)
 
 
 def arithmetic(span: Span, run: list[Any]) -> n.Arithmetic:
@@ -267,10 +270,12 @@ def power(span: Span, base: n.Expression, exponent: n.Expression) -> n.Arithmeti
 
 
 def subscripts(
-    span: Span, position: n.Expression, later: list[tuple[n.Expression, int]] | None
+    span: Span, position: n.Expression, later: list[tuple[n.Expression, int]] | None = None
 ) -> list[tuple[n.Expression, int]]:
     """Each subscript with the place where its bracket opens, the last one first."""
-    return more(span, later or [], (position, span.start))
+    found = later or []
+    found.append((position, span.start))
+    return found
 
 
 def index(span: Span, target: n.Expression, positions: list[tuple[n.Expression, int]]) -> n.Expression:
@@ -289,7 +294,7 @@ def list_of(span: Span, items: Expressions | None) -> n.List:
 
 
 def comprehension(
-    span: Span, item: n.Expression, loops: list[n.Loop], condition: n.Expression | None
+    span: Span, item: n.Expression, loops: list[n.Loop], condition: n.Expression | None = None
 ) -> n.Comprehension:
     return n.Comprehension(span, item, tuple(loops), condition)
 

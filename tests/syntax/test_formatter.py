@@ -81,10 +81,14 @@ def test_tables_are_aligned(rows, lined_up):
     assert formatted(f"mdp\ntable{{{rows}\n}}") == f"mdp\ntable {{\n{lined_up}\n}}\n"
 
 
-@pytest.mark.parametrize("text", ["game\nstart A { x (1) }", "mdp\ntable {\ns a next p r\nx go x 1\n}"])
-def test_a_text_with_errors_is_refused(text):
+def test_a_text_with_errors_is_refused():
     with pytest.raises(GdlError):
-        formatted(text)
+        formatted("game\nstart A { x (1) }")
+
+
+@pytest.mark.parametrize("rows", ["\ns a next p r\nx go x 1\n", " "])
+def test_a_table_without_clear_columns_is_left_as_it_is(rows):
+    assert formatted(f"mdp\ntable   {{{rows}}}") == f"mdp\ntable {{{rows}}}\n"
 
 
 @pytest.mark.parametrize("wrong", ["game\nstart (2)\n", "game\nstart (1\n", "game\nstart (1)\nstart (1)\n"])

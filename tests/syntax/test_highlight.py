@@ -6,7 +6,7 @@ from pygments import token
 from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
 
 from gdl.builder.operations import FUNCTIONS
-from gdl.syntax.automaton import automaton
+from gdl.syntax.grammar import grammar
 from gdl.syntax.highlight import TEXTMATE, GameLexer
 from tests.syntax.mutations import EXAMPLES
 
@@ -37,6 +37,6 @@ def test_colours():
 
 
 def test_the_textmate_grammar_knows_every_keyword_sign_and_function():
-    assert [word for word in automaton().literals if colours(word).get(word) in (None, token.Name, token.Text)] == []
+    assert [word for word in grammar().literals if colours(word).get(word) in (None, token.Name, token.Text)] == []
     functions = json.loads(TEXTMATE.read_text("utf-8"))["repository"]["function"]["match"]
     assert set(re.findall(r"\w\w+", functions)) == set(FUNCTIONS)

@@ -4,9 +4,10 @@ import re
 
 import pytest
 
-from gdl.diagnostics import Source
+from gdl.diagnostics import GdlError, Source, Span
 from gdl.linting.linter import Linter
-from tests.syntax.mutations import EXAMPLES
+from gdl.syntax.parser import parse_expression, read
+from tests.syntax.mutations import EXAMPLES, mutants, soups
 
 IN_A_GAME = [
     ("start A { x -> @3 }", "bare-payoff", "write `(3)`"),
@@ -49,6 +50,9 @@ IN_A_GAME = [
     ("start if false then (@abs(1, 2)) else end", "argument-count", "takes 1 argument"),
     ("start A { x @=> end }", "foreign-sign", "write `->`"),
     ("start A { x @→ end }", "foreign-sign", "write `->`"),
+    ("let xs = [1, 2, @...., 5]\nstart (xs)", "foreign-sign", "write `..`"),
+    ("let xs = 1@...5\nstart (xs)", "foreign-sign", "write `..`"),
+    ("let xs = [1 @× 2,\n3]\nstart (xs)", "foreign-sign", "write `*`"),
     ("start (@−1)", "foreign-sign", "write `-`"),
     ("start (true @&& false)", "foreign-sign", "write `and`"),
     ("start (1 +@\u200b2)", "foreign-sign", "zero width space"),
@@ -138,3 +142,21 @@ def test_one_missing_sign_is_one_error(path):
         if sign[1]:
             found = lint(f"{text[: sign.start()]} {text[sign.end() :]}")
             assert len([each for each in found if each.severity == "error"]) == 1, "\n".join(map(str, found))
+
+
+def test_no_text_gives_a_traceback():
+    for text in [*mutants(1000, seed=3), *soups(3000, seed=3)]:
+        file, errors, _ = read(Source("a", text))
+        assert file or errors, text
+        assert all(error.fix and error.span.end <= len(text) and str(error) for error in errors), text
+
+
+def test_no_expression_gives_a_traceback():
+    refused = 0
+    for text in soups(2000, seed=4, openings=["", "(", "[1,", "1 +", "if a"]):
+        source = Source("a", text)
+        try:
+            parse_expression(Span(source, 0, len(source.text)))
+        except GdlError as error:
+            refused += bool(error.diagnostics[0].fix)
+    assert refused > 1500

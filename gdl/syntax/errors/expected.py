@@ -1,10 +1,10 @@
 """The message for a syntax error that is no known slip: what could have come next, in plain words."""
 
 from gdl.diagnostics import Diagnostic
-from gdl.syntax.automaton import BREAK, END, automaton
+from gdl.syntax.errors.site import Site, brief
+from gdl.syntax.grammar import BREAK, END, grammar
 from gdl.syntax.lexer import OPERATORS, TABLE_BODY
 from gdl.syntax.problems import UNEXPECTED
-from gdl.syntax.site import Site, brief
 
 IN_WORDS = {"NUMBER": "a number", "STRING": "a quoted string", TABLE_BODY: "`{`", BREAK: "the end of the line"}
 
@@ -45,7 +45,8 @@ def _wanted(site: Site) -> tuple[str, str]:
     if token.text == "for" and site.open_brackets:
         return wanted, "write `[… for x in xs, y in ys if …]`, in square brackets"
     if accepts("*") and token.kind in ("NAME", "NUMBER", "STRING", "("):
-        return wanted, f"put {'`,` or ' * accepts(',')}an operator such as `*` before it"
+        comma = "`,` or " if accepts(",") else ""
+        return wanted, f"put {comma}an operator such as `*` before it"
     if accepts(",") and token.kind in ("NAME", "NUMBER", "STRING"):
         return wanted, "put `,` before it, or quotes around a name of several words"
     if token.kind in (BREAK, END):
@@ -56,8 +57,13 @@ def _wanted(site: Site) -> tuple[str, str]:
 
 
 def _signs(site: Site) -> str:
-    signs = [sign for sign in automaton().literals if site.accepts(sign)]
-    takes_operator = "*" in signs
-    words = [f"`{sign}`" for sign in signs if not (takes_operator and sign in (*OPERATORS, "(", "["))]
-    words += ["an operator"] * takes_operator + [word for kind, word in IN_WORDS.items() if site.accepts(kind)]
-    return " or ".join(filter(None, [", ".join(words[:-1]), *words[-1:]])) or "nothing more"
+    signs = [sign for sign in grammar().literals if site.accepts(sign)]
+    if "*" in signs:
+        words = [f"`{sign}`" for sign in signs if sign not in (*OPERATORS, "(", "[")]
+        words.append("an operator")
+    else:
+        words = [f"`{sign}`" for sign in signs]
+    words += [word for kind, word in IN_WORDS.items() if site.accepts(kind)]
+    if len(words) > 1:
+        return f"{', '.join(words[:-1])} or {words[-1]}"
+    return words[0] if words else "nothing more"

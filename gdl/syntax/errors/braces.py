@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from gdl.diagnostics import Span
-from gdl.syntax.automaton import BREAK, END
+from gdl.syntax.errors.site import DECLARATION_LINE, Site
+from gdl.syntax.grammar import BREAK, END
 from gdl.syntax.lexer import GOES_ON, Token, scan
-from gdl.syntax.site import DECLARATION_LINE, Site
 
 
 def _lines(site: Site, start: int, end: int) -> Iterator[tuple[int, list[Token]]]:
@@ -26,8 +26,11 @@ def unclosed_brace(site: Site) -> Span:
     lines = list(_lines(site, site.start_above(site.file_home), site.token.start))
     is_indented = len({indent for indent, _ in lines}) > 1
     for indent, line in lines:
-        if is_indented and opened and indent < opened[-1][0] + (line[0].kind != "}"):
-            break
+        if is_indented and opened:
+            outer = opened[-1][0]
+            is_closer = line[0].kind == "}"
+            if indent < outer or (indent == outer and not is_closer):
+                break
         for token in line:
             if token.kind == "{":
                 opened.append((indent, token))
@@ -39,7 +42,9 @@ def unclosed_brace(site: Site) -> Span:
 def unopened_brace(site: Site) -> Span | None:
     """The end of a line of this declaration that has branches under it, but no `{`."""
     declarations = [match.start() for match in DECLARATION_LINE.finditer(site.text, 0, site.item_start)]
-    line_end = site.text.find("\n", site.item_start) % (len(site.text) + 1)
+    line_end = site.text.find("\n", site.item_start)
+    if line_end < 0:
+        line_end = len(site.text)
     above: tuple[int, list[Token]] | None = None
     for indent, line in _lines(site, declarations[-1] if declarations else 0, line_end):
         is_entry = line[0].text in ("for", "let", "if") or any(token.kind == "->" for token in line)

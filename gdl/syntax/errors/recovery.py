@@ -3,12 +3,12 @@
 import re
 
 from gdl.diagnostics import Diagnostic, Span
-from gdl.syntax.automaton import BREAK, END
+from gdl.syntax.errors.site import DECLARATION, DECLARATION_LINE, Site
+from gdl.syntax.errors.slips import HEADING, Slip, lacks_brace
+from gdl.syntax.grammar import BREAK, END
 from gdl.syntax.lexer import BRACKETS, GOES_ON, Token, scan
-from gdl.syntax.machine import Machine
 from gdl.syntax.problems import BRACED_IF, LONE_BRACE, UNCLOSED, UNOPENED
-from gdl.syntax.site import DECLARATION, DECLARATION_LINE, Site
-from gdl.syntax.slips import HEADING, Slip, lacks_brace
+from gdl.syntax.reader import Reader
 
 CONTINUATION = re.compile(r"(?:then|else|elif)\b|\{")
 FRESH_START = re.compile(rf"{DECLARATION_LINE.pattern}|^let\b", re.MULTILINE)
@@ -18,8 +18,8 @@ TABLE_END = re.compile(r"\}|\n(?=[^\S\n]*policy\b)|\Z")
 class Recovery:
     """Drops the item that went wrong. A block inside it is still parsed, under a made-up head."""
 
-    def __init__(self, machine: Machine) -> None:
-        self.machine = machine
+    def __init__(self, reader: Reader) -> None:
+        self.reader = reader
         self.errors: list[Diagnostic] = []
         self.dropped: list[Span] = []
         self._made_up: set[int] = set()
@@ -37,7 +37,7 @@ class Recovery:
             return site.token.start
         home = site.file_home if slip.closes_all else site.home
         first = site.start_above(home or 1)
-        self.machine.unwind(home or 1)
+        self.reader.unwind(max(home - 1, 0))
         resume = slip.resume
         if not home and not (resume and HEADING.match(site.text, resume)):
             self._make_up(first, "game", BREAK)
@@ -64,7 +64,9 @@ class Recovery:
         return bool(is_leftover or site.arrow or site.token.kind != "NAME" or site.token.start == self._last_error)
 
     def _make_up(self, offset: int, *kinds: str) -> None:
-        self.machine.feed(Token(kind, kind, offset, offset) for kind in kinds)
+        for kind in kinds:
+            if not self.reader.take(Token(kind, kind, self.reader.source, offset, offset)):
+                break
 
     def _skip(self, site: Site, slip: Slip) -> int:
         """The end of the item, or the next block in it."""
@@ -74,7 +76,7 @@ class Recovery:
             return next(TABLE_END.finditer(site.text, site.token.end)).end()
         # These braces hold a step, or nobody knows what.
         opaque = code == BRACED_IF.code or (site.token.kind == "{" and code != LONE_BRACE.code)
-        brackets = 0 if code == UNCLOSED.code else len(site.open_brackets)
+        brackets = len(site.open_brackets) if code != UNCLOSED.code and site.brackets_close_later else 0
         braces, last, head = 0, "", max(site.item_start, site.step_start or 0)
         binds = site.step_start is not None and site.text.startswith("let", site.step_start)
         for token in scan(site.span(site.token.start, site.whole.end)):
@@ -99,9 +101,9 @@ class Recovery:
 
     def _open_block(self, site: Site, in_block: bool, head: str, brace: int) -> None:
         inherits = site.in_chance and head.startswith(("for", "if")) and "->" not in head
-        has_odds = inherits or "chance" in head or re.match(r"\{[^{}>]*:", site.text[brace : brace + 200])
+        is_lottery = inherits or "chance" in head or re.match(r"\{[^{}>]*:", site.text[brace : brace + 200])
         self._made_up.add(brace)
-        self._make_up(brace, *(("NAME", "->") if in_block else ("start",)), "chance" if has_odds else "choose")
+        self._make_up(brace, *(("NAME", "->") if in_block else ("start",)), "chance" if is_lottery else "choose")
 
 
 def _continues(site: Site, line_break: Token) -> bool:

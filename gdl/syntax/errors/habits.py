@@ -5,13 +5,14 @@ import unicodedata
 
 from gdl.diagnostics import Diagnostic, Span
 from gdl.syntax import problems
-from gdl.syntax.automaton import BREAK
+from gdl.syntax.errors.site import DECLARATIONS, STOPS, Site
+from gdl.syntax.grammar import BREAK
 from gdl.syntax.lexer import STRAY
-from gdl.syntax.site import DECLARATIONS, STOPS, Site
 
 QUOTES = "“”„«»‘’'`"
 SPLIT_NUMBER = re.compile(r"[0-9][_,][0-9]")
 ELIF = re.compile(r"el(?:se?)?if\b")
+DOTS = re.compile(r"\.{3,}")
 SIGNS = re.compile(r"[-+*/<>=!&|.:]*")
 OURS = {
     "->": ("→", "⇒", "⟶", "=>", "-->", "->>", "==>", "–>", "—>", "−>"),
@@ -47,7 +48,9 @@ def stray_character(site: Site) -> Diagnostic | None:
     if character in QUOTES and not site.text[start - 1 : start].isalnum():
         kind = "single quotes" if character in "'`" else "curly quotes"
         return problems.WRONG_QUOTES.at(span, f"{kind} do not make a string", 'use straight double quotes: `"…"`')
-    if character in FOREIGN or site.text.startswith("...", start):
+    if dots := DOTS.match(site.text, start):
+        return _replace(site.span(*dots.span()), "..")
+    if character in FOREIGN:
         return foreign_sign(site) or _replace(span)
     name = unicodedata.name(character, "unnamed").lower()
     shown = f"`{character}`" if character.isascii() and character.isprintable() else f"U+{ord(character):04X} ({name})"
@@ -67,11 +70,11 @@ def foreign_sign(site: Site) -> Diagnostic | None:
     if token.kind == "//" and (site.at_item_start or site.accepts(BREAK)):
         return problems.FOREIGN_SIGN.at(site.here, "`//` divides, and does not start a comment", "write `#`")
     if site.before == "%" and token.kind in ("->", ",", ")", *STOPS):
-        span = site.span(site.machine.end - 1, site.machine.end)
+        span = site.span(site.taken_end - 1, site.taken_end)
         return problems.FOREIGN_SIGN.at(span, "`%` is a remainder, not a percentage", "write `0.25` for 25%")
     if (word := ELIF.match(site.text, token.end if token.kind == BREAK else token.start)) and site.accepts("else"):
         return problems.FOREIGN_SIGN.at(site.span(*word.span()), f"there is no `{word[0]}`", "write `else if`")
-    start = token.start - len(site.before) if site.machine.end == token.start else token.start
+    start = token.start - len(site.before) if site.taken_end == token.start else token.start
     for first in (start, token.start):
         signs = site.text[first : first + 1] + SIGNS.findall(site.text, first + 1, first + 4)[0]
         if signs in FOREIGN and first + len(signs) > token.start:
@@ -82,7 +85,7 @@ def foreign_sign(site: Site) -> Diagnostic | None:
 
 def foreign_form(site: Site) -> Diagnostic | None:
     token, at = site.token, problems.FOREIGN_FORM.at
-    keyword = site.text[site.item_start if site.home else site.start_above(1) : site.machine.end]
+    keyword = site.text[site.item_start if site.home else site.start_above(1) : site.taken_end]
     if token.kind in ("=", ":") and not site.in_block and keyword in (*DECLARATIONS, "game", "mdp"):
         return at(site.here, f"`{keyword}` takes no `{token.kind}`", "delete it")
     if token.kind == ":" and site.accepts("="):

@@ -8,13 +8,13 @@ import attrs
 
 from gdl.diagnostics import Diagnostic, Note, Span
 from gdl.syntax import problems
-from gdl.syntax.automaton import BREAK, END
-from gdl.syntax.braces import unclosed_brace, unopened_brace
-from gdl.syntax.expected import unexpected
-from gdl.syntax.habits import foreign_form, foreign_sign, stray_character
-from gdl.syntax.lexer import BRACKETS, OPERATORS, scan
+from gdl.syntax.errors.braces import unclosed_brace, unopened_brace
+from gdl.syntax.errors.expected import unexpected
+from gdl.syntax.errors.habits import foreign_form, foreign_sign, stray_character
+from gdl.syntax.errors.site import DECLARATION, DECLARATIONS, STOPS, Site, brief
+from gdl.syntax.grammar import BREAK, END
+from gdl.syntax.lexer import OPERATORS, scan
 from gdl.syntax.literals import RESERVED, write_string
-from gdl.syntax.site import DECLARATION, DECLARATIONS, STOPS, Site, brief
 
 HEADING = re.compile(r"^[^\S\n]*(game|mdp)\b", re.MULTILINE)
 WRONG_ARROW = re.compile(r"[:=>]|-[^\S\n]+>")
@@ -91,7 +91,7 @@ def _unclosed_brace(site: Site) -> Slip | Diagnostic | None:
     if declaration and site.indent(site.item_start) > site.indent(site.start_above(site.file_home)):
         word = site.span(*declaration.span())
         return problems.UNEXPECTED.at(word, f"`{word.text}` cannot stand between braces", "move it out of them")
-    outer = [value for value in site.machine.values[: site.home] if type(value) is str and value in ("if", "else")]
+    outer = [word for word in site.words[: site.home] if word in ("if", "else")]
     wants_else = (
         STEP_ELSE.match(site.text, site.item_start)
         and outer[-1:] == ["if"]
@@ -115,20 +115,17 @@ def _unclosed_bracket(site: Site) -> Slip | Diagnostic | None:
     if site.token.kind in (")", "]") and site.token.kind != closer and site.accepts(closer):
         message = f"`{site.token.text}` cannot close `{opener.text}`"
         return problems.UNCLOSED.at(site.here, message, f"write `{closer}` first", [Note("it opens here", opener)])
-    depth = len(site.open_brackets)
-    for token in scan(site.span(site.token.start, site.whole.end)):
-        depth += BRACKETS.get(token.kind, 0)
-        if depth == 0:
-            return None
-        if token.kind in ("{", "}", "->", END) or (token.kind == BREAK and DECLARATION.match(site.text, token.end)):
-            break
+    if site.brackets_close_later:
+        return None
     fix = f"add `{closer}` after its last value"
     return Slip(problems.UNCLOSED.at(opener, f"this `{opener.text}` is never closed", fix), site.fresh_line)
 
 
 def _unfinished_line(site: Site) -> Slip | None:
     line = site.fresh_line
-    if line is None or not (site.token.kind == "->" or "->" not in [token.kind for token in site.scan(line)]):
+    if line is None:
+        return None
+    if site.token.kind != "->" and any(token.kind == "->" for token in site.scan(line)):
         return None
     last = [token for token in scan(site.span(site.item_start, line)) if token.kind not in (BREAK, END)][-1]
     if last.kind == "->" and not site.in_block:
@@ -145,7 +142,8 @@ def _unfinished_line(site: Site) -> Slip | None:
 
 def _lone_brace(site: Site) -> Diagnostic | None:
     token = site.token
-    if token.kind == BREAK and site.text.startswith("{", token.end) and site.accepts("then") <= site.accepts("{"):
+    wants_then = site.accepts("then") and not site.accepts("{")
+    if token.kind == BREAK and site.text.startswith("{", token.end) and not wants_then:
         brace = token.end
     elif token.kind == "{" and site.at_item_start and site.line_start(token.start) == token.start:
         brace = token.start
@@ -158,9 +156,9 @@ def _lone_brace(site: Site) -> Diagnostic | None:
 def _braced_if(site: Site) -> Diagnostic | None:
     token = site.token
     is_brace = token.kind == "{" or (token.kind == BREAK and site.text.startswith("{", token.end))
-    after_block = token.text == "else" and site.signs[:1] == ["if"] and site.text[site.machine.end - 1] == "}"
-    if site.in_block and (after_block or (is_brace and site.text[site.item_start : site.machine.end] == "else")):
-        span = site.here if after_block else site.span(site.item_start, site.machine.end)
+    after_block = token.text == "else" and site.signs[:1] == ["if"] and site.text[site.taken_end - 1] == "}"
+    if site.in_block and (after_block or (is_brace and site.text[site.item_start : site.taken_end] == "else")):
+        span = site.here if after_block else site.span(site.item_start, site.taken_end)
         fix = "write a second block, `if not (…) { … }`"
         return problems.BRACED_IF.at(span, "a block of branches has no `else`", fix)
     if is_brace and "if" in site.signs and (site.accepts("then") or site.before in ("then", "else")):
@@ -223,13 +221,15 @@ def _unknown_declaration(site: Site) -> Diagnostic | None:
 
 def _keyword_as_label(site: Site) -> Diagnostic | None:
     word, kind = site.before, site.token.kind
-    start = site.machine.end - len(word)
+    start = site.taken_end - len(word)
     as_label = site.in_block and start == site.item_start and kind in ("->", ",", ":")
     as_step = start == site.step_start and (kind in ("{", "(") if word == "end" else kind in STOPS or kind == "{")
-    if word not in RESERVED - {"_"} or not (as_label or as_step) or not site.accepts(BREAK) <= (word == "end"):
+    if word not in RESERVED - {"_"} or not (as_label or as_step):
+        return None
+    if word != "end" and site.accepts(BREAK):  # it was read as a name after all
         return None
     fix = f'write `"{word}"`' if as_label else f'finish the step, or write `"{word}"` if it is a name'
-    return problems.NEEDS_QUOTES.at(site.span(start, site.machine.end), f"`{word}` is a keyword here", fix)
+    return problems.NEEDS_QUOTES.at(site.span(start, site.taken_end), f"`{word}` is a keyword here", fix)
 
 
 def _bare_payoff(site: Site) -> Diagnostic | None:
@@ -253,7 +253,7 @@ def _separator(site: Site) -> Slip | Diagnostic | None:
     fix = "put each branch on its own line, or write `;` between them"
     if site.token.kind == "," and (site.arrow or not site.ahead[1:]):
         return Slip(problems.NO_BREAK.at(site.here, "commas do not separate branches", fix), site.token.end)
-    if site.arrow and site.arrow != site.token:
+    if site.arrow and site.arrow.start != site.token.start:
         return problems.NO_BREAK.at(site.here, "nothing separates this branch from the one before", fix)
     return None
 
@@ -285,8 +285,8 @@ def _missing_arrow(site: Site) -> Diagnostic:
     span, fix = site.here, "write `->` before the step"
     if wrong := WRONG_ARROW.match(site.text, site.token.start):
         span, fix = site.span(*wrong.span()), f"write `->` in place of `{wrong[0]}`"
-    elif site.token.kind in STOPS and (payoff := site.text.find("(", site.item_start, site.machine.end)) >= 0:
-        span = site.span(payoff, site.machine.end)  # it was read as the label's arguments
+    elif site.token.kind in STOPS and (payoff := site.text.find("(", site.item_start, site.taken_end)) >= 0:
+        span = site.span(payoff, site.taken_end)  # it was read as the label's arguments
     return problems.NO_ARROW.at(span, "this branch has no `->`", fix)
 
 
