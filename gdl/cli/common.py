@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import sys
-import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,8 +28,6 @@ runs = click.option("--runs", metavar="R", help="Independent runs to average ove
 seed = click.option("--seed", type=int, metavar="S", help="Repeat a result. Without it, one is drawn and reported.")
 jobs = click.option("--jobs", type=int, metavar="J", help="Cores to use; by default all.")
 exact = click.option("--exact", is_flag=True, help="Answer in fractions.")
-
-PROGRESS_DELAY = 1.0
 
 
 def assignments(words: Sequence[str]) -> dict[str, str]:
@@ -76,26 +73,16 @@ def print_json(value: Any) -> None:
     write_json(value, sys.stdout.buffer)
 
 
-@contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
-    """A function to call with the share that is done. A bar shows on a terminal once work has taken a second."""
-    due = time.monotonic() + PROGRESS_DELAY
-    bar: Any = None
+def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path], learners: Iterable[str] = ()) -> None:
+    """Refuse, before the work, an output that cannot be written or would replace an input or another output."""
+    from gdl.files import UNWRITABLE, check_writable
 
-    def advance(share: float) -> None:
-        nonlocal bar
-        if bar is None and time.monotonic() >= due and sys.stderr.isatty():
-            from rich import console, progress
-
-            columns = progress.TextColumn("{task.description}", markup=False), progress.BarColumn()
-            times = progress.TaskProgressColumn(), progress.TimeRemainingColumn()
-            errors = console.Console(stderr=True)
-            bar = stack.enter_context(
-                progress.Progress(*columns, *times, console=errors, transient=True, redirect_stdout=False)
-            )
-            bar.add_task(label, total=1)
-        if bar is not None:
-            bar.update(bar.task_ids[0], completed=share)
-
-    with ExitStack() as stack:
-        yield advance
+    learner_files = [Path(name.rpartition(".py")[0] + ".py") for name in learners if ".py" in name]
+    keep = [*inputs, *learner_files]
+    taken: dict[str, Path] = {}
+    for path in filter(None, outputs):
+        check_writable(path, keep=keep)
+        target = os.path.normcase(os.path.realpath(path))
+        if target in taken:
+            raise UNWRITABLE.error(None, f"{taken[target]} and {path} are one file", "give each output its own")
+        taken[target] = path

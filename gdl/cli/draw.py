@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from gdl.cli import common
+from gdl.cli.progress import showing_progress
 
 
 @click.command()
@@ -39,19 +40,19 @@ def draw(
     FILE is a .game, .efg, .nfg or .csv file.
     """
     from gdl.diagnostics import usage_error
-    from gdl.files import check_writable
     from gdl.learning.runner import run
     from gdl.report import drawing
 
     drawing.check_drawing_path(out)
-    check_writable(out, keep=file)
+    common.check_outputs([out], [file], [learner] if learner else [])
     settings: dict[str, Any] = {"episodes": episodes, "runs": runs, "seed": seed, "jobs": jobs}
     if learner is None and (options or any(value is not None for value in settings.values())):
         raise usage_error("there are settings for a learner, but no learner", "add --with LEARNER")
     model = common.load_model(file, sets, max_size)
+    common.check_outputs([out], model.sources)
     if learner is None:
         drawing.draw(model, out, depth=depth)
         return
-    with common.progress_bar(learner) as progress:
+    with showing_progress(learner) as progress:
         result = run(model, learner, options=common.assignments(options), progress=progress, **settings)
     drawing.draw(result, out, depth=depth)

@@ -9,6 +9,7 @@ import click
 
 from gdl.cli import common
 from gdl.cli.interrupts import INTERRUPTED
+from gdl.cli.progress import showing_progress
 from gdl.cli.streams import OutputLost
 
 
@@ -48,7 +49,6 @@ def run(
     FILE is a .game, .efg, .nfg or .csv file. A LEARNER is a name from `gdl learners`, or a Python file.
     With none named, the default ones that suit the model run.
     """
-    from gdl.files import check_writable
     from gdl.learning.runner import Request, plan, run_one
     from gdl.report.saving import check_results_path, save_results
     from gdl.report.terminal import result_text
@@ -58,13 +58,13 @@ def run(
     request = Request(episodes=episodes, runs=runs, seed=seed, jobs=jobs, exact=exact, debug=debug)
     if out:
         check_results_path(out)
-        check_writable(out, keep=file)
     if plot:
         from gdl.report import plots
 
         plots.check_picture_path(plot)
-        check_writable(plot, keep=file)
+    common.check_outputs([out, plot], [file], learners)
     model = common.load_model(file, sets, max_size)
+    common.check_outputs([out, plot], model.sources)
     planned = plan(model, learners, common.assignments(options))
 
     def show(text: str) -> None:
@@ -79,7 +79,7 @@ def run(
     results = []
     try:
         for name, learner, warnings in planned:
-            with common.progress_bar(name) as progress:
+            with showing_progress(name) as progress:
                 results.append(run_one(model, name, learner, warnings, request, progress))
             show(f"\n{result_text(results[-1])}")
             if results[-1].interrupted:

@@ -10,6 +10,7 @@ import click
 
 from gdl.cli import common
 from gdl.cli.interrupts import INTERRUPTED
+from gdl.cli.progress import showing_progress
 from gdl.cli.streams import OutputLost
 
 
@@ -60,25 +61,27 @@ def sweep(
     """
     from gdl import sweeps
     from gdl.builder import Expression
-    from gdl.files import check_writable
+    from gdl.linting.paths import tables_of
     from gdl.sweeps.grid import split_values
     from gdl.sweeps.table import TABLE_SUFFIXES, save_table
 
     folder, tables = out, []
     if out and out.suffix.lower() in TABLE_SUFFIXES:
-        check_writable(out, keep=file)
         folder, tables = out.with_suffix(".sweep"), [out]
     elif out:
-        tables, plot = [out / f"table{suffix}" for suffix in TABLE_SUFFIXES], plot or out / "plot.png"
+        tables = [out / f"table{suffix}" for suffix in TABLE_SUFFIXES]
+        plot = plot or out / "plot.png"
     if plot:
         from gdl.report.figures import check_picture_path
 
         check_picture_path(plot)
-        if plot.parent != folder:
-            check_writable(plot, keep=file)
+    outputs = [*tables, plot] if plot else tables
+    # A folder that the sweep has yet to make holds nothing to lose.
+    at_risk = [path for path in outputs if path.parent != folder or path.parent.is_dir()]
+    common.check_outputs(at_risk, [file, *tables_of(file)], learners)
     lengths: Any = episodes and split_values(episodes)
     try:
-        with common.progress_bar("sweep") as progress:
+        with showing_progress("sweep") as progress:
             done = sweeps.sweep(
                 file,
                 list(learners),
@@ -113,8 +116,8 @@ def sweep(
             print(done)
     if plot:
         done.plot(plot)
-    if written := [*tables, *filter(None, [plot])]:
-        print(f"wrote {', '.join(map(str, written))}", file=sys.stderr)
+    if outputs:
+        print(f"wrote {', '.join(map(str, outputs))}", file=sys.stderr)
     if done.failed:
         sys.exit(1)
 
