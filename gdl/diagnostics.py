@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import difflib
+import heapq
 import re
 import warnings
 from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any, Literal
 
 import attrs
@@ -17,6 +18,10 @@ from gdl.text import listed, printable, width
 
 Severity = Literal["error", "warning", "note"]
 EXCERPT_WIDTH = 100
+MOST_NAMES = 50_000
+"""Looking through millions of state names for a suggestion would hold the error up."""
+MOST_COMPARED = 100
+"""difflib is slow, so it sees only the names that share the most pairs of letters with a word."""
 
 
 def _plain(text: str) -> str:
@@ -33,6 +38,7 @@ class Source:
 
     @cached_property
     def line_starts(self) -> list[int]:
+        """The offset of each line's first character."""
         return [0, *(match.end() for match in re.finditer("\n", self.text))]
 
     def position(self, offset: int) -> tuple[int, int]:
@@ -51,14 +57,17 @@ class Span:
 
     @property
     def text(self) -> str:
+        """The characters themselves."""
         return self.source.text[self.start : self.end]
 
     @property
     def line(self) -> int:
+        """The line of the first character, from 1."""
         return self.source.position(self.start)[0]
 
     @property
     def column(self) -> int:
+        """The column of the first character, from 1."""
         return self.source.position(self.start)[1]
 
     def __str__(self) -> str:
@@ -97,6 +106,7 @@ class Problem:
     good: str = attrs.field(default="", kw_only=True, repr=False)
 
     def at(self, span: Span | None, message: str, fix: str = "", notes: Iterable[Note] = ()) -> Diagnostic:
+        """One such diagnostic. `message` gives the cause, and `fix` says what to type."""
         return Diagnostic(self.code, self.name, self.severity, message, span, fix, tuple(notes))
 
     def error(self, span: Span | None, message: str, fix: str = "", notes: Iterable[Note] = ()) -> GdlError:
@@ -106,6 +116,8 @@ class Problem:
 
 @attrs.frozen
 class Diagnostic:
+    """One error, warning or note: its problem's `code` and `name`, its cause, its place, and what to type."""
+
     code: str
     name: str
     severity: Severity
@@ -131,6 +143,7 @@ class Diagnostic:
         return [*notes, f"fix: {self.fix}"] if self.fix else notes
 
     def to_dict(self) -> dict[str, Any]:
+        """As in `gdl lint --json`. The file, line and column are None where there is no place."""
         return {
             "code": self.code,
             "name": self.name,
@@ -175,17 +188,28 @@ USAGE = Problem("U001", "usage", "A command or call asks for something that does
 
 
 def usage_error(message: str, fix: str = "") -> UsageError:
+    """The exception to raise for a wrong request. A command exits with 2 on it."""
     return UsageError(USAGE.at(None, message, fix))
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
     """A fix for an unknown word: its near matches, or else what there is."""
-    # Comparing against millions of state names would hold the error up.
-    names = list(islice(known, 50_000))
-    spellings: dict[str, list[str]] = {}
-    for name in names:
-        spellings.setdefault(name.casefold(), []).append(name)
-    near = [name for close in difflib.get_close_matches(word.casefold(), spellings) for name in spellings[close]]
-    if near:
+    names = list(islice(known, MOST_NAMES))
+    if near := near_matches(word, names):
         return f"did you mean {' or '.join(f'`{name}`' for name in near)}?"
     return f"choose from {listed((f'`{name}`' for name in names), 16)}" if names else ""
+
+
+def near_matches(word: str, known: Iterable[str]) -> list[str]:
+    """The few known names that a word may be a slip for, the nearest first."""
+    word = word.casefold()
+    spellings: dict[str, list[str]] = {}
+    for name in islice(known, MOST_NAMES):
+        spellings.setdefault(name.casefold(), []).append(name)
+    pairs = {first + second for first, second in pairwise(word)}
+
+    def likeness(name: str) -> int:
+        return sum(map(name.__contains__, pairs)) - abs(len(name) - len(word))
+
+    shortlist = heapq.nlargest(MOST_COMPARED, spellings, key=likeness)
+    return [name for close in difflib.get_close_matches(word, shortlist) for name in spellings[close]]

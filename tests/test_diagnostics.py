@@ -1,3 +1,4 @@
+import difflib
 import pickle
 
 import pytest
@@ -63,3 +64,11 @@ def test_a_notebook_shows_the_diagnostic_in_place_of_a_traceback():
         "      | ^^^^",
         "  fix: mend it",
     ]
+
+
+@pytest.mark.parametrize("slip", ["stok(1234)", "tsock(1234)", "Stock(1234)", "stock(1234"])
+def test_a_slip_among_thousands_of_names_takes_few_comparisons(monkeypatch, slip):
+    compared, ratio = [], difflib.SequenceMatcher.ratio
+    monkeypatch.setattr(difflib.SequenceMatcher, "ratio", lambda self: compared.append(self.a) or ratio(self))
+    assert suggest(slip, (f"stock({k})" for k in range(5000))).startswith("did you mean `stock(1234)`")
+    assert len(set(compared)) <= 100

@@ -1,11 +1,13 @@
 """Every kind of diagnostic, by code and by name: the one source of `--explain` and the manual's table."""
 
+import pkgutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cache
 from importlib import import_module
-from pathlib import Path
 
+import gdl
 from gdl.diagnostics import Problem, suggest, usage_error
 from gdl.linting.rule import LintRule
 from gdl.text import printable
@@ -15,22 +17,36 @@ WIDEST_EXAMPLE = 110
 
 def problems(rules: Iterable[type[LintRule]] = ()) -> list[Problem]:
     """Those of gdl, of the installed learners and of these rules, in the order of their codes. This loads them all."""
+    found = {*_all_problems(tuple(sys.path)), *(rule.problem for rule in rules)}
+    return sorted(found, key=lambda problem: (problem.code, problem.name))
+
+
+@cache
+def _all_problems(_path: tuple[str, ...]) -> set[Problem]:
     from gdl.learning.registry import learners
 
-    package = Path(__file__).parent.parent
-    for file in package.rglob("*.py"):
-        if b"Problem(" in file.read_bytes():
+    for module in pkgutil.walk_packages(gdl.__path__, "gdl."):
+        if module.name != "gdl.__main__":
             with suppress(ImportError):  # it needs an extra that is not installed
-                import_module(
-                    ".".join(("gdl", *file.relative_to(package).with_suffix("").parts)).removesuffix(".__init__")
-                )
-    return _loaded({"gdl", *(each.learner.__module__.partition(".")[0] for each in learners().values())}, rules)
+                import_module(module.name)
+    return _imported({"gdl", *(each.learner.__module__.partition(".")[0] for each in learners().values())})
 
 
-def _loaded(packages: set[str], rules: Iterable[type[LintRule]]) -> list[Problem]:
+@cache
+def _at_hand() -> set[Problem]:
+    """Those that take no further import: all that a file itself can have."""
+    return _imported({"gdl"})
+
+
+def _imported(packages: set[str]) -> set[Problem]:
     modules = [module for name, module in list(sys.modules.items()) if name.partition(".")[0] in packages]
-    found = [value for module in modules for value in vars(module).values() if isinstance(value, Problem)]
-    return sorted({*found, *(rule.problem for rule in rules)}, key=lambda problem: (problem.code, problem.name))
+    return {value for module in modules for value in vars(module).values() if isinstance(value, Problem)}
+
+
+def _search(fits: Callable[[Problem], bool], rules: list[type[LintRule]]) -> list[Problem]:
+    """Some problems that fit, if any do. The rest of gdl is loaded only as a last resort."""
+    near = {*_at_hand(), *(rule.problem for rule in rules)}
+    return list(filter(fits, near)) or list(filter(fits, problems(rules)))
 
 
 def matches(selector: str, code: str, name: str) -> bool:
@@ -42,14 +58,9 @@ def matches(selector: str, code: str, name: str) -> bool:
 
 def unknown(selector: str, rules: list[type[LintRule]]) -> str | None:
     """None if a selector matches something, else a fix."""
-
-    def among(known: Iterable[Problem]) -> bool:
-        return any(matches(selector, problem.code, problem.name) for problem in known)
-
-    # The quicker searches come first.
-    if among(rule.problem for rule in rules) or among(_loaded({"gdl"}, ())) or among(known := problems(rules)):
+    if _search(lambda problem: matches(selector, problem.code, problem.name), rules):
         return None
-    return _suggest(selector, known)
+    return _suggest(selector, problems(rules))
 
 
 def _suggest(word: str, known: list[Problem]) -> str:
@@ -58,11 +69,10 @@ def _suggest(word: str, known: list[Problem]) -> str:
 
 
 def explain(word: str, rules: list[type[LintRule]]) -> str:
-    known = problems(rules)
-    meant = [each for each in known if word.upper() in (each.code.upper(), each.name.upper())]
+    meant = _search(lambda problem: word.upper() in (problem.code.upper(), problem.name.upper()), rules)
     if not meant:
-        raise usage_error(f"there is no rule `{word}`", _suggest(word, known))
-    return "\n\n".join(map(_explanation, meant))
+        raise usage_error(f"there is no rule `{word}`", _suggest(word, problems(rules)))
+    return "\n\n".join(sorted(map(_explanation, meant)))
 
 
 def _explanation(problem: Problem) -> str:

@@ -1,72 +1,95 @@
 """Actions that are sure to pay less than another. The tests are sound, and do not find every such action."""
 
 from collections.abc import Iterator
+from functools import singledispatch
 
 import numpy as np
 
-from gdl.model.arrays import Floats
+from gdl.model.arrays import Bools, Floats, Ints, items_of
 from gdl.model.base import Model
 from gdl.model.game import GameTree
 from gdl.model.mdp import Mdp
 
 ROUNDING = 1e-12
+MOST_PAIRS = 4_000_000
+"""Of one information set's actions. Past it, each action is compared only with the most promising ones."""
 
 
+@singledispatch
 def dominated(model: Model) -> Iterator[tuple[int, int]]:
     """Pairs of choices at one point, the worse first."""
-    model = model.rounded()
-    if isinstance(model, GameTree):
-        yield from _in_game(model)
-    elif isinstance(model, Mdp):
-        yield from _in_mdp(model)
+    return iter(())
 
 
+@dominated.register
 def _in_mdp(mdp: Mdp) -> Iterator[tuple[int, int]]:
-    """One action is worse if it leads where another does, for less reward."""
+    """One action is worse if it leads to the same states and shared lotteries as another, for less reward."""
+    mdp = mdp.rounded()
     for state in np.flatnonzero(np.diff(mdp.choice_start) > 1).tolist():
         alike: dict[frozenset[tuple[int, float]], list[tuple[float, int]]] = {}
         for choice in mdp.choices(state):
-            odds: dict[int, float] = {}
+            lottery: dict[int, float] = {}
             reward = 0.0
-            for outcome in mdp.outcomes(choice):
-                target, probability = mdp.outcome_state.item(outcome), mdp.outcome_probability.item(outcome)
-                odds[target] = odds.get(target, 0) + probability
-                reward += probability * mdp.outcome_reward.item(outcome)
-            alike.setdefault(frozenset(odds.items()), []).append((reward, choice))
+            for branch in range(mdp.branch_start[choice], mdp.branch_start[choice + 1]):
+                target, probability = mdp.branch_target.item(branch), mdp.branch_probability.item(branch)
+                lottery[target] = lottery.get(target, 0) + probability
+                reward += probability * mdp.branch_reward.item(branch)
+            alike.setdefault(frozenset(lottery.items()), []).append((reward, choice))
         for group in alike.values():
             most, best = max(group)
             yield from ((choice, best) for reward, choice in group if most - reward > ROUNDING * abs(most))
 
 
+@dominated.register
 def _in_game(game: GameTree) -> Iterator[tuple[int, int]]:
     """One action is worse if it is at every node of its set."""
+    game = game.rounded()
     least, most = _bounds(game)
-    slack = ROUNDING * abs(game.payoffs).max()
+    most += ROUNDING * abs(game.payoffs).max()
     order = np.argsort(game.node_infoset, kind="stable")
     edges = np.searchsorted(game.node_infoset[order], np.arange(len(game.points) + 1))
     for infoset, player in enumerate(game.infoset_player.tolist()):
-        firsts, choices = game.child_start[order[edges[infoset] : edges[infoset + 1]]], game.choices(infoset)
-        children = firsts[:, None] + np.arange(len(choices))
-        low, high = least[children, player], most[children, player]
-        for worse, choice in enumerate(choices):
-            # A better action has a better best case and a better worst case.
-            rivals = np.flatnonzero(((low > low[:, [worse]]) & (high > high[:, [worse]])).all(axis=0))
-            for better in rivals.tolist():
-                pairs = _alike(game, player, children[:, [worse, better]].tolist())
-                if all(least[good, player] - most[bad, player] > slack for bad, good in pairs):
-                    yield choice, choices[better]
-                    break
+        nodes, choices = order[edges[infoset] : edges[infoset + 1]], game.choices(infoset)
+        children = game.child_start[nodes, None] + np.arange(len(choices))
+        betters = _better_actions(game, player, children, least[:, player], most[:, player])
+        yield from ((choices[worse], choices[better]) for worse, better in enumerate(betters.tolist()) if better >= 0)
 
 
-def _alike(game: GameTree, player: int, pairs: list[list[int]]) -> Iterator[tuple[int, int]]:
-    """Follow both nodes of each pair for as long as another player cannot tell them apart."""
-    while pairs:
-        bad, good = pairs.pop()
+def _better_actions(game: GameTree, player: int, children: Ints, least: Floats, most: Floats) -> Ints:
+    """For each action one that always pays more, or -1. `children[n, a]` follows action `a` at the set's node `n`."""
+    # A better action has a better worst case and a better best case, at every node.
+    cases = np.concatenate([least[children], most[children]])
+    promise = cases.sum(axis=0)
+    betters = np.full(len(promise), -1)
+    left = np.arange(len(promise))
+    for rival in np.argsort(-promise, kind="stable")[: max(MOST_PAIRS // len(promise), 1)]:
+        left = left[(promise[left] < promise[rival]) & (betters[left] < 0)]
+        if not len(left):
+            break
+        worse = left[(cases[:, left] < cases[:, [rival]]).all(axis=0)]
+        betters[worse[_always_less(game, player, children[:, worse], children[:, rival], least, most)]] = rival
+    return betters
+
+
+def _always_less(game: GameTree, player: int, worse: Ints, better: Ints, least: Floats, most: Floats) -> Bools:
+    """Whether each column of nodes in `worse` pays less than the nodes in `better`, row by row.
+
+    Both nodes of a pair are followed for as long as another player cannot tell them apart.
+    """
+    rows, columns = worse.shape
+    holds = np.ones(columns, bool)
+    bad, good, column = worse.ravel(), np.repeat(better, columns), np.tile(np.arange(columns), rows)
+    while len(bad):
         infoset = game.node_infoset[bad]
-        if infoset >= 0 and infoset == game.node_infoset[good] and game.infoset_player[infoset] != player:
-            pairs += map(list, zip(game.children(bad), game.children(good), strict=True))
-        else:
-            yield bad, good
+        alike = (infoset >= 0) & (infoset == game.node_infoset[good])
+        alike[alike] = game.infoset_player[infoset[alike]] != player
+        holds[column[~alike & (least[good] <= most[bad])]] = False
+        if not alike.any():
+            break
+        bad, good = bad[alike], good[alike]
+        column = np.repeat(column[alike], game.child_start[bad + 1] - game.child_start[bad])
+        bad, good = items_of(game.child_start, bad), items_of(game.child_start, good)
+    return holds
 
 
 def _bounds(game: GameTree) -> tuple[Floats, Floats]:
@@ -75,10 +98,8 @@ def _bounds(game: GameTree) -> tuple[Floats, Floats]:
     for node in np.flatnonzero(game.node_infoset != game.END)[::-1].tolist():
         below = slice(game.child_start[node], game.child_start[node + 1])
         if game.node_infoset[node] == game.CHANCE:
-            least[node], most[node] = (
-                game.node_probability[below] @ least[below],
-                game.node_probability[below] @ most[below],
-            )
+            least[node] = game.node_probability[below] @ least[below]
+            most[node] = game.node_probability[below] @ most[below]
         else:
             least[node], most[node] = least[below].min(axis=0), most[below].max(axis=0)
     return least, most

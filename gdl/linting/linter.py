@@ -10,13 +10,13 @@ import attrs
 
 from gdl.builder import MAX_SIZE
 from gdl.diagnostics import Diagnostic, GdlError, Source, UsageError, usage_error
-from gdl.files import OTHER_FORMATS, PathLike, read_source
+from gdl.files import OTHER_FORMATS, PathLike
 from gdl.linting.comments import Comments
 from gdl.linting.paths import game_files
 from gdl.linting.problems import RULE_FAILED
 from gdl.linting.rule import LintRule, Subject, check_rule, installed_rules
 from gdl.linting.settings import Settings, project_settings
-from gdl.loading import read_model
+from gdl.loading import read_input, read_model
 from gdl.model.base import Model
 from gdl.syntax.parser import Reading, read
 
@@ -67,7 +67,7 @@ class Linter:
 
     def lint_file(self, file: Path) -> list[Diagnostic]:
         try:
-            source = read_source(file)
+            source = read_input(file)
         except GdlError as error:
             return list(error.diagnostics)
         return self.lint_source(source)
@@ -88,7 +88,8 @@ class Linter:
                 if isinstance(error, UsageError):
                     raise
                 errors = list(error.diagnostics)
-        errors = errors and _with_salvage(reading, errors)
+        if errors:
+            errors = _with_salvage(reading, errors)
         comments = Comments(source, self.rules)
         findings = [*comments.faults, *self._findings(subject, model, settings)]
         kept = [found for found in findings if settings.wants(found) and not comments.ignores(found)]

@@ -4,15 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gdl.diagnostics import Diagnostic, Span
+from gdl.diagnostics import Diagnostic
 from gdl.linting import problems
 from gdl.linting.rule import LintRule
 from gdl.model.base import Model
 from gdl.model.game import GameTree
 
-
-def _place(model: Model, point: int) -> Span | None:
-    return model.place(model.infoset_node[point] if isinstance(model, GameTree) else point)
+NO_CHOICE = "next"
+"""The one action of a state that has no `choose`."""
 
 
 class PayoffTie(LintRule):
@@ -35,10 +34,11 @@ class DominatedAction(LintRule):
 
         shown = set()
         for worse, better in dominated(model):
-            point, action = int(model.choice_point[worse]), model.action_name(worse)
-            place = _place(model, point)
+            point = int(model.choice_point[worse])
+            place = model.point_place(point)
             if place not in shown:
                 shown.add(place)
+                action = model.action_name(worse)
                 message = f"at `{model.points[point]}`, `{action}` always pays less than `{model.action_name(better)}`"
                 yield self.problem.at(place, message, f"if `{action}` should sometimes be worth it, check the payoffs")
 
@@ -48,11 +48,11 @@ class SingleOption(LintRule):
 
     def check(self, model: Model) -> Iterator[Diagnostic]:
         counts = np.diff(model.choice_start)
-        single = {_place(model, point): point for point in np.flatnonzero(counts == 1)[::-1].tolist()}
+        single = {model.point_place(point): point for point in np.flatnonzero(counts == 1)[::-1].tolist()}
         # A move that is only sometimes forced, like the last of tic-tac-toe, is no slip.
-        free = {_place(model, point) for point in np.flatnonzero(counts > 1).tolist()} if single else ()
+        free = {model.point_place(point) for point in np.flatnonzero(counts > 1).tolist()} if single else ()
         for place, point in single.items():
             action = model.action_name(model.choice_start[point])
-            if place not in free and (isinstance(model, GameTree) or action != "next"):
+            if place not in free and action != NO_CHOICE:
                 message = f"`{action}` is the only action at `{model.points[point]}`"
                 yield self.problem.at(place, message, "add another, or go straight on to its step")

@@ -1,7 +1,7 @@
 """What can still be found in a file whose first error stopped the parser or the evaluator."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from fractions import Fraction
 
@@ -38,11 +38,13 @@ def after_syntax_errors(reading: Reading) -> list[Diagnostic]:
     file = nodes.File(reading.file.span, reading.file.kind, None, whole)
     dropped_words = {word for span in reading.dropped for word in WORD.findall(span.text)}
     misread = _misread(file, reading.errors)
+    misread_starts = [each.start for each in misread]
     breaks = sorted(error.span.start for error in reading.errors if error.span)
 
     def is_sure(found: Diagnostic, span: Span) -> bool:
         is_made_up = span.text[:1] in ("", "{")
-        if is_made_up or any(each.start <= span.start < each.end for each in misread):
+        above = bisect_right(misread_starts, span.start) - 1
+        if is_made_up or (above >= 0 and span.start < misread[above].end):
             return False
         if found.code in OF_WORDS:
             is_head = OPENS_BLOCK.match(span.source.text, span.end) and found.code != build.UNDEFINED_NAME.code
@@ -71,7 +73,7 @@ def in_written_moves(file: nodes.File) -> Iterator[Diagnostic]:
         if isinstance(move, nodes.Decision | nodes.Choose) or (isinstance(move, nodes.Chance) and file.kind == "game"):
             yield from _repeated_labels(move.block)
         if isinstance(move, nodes.Chance) and not move.uniform and move.block:
-            yield from _wrong_odds(move)
+            yield from _wrong_probabilities(move)
 
 
 def _repeated_labels(block: nodes.Block) -> Iterator[Diagnostic]:
@@ -85,15 +87,19 @@ def _repeated_labels(block: nodes.Block) -> Iterator[Diagnostic]:
             seen.add(word)
 
 
-def _wrong_odds(lottery: nodes.Chance) -> tuple[Diagnostic, ...]:
+def _wrong_probabilities(lottery: nodes.Chance) -> tuple[Diagnostic, ...]:
     written = [branch.probability if isinstance(branch, nodes.Branch) else None for branch in lottery.block]
     takes_rest = is_rest(written[-1])
-    odds = [odd for each in written[: len(written) - takes_rest] if (odd := _literal(each)) is not None]
-    if len(odds) + takes_rest == len(written):
-        try:
-            checked_lottery(odds + [1 - sum(odds)] * takes_rest, lottery.span, lambda _warning: None)
-        except GdlError as error:
-            return error.diagnostics
+    numbers = list(map(_literal, written[:-1] if takes_rest else written))
+    probabilities = [number for number in numbers if number is not None]
+    if len(probabilities) < len(numbers):
+        return ()
+    if takes_rest:
+        probabilities.append(Fraction(1) - sum(probabilities))
+    try:
+        checked_lottery(probabilities, lottery.span, lambda _warning: None)
+    except GdlError as error:
+        return error.diagnostics
     return ()
 
 

@@ -13,6 +13,7 @@ from gdl.syntax import nodes
 from gdl.text import counted, listed
 
 MOST_SHOWN = 10
+MOST_NAMED = 5
 
 
 def _is_unbounded(mdp: Mdp) -> bool:
@@ -21,8 +22,12 @@ def _is_unbounded(mdp: Mdp) -> bool:
 
 def _others(mdp: Mdp, states: Ints) -> list[Note]:
     """A note that names some more states with the same fault."""
-    names = ", ".join(f"`{mdp.states[state]}`" for state in states[:5]) + ", …" * (len(states) > 5)
-    return [Note(f"the same holds for {counted(len(states), 'other state')}: {names}")] if len(states) else []
+    if not len(states):
+        return []
+    names = [f"`{mdp.states[state]}`" for state in states[:MOST_NAMED]]
+    if len(states) > MOST_NAMED:
+        names.append("…")
+    return [Note(f"the same holds for {counted(len(states), 'other state')}: {', '.join(names)}")]
 
 
 class UnreachableState(LintRule):
@@ -43,7 +48,8 @@ class UnreachableState(LintRule):
         for number, state in enumerate(lost[:MOST_SHOWN], 1):
             message = f"`{mdp.states[state]}` cannot be reached from the start"
             fix = "check `start` and the `next` column, or delete the state"
-            yield self.problem.at(mdp.place(state), message, fix, _others(mdp, lost[number:]) * (number == MOST_SHOWN))
+            notes = _others(mdp, lost[number:]) if number == MOST_SHOWN else []
+            yield self.problem.at(mdp.place(state), message, fix, notes)
 
 
 class StateCannotEnd(LintRule):

@@ -17,24 +17,31 @@ from gdl.model.game import GameTree
 from gdl.syntax import nodes
 from gdl.syntax.literals import normal
 
+QUOTED = re.compile(r"`\(?([^`]*?)\)?`")
+MOST_SEARCHES = 50
+"""For more words than this, one pass over all the words of a table is quicker than a search for each."""
+
 
 def _unused(subject: Subject, declared: Iterable[Named]) -> list[Named]:
-    left = [name for name in declared if not subject.names.is_used(name) and _is_worth_a_warning(subject, name)]
+    left = _worth_a_warning(subject, [name for name in declared if not subject.names.is_used(name)])
     try:
         tables = normal("\n".join(_tables(subject))) if left else ""
     except GdlError:
         return []  # the table that cannot be read may be what uses them
-    return [name for name in left if not _has_word(tables, word_of(name))]
+    used = _words_in(tables, {word_of(name) for name in left})
+    return [name for name in left if word_of(name) not in used]
 
 
-def _is_worth_a_warning(subject: Subject, name: Named) -> bool:
-    """Not if an error is already about it, or offers it as the word that was meant."""
-    word = word_of(name)
-    in_error = any(
-        error.span == name.span or f"`{word}`" in error.fix or f"`({word})`" in error.fix
-        for error in subject.names.diagnostics
-    )
-    return not (in_error or word.startswith("_"))
+def _worth_a_warning(subject: Subject, names: list[Named]) -> list[Named]:
+    """Not those that an error is already about, or offers as the word that was meant."""
+    errors = subject.names.diagnostics
+    blamed = {error.span for error in errors}
+    offered = {word for error in errors for word in QUOTED.findall(error.fix)}
+    return [
+        name
+        for name in names
+        if name.span not in blamed and word_of(name) not in offered and not word_of(name).startswith("_")
+    ]
 
 
 def _tables(subject: Subject) -> Iterator[str]:
@@ -45,13 +52,16 @@ def _tables(subject: Subject) -> Iterator[str]:
             yield find_header(Span(file, 0, len(file.text))).body.text
         else:
             text = table.body.text
-            text = text[next((line.end() for line in re.finditer(".+", text) if is_row(line[0])), 0) :]
+            header_end = next((line.end() for line in re.finditer(".+", text) if is_row(line[0])), 0)
+            text = text[header_end:]
             yield re.sub(r'("[^"\n]*")|#.*', r"\1", text) if "#" in text else text
 
 
-def _has_word(text: str, word: str) -> bool:
+def _words_in(text: str, words: set[str]) -> set[str]:
+    if len(words) > MOST_SEARCHES:
+        return words.intersection(word[0] for word in re.finditer(r"\w+", text))
     # The word comes first in the pattern, so that the search runs at the speed of `in`.
-    return re.search(rf"{re.escape(word)}(?<!\w{re.escape(word)})(?!\w)", text) is not None
+    return {word for word in words if re.search(rf"{re.escape(word)}(?<!\w{re.escape(word)})(?!\w)", text)}
 
 
 class UnusedParameter(LintRule):
@@ -94,7 +104,8 @@ class UnusedRule(LintRule):
         pending: list[nodes.Node] = [each for each in declarations if isinstance(each, nodes.Start)]
         if not pending and not names.tables:
             return
-        pending += [rule for rule in rules if not _is_worth_a_warning(self.subject, rule.name)]
+        suspects = set(map(id, _worth_a_warning(self.subject, [rule.name for rule in rules])))
+        pending += [rule for rule in rules if id(rule.name) not in suspects]
         while pending:
             pending += calls.pop(id(pending.pop()), ())
         for rule in rules:

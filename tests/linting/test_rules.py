@@ -1,5 +1,6 @@
 """The edges of each rule. Its plain cases are its own examples, in test_catalogue.py."""
 
+import cProfile
 import itertools
 import random
 
@@ -119,10 +120,10 @@ def best_gain(rows):
     gains = []
     for policy in itertools.product("ab", repeat=3):
         step, reward = np.diag([0.0, 0, 0, 1]), np.zeros(4)
-        for state, target, action, odds, paid in rows:
+        for state, target, action, probability, paid in rows:
             if action == policy[state]:
-                step[state, target] += odds
-                reward[state] += odds * paid
+                step[state, target] += probability
+                reward[state] += probability * paid
         gains.append((np.linalg.matrix_power((step + np.eye(4)) / 2, 4096) @ reward).max())
     return max(gains)
 
@@ -144,3 +145,32 @@ def test_dominated_actions_of_a_matrix_game_are_those_of_the_definition():
         assert {game.action_name(choice) for choice, _ in dominated(game)} == worse
         total += len(worse)
     assert total > 20
+
+
+def calls_made(work):
+    profile = cProfile.Profile()
+    profile.runcall(work)
+    return sum(entry.callcount for entry in profile.getstats())
+
+
+@pytest.mark.parametrize("payoff", ["i", "1", "i % 7"])
+def test_dominance_among_many_actions_is_not_sought_pair_by_pair(payoff):
+    game = gdl.loads(f"{GAME}start A {{ for i in 1..20000 {{ i -> ({payoff}) }} }}")
+    paid = game.payoffs[game.ends, 0]
+    assert [worse for worse, _ in dominated(game)] == np.flatnonzero(paid < paid.max()).tolist()
+    assert calls_made(lambda: next(dominated(game), None)) < 1000
+
+
+def test_thousands_of_errors_and_unused_names_take_linear_work(lint):
+    def work(count):
+        text = GAME + "".join(f"node rule{k} = A {{ a -> lost{k} }}\n" for k in range(count)) + "start end"
+        assert len(lint(text, ignore="W")) == count
+        return calls_made(lambda: list(map(str, lint(text))))
+
+    assert work(800) < 4.5 * work(200)
+
+
+def test_many_parameters_can_be_used_by_a_table(lint):
+    head = "mdp\ndiscount 0.9\n" + "".join(f"param cost{k} = 1\n" for k in range(80))
+    found = lint(table(*(f"x a{k} x 1 -cost{k}" for k in range(80) if k != 7), head=head))
+    assert [each.span.text for each in found] == ["cost7"]
