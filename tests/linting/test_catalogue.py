@@ -2,6 +2,8 @@
 
 import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -65,3 +67,12 @@ def test_the_manual_lists_the_rules():
 )
 def test_selectors(selector, code, matches):
     assert catalogue.matches(selector, code, "some-name") == matches
+
+
+def test_problems_are_found_in_modules_that_lint_does_not_import():
+    program = (
+        "import sys; from gdl.linting import catalogue; catalogue.explain('N001', []);"
+        "print('gdl.lsp.problems' in sys.modules, catalogue.explain('X103', []).split()[1])"
+    )
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stdout.split() == ["False", "not-fully-checked"], done.stderr
