@@ -12,11 +12,11 @@ from gdl.model.arrays import Floats
 from gdl.model.mdp import Mdp
 
 
-def drawn(random: np.random.Generator, odds: Floats) -> int:
+def drawn(random: np.random.Generator, probabilities: Floats) -> int:
     """A position, drawn with those probabilities."""
-    if len(odds) == 1:
+    if len(probabilities) == 1:
         return 0
-    sums = odds.cumsum()
+    sums = probabilities.cumsum()
     return int(sums.searchsorted(random.random() * sums[-1], "right"))
 
 
@@ -24,6 +24,7 @@ class MdpEnv(gymnasium.Env[int, int]):
     """`info["action_mask"]` marks the actions on offer.
 
     Any other action plays the state's first, so an agent that ignores the mask can earn no more than the MDP allows.
+    The step that reaches the horizon also pays its state's final value, discounted once.
     """
 
     metadata = {"render_modes": ["ansi"], "render_fps": 4}
@@ -47,12 +48,12 @@ class MdpEnv(gymnasium.Env[int, int]):
         mdp, state, reward, offered = self.mdp, self._here(), 0.0, True
         if not mdp.is_terminal[state]:
             choice = self._choice(state, action)
-            first, last = mdp.outcome_start[choice : choice + 2]
-            outcome = first + drawn(self.np_random, mdp.outcome_probability[first:last])
-            state, reward = int(mdp.outcome_state[outcome]), float(mdp.outcome_reward[outcome])
+            state, reward = self._outcome(choice)
             offered = bool(mdp.choice_label[choice] == action)
         self._state, self._steps = state, self._steps + 1
         truncated = mdp.horizon is not None and self._steps >= mdp.horizon
+        if self._steps == mdp.horizon and mdp.objective.final_values is not None:
+            reward += float(mdp.discount * mdp.objective.final_values[state])
         info = {"action_mask": self.action_masks(), "illegal_action": not offered}
         return state, reward, bool(mdp.is_terminal[state]), truncated, info
 
@@ -66,21 +67,35 @@ class MdpEnv(gymnasium.Env[int, int]):
 
     @cached_property
     def P(self) -> dict[int, dict[int, list[tuple[float, int, float, bool]]]]:
-        """The table that Gymnasium's own tabular environments have."""
+        """The table that Gymnasium's own tabular environments have. Shared lotteries give their mean rewards."""
         mdp = self.mdp
-        columns = mdp.outcome_probability, mdp.outcome_state, mdp.outcome_reward, mdp.is_terminal[mdp.outcome_state]
+        start, target, probability, reward = mdp.compact_outcomes()
+        columns = probability, target, reward, mdp.is_terminal[target]
         outcomes = list(zip(*(column.tolist() for column in columns), strict=True))
 
         def listed(state: int, action: int) -> list[Any]:
             if mdp.is_terminal[state]:
                 return [(1.0, state, 0.0, True)]
-            return [outcomes[outcome] for outcome in mdp.outcomes(self._choice(state, action))]
+            choice = self._choice(state, action)
+            return outcomes[start[choice] : start[choice + 1]]
 
         return {s: {a: listed(s, a) for a in range(self._actions)} for s in range(len(mdp.states))}
 
     @cached_property
     def initial_state_distrib(self) -> Floats:
         return np.bincount(self.mdp.start_state, self.mdp.start_probability, len(self.mdp.states)).astype(float)
+
+    def _outcome(self, choice: int) -> tuple[int, float]:
+        """A next state and a reward, drawn through any shared lotteries."""
+        mdp, row, reward = self.mdp, choice, 0.0
+        while True:
+            first, last = mdp.branch_start[row : row + 2]
+            branch = first + drawn(self.np_random, mdp.branch_probability[first:last])
+            reward += float(mdp.branch_reward[branch])
+            target = int(mdp.branch_target[branch])
+            if target < len(mdp.states):
+                return target, reward
+            row = len(mdp.choice_label) + target - len(mdp.states)
 
     def _here(self) -> int:
         if self._state is None:

@@ -20,3 +20,4 @@ BAD_SETTING = Problem(
 WRONG_KIND = Problem("I007", "wrong-kind", "A format holds only games, or only MDPs.")
 NOT_CARRIED = Problem("I008", "not-carried", "A format has no place for some part of a model.", severity="warning")
 MISSING_EXTRA = Problem("I009", "missing-extra", "Gymnasium or PettingZoo is not installed.")
+NO_FINAL_VALUES = Problem("I010", "no-final-values", "A format has no place for what states are worth at the horizon.")

@@ -25,7 +25,7 @@ from gdl.model.arrays import (
 from gdl.model.base import NOT_IN_MODEL, Model
 from gdl.model.names import Names
 from gdl.model.objective import Objective
-from gdl.model.outcomes import Branches, flattened
+from gdl.model.outcomes import Branches, Flattener
 from gdl.text import counted
 
 
@@ -50,21 +50,30 @@ class Mdp(Model):
     drawn_as = "states"
 
     objective: Objective
+    """The discount, the horizon and the final values."""
     start_state: Ints = attrs.field(converter=frozen_ints)
+    """The states where play can start."""
     start_probability: Numbers = attrs.field(converter=frozen_numbers)
+    """The probability of each of `start_state`."""
     branch_start: Ints = attrs.field(converter=frozen_ints)
+    """Choices + shared lotteries + 1: each row's first branch, and then the number of branches."""
     branch_target: Ints = attrs.field(converter=frozen_ints)
+    """For each branch, the state or shared lottery that it leads to."""
     branch_probability: Numbers = attrs.field(converter=frozen_numbers)
+    """For each branch, its probability within its row."""
     branch_reward: Numbers = attrs.field(converter=frozen_numbers)
+    """For each branch, what it pays."""
     policies: Mapping[str, Numbers] = attrs.Factory(dict)
     """The named policies, each a probability for every choice."""
 
     @property
     def discount(self) -> Number:
+        """The objective's discount, from 0 to 1."""
         return self.objective.discount
 
     @property
     def horizon(self) -> int | None:
+        """The objective's number of steps, or None for no limit."""
         return self.objective.horizon
 
     @property
@@ -83,19 +92,25 @@ class Mdp(Model):
 
     @property
     def shared_lotteries(self) -> int:
-        """How many there are."""
+        """How many lotteries are stored once for the choices that lead to them."""
         return len(self.branch_start) - 1 - len(self.choice_label)
 
     def flattened(self, choices: Ints | None = None, *, mean_rewards: bool = False) -> Branches:
         """The outcomes of those choices, or of all, as rows of `(start, target, probability, reward)`.
 
         Every target is a state. With `mean_rewards`, a row has each state once, with its expected reward.
+        A `GdlError` refuses work that takes more than 5×10⁷ outcomes, and more than the model stores.
         """
         stored = Branches(self.branch_start, self.branch_target, self.branch_probability, self.branch_reward)
-        if choices is None and not (self.shared_lotteries or mean_rewards):
-            return stored
-        rows = np.arange(len(self.choice_label)) if choices is None else np.asarray(choices)
-        return flattened(stored, rows, len(self.points), len(self.choice_label), mean_rewards=mean_rewards)
+        if not self.shared_lotteries and not mean_rewards:
+            return stored if choices is None else stored.rows(np.asarray(choices, np.int64))
+        count = len(self.choice_label)
+        flattener = Flattener(stored=stored, states=len(self.points), choices=count, mean_rewards=mean_rewards)
+        return flattener.outcomes(np.arange(count) if choices is None else np.asarray(choices, np.int64))
+
+    def compact_outcomes(self, choices: Ints | None = None) -> Branches:
+        """`flattened` in its cheapest form, for work that needs only the expected reward of each next state."""
+        return self.flattened(choices, mean_rewards=self.shared_lotteries > 0)
 
     @cached_property
     def _outcomes(self) -> Branches:
@@ -108,48 +123,54 @@ class Mdp(Model):
 
     @cached_property
     def outcome_state(self) -> Ints:
-        """Two outcomes of a choice have the same next state only if their rewards differ."""
+        """For each outcome, its next state. Two outcomes of a choice have the same one only if their rewards differ."""
         return frozen_ints(self._outcomes.target)
 
     @cached_property
     def outcome_probability(self) -> Numbers:
+        """For each outcome, its probability given its choice."""
         return frozen_numbers(self._outcomes.probability)
 
     @cached_property
     def outcome_reward(self) -> Numbers:
+        """For each outcome, all that is paid on the way to it."""
         return frozen_numbers(self._outcomes.reward)
 
     @property
     def states(self) -> Names:
+        """The name of each state."""
         return self.points
 
     @cached_property
     def is_terminal(self) -> Bools:
+        """For each state, whether it has no choices."""
         return np.equal(np.diff(self.choice_start), 0)
 
     def outcomes(self, choice: int) -> range:
+        """The positions of a choice's outcomes in the `outcome_*` arrays."""
         return range(self.outcome_start[choice], self.outcome_start[choice + 1])
 
     def transitions(self, state: object, action: object) -> dict[str, Number]:
         """The probability of each next state."""
-        odds: dict[str, Number] = {}
-        for outcome in self.outcomes(self.choice(state, action)):
-            name = self.states[self.outcome_state[outcome]]
-            odds[name] = odds.get(name, 0) + self.outcome_probability.item(outcome)
-        return odds
+        outcomes = self.compact_outcomes(np.array([self.choice(state, action)]))
+        probabilities: dict[str, Number] = {}
+        for target, probability in zip(outcomes.target.tolist(), outcomes.probability.tolist(), strict=True):
+            name = self.states[target]
+            probabilities[name] = probabilities.get(name, 0) + probability
+        return probabilities
 
     def reward(self, state: object, action: object, next_state: object = None) -> Number:
         """The expected reward of a step, given its next state if one is named; 0 at a terminal state."""
         if self.is_terminal[self.point(state)]:
             return 0
-        outcomes = np.array(self.outcomes(self.choice(state, action)))
+        _, target, probability, reward = self.compact_outcomes(np.array([self.choice(state, action)]))
         if next_state is not None:
-            outcomes = outcomes[self.outcome_state[outcomes] == self.point(next_state)]
-            if not len(outcomes):
+            leads_there = target == self.point(next_state)
+            if not leads_there.any():
                 fix = suggest(str(next_state), self.transitions(state, action))
                 raise NOT_IN_MODEL.error(None, f"`{action}` never leads from `{state}` to `{next_state}`", fix)
-        odds = self.outcome_probability[outcomes]
-        mean: Number = (odds / odds.sum() * self.outcome_reward[outcomes]).sum(keepdims=True).item()
+            probability, reward = probability[leads_there], reward[leads_there]
+        mean: Number = (probability / probability.sum() * reward).sum(keepdims=True).item()
         return mean
 
     @staticmethod
@@ -157,12 +178,16 @@ class Mdp(Model):
     def from_rows(rows: Iterable[Iterable[Any]], discount: Number | None = None, **settings: Any) -> Mdp:
         """From rows of `[state, next, action, probability, reward]`, or a data frame with a table's columns.
 
-        `settings` are `terminal` (states), `start` (a state, or a dict of probabilities), `horizon` and `title`.
+        `settings` are `terminal` (states, or a dict of their values), `start` (a state, or a dict of probabilities),
+        `horizon` and `title`.
         """
 
     @supplied
     def to_rows(self) -> list[list[Any]]:
-        """A row of `[state, next, action, probability, reward]` for each outcome. Whole-number names are ints."""
+        """A row of `[state, next, action, probability, reward]` for each outcome. Whole-number names are ints.
+
+        Rows hold nothing of the `objective`, the start or the policies.
+        """
 
     @staticmethod
     @supplied
@@ -172,8 +197,11 @@ class Mdp(Model):
         """From the arguments of QuantEcon's `DiscreteDP`, in either of its forms. `settings` are as in `from_rows`."""
 
     @supplied
-    def to_quantecon(self, *, sparse: bool = False) -> tuple[Any, ...]:
-        """The arguments of `DiscreteDP`: `(R, Q, beta)`, and if sparse also `s_indices` and `a_indices`."""
+    def to_quantecon(self, *, sparse: bool = False, final_values: bool = False) -> tuple[Any, ...]:
+        """The arguments of `DiscreteDP`: `(R, Q, beta)`, and if sparse also `s_indices` and `a_indices`.
+
+        `final_values` adds each state's value at the horizon, as a last item. A model that has any needs it.
+        """
 
     @staticmethod
     @supplied
@@ -181,8 +209,8 @@ class Mdp(Model):
         """From pymdptoolbox's `P[action][state, next]` and `R`, dense or sparse. `settings` are as in `from_rows`."""
 
     @supplied
-    def to_mdptoolbox(self, *, sparse: bool = False) -> tuple[Any, ...]:
-        """The first arguments of pymdptoolbox's solvers: `(P, R, discount)`."""
+    def to_mdptoolbox(self, *, sparse: bool = False, final_values: bool = False) -> tuple[Any, ...]:
+        """The first arguments of pymdptoolbox's solvers: `(P, R, discount)`. See also `to_quantecon`."""
 
     @staticmethod
     @supplied
@@ -198,9 +226,9 @@ class Mdp(Model):
         return f"{self.title or 'Untitled'}: an MDP with {', '.join(facts)}"
 
 
-def _summing_to_one(odds: Numbers, starts: Ints) -> Numbers:
+def _summing_to_one(probabilities: Numbers, starts: Ints) -> Numbers:
     """Lotteries as fractions, rescaled so that three times 0.3333333333333333 becomes thirds."""
-    fractions, lottery = to_fractions(odds), row_of_each(starts)
+    fractions, lottery = to_fractions(probabilities), row_of_each(starts)
     totals = np.zeros(len(starts), object)
     np.add.at(totals, lottery, fractions)
     scaled: Numbers = fractions / totals[lottery]

@@ -4,9 +4,16 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+import attrs
 import numpy as np
 
+from gdl.diagnostics import Problem
 from gdl.model.arrays import Ints, Numbers, items_of, row_of_each, starts_of
+
+MOST_OUTCOMES = 50_000_000
+TOO_MANY_OUTCOMES = Problem(
+    "M005", "too-many-outcomes", "An MDP that shares lotteries is too large to write out outcome by outcome."
+)
 
 
 class Branches(NamedTuple):
@@ -17,44 +24,80 @@ class Branches(NamedTuple):
     probability: Numbers
     reward: Numbers
 
-
-def flattened(
-    branches: Branches, rows: Ints, states: int, first_shared: int, *, mean_rewards: bool = False
-) -> Branches:
-    """Those rows, with each shared lottery replaced by the states that it leads to.
-
-    Outcomes with the same state and reward are merged. With `mean_rewards` all those with the same state are.
-    """
-    items = items_of(branches.start, rows)
-    row = row_of_each(starts_of(branches.start[rows + 1] - branches.start[rows]))
-    target, probability, reward = (column[items] for column in branches[1:])
-    while True:
-        row, target, probability, reward = _merged(row, target, probability, reward, mean_rewards)
-        shared = target >= states
-        if not shared.any():
-            return Branches(starts_of(np.bincount(row, minlength=len(rows))), target, probability, reward)
-        lotteries = target[shared] - states + first_shared
-        inner = items_of(branches.start, lotteries)
-        outer = np.repeat(np.flatnonzero(shared), branches.start[lotteries + 1] - branches.start[lotteries])
-        row = np.concatenate([row[~shared], row[outer]])
-        target = np.concatenate([target[~shared], branches.target[inner]])
-        probability = np.concatenate([probability[~shared], probability[outer] * branches.probability[inner]])
-        reward = np.concatenate([reward[~shared], reward[outer] + branches.reward[inner]])
+    def rows(self, rows: Ints) -> Branches:
+        """Those rows alone, in that order."""
+        items = items_of(self.start, rows)
+        start = starts_of(self.start[rows + 1] - self.start[rows])
+        return Branches(start, self.target[items], self.probability[items], self.reward[items])
 
 
-def _merged(
-    row: Ints, target: Ints, probability: Numbers, reward: Numbers, mean_rewards: bool
-) -> tuple[Ints, Ints, Numbers, Numbers]:
-    """Equal outcomes as one, in the order of their rows. Those whose probability has underflowed are left out."""
-    keys = [target, row] if mean_rewards else [np.unique(reward, return_inverse=True)[1], target, row]
-    order = np.lexsort(keys)
-    order = order[probability[order] > 0]
-    if not len(order):
-        return row[order], target[order], probability[order], reward[order]
-    changes = np.logical_or.reduce([np.diff(key[order]) != 0 for key in keys])
-    firsts = np.flatnonzero(np.append(True, changes))
-    total = np.add.reduceat(probability[order], firsts)
-    kept = order[firsts]
-    if mean_rewards:
-        return row[kept], target[kept], total, np.add.reduceat((probability * reward)[order], firsts) / total
-    return row[kept], target[kept], total, reward[kept]
+@attrs.frozen(kw_only=True, eq=False)
+class Flattener:
+    """Replaces each shared lottery by the states that it leads to. `stored` is laid out as in `Mdp`."""
+
+    stored: Branches
+    states: int
+    choices: int
+    mean_rewards: bool
+    """Whether all outcomes with one next state are merged, or only those with one reward too."""
+
+    def outcomes(self, rows: Ints) -> Branches:
+        """Those rows of `stored`, with only states as targets."""
+        branches = self._merged(self.stored.rows(rows))
+        while (branches.target >= self.states).any():
+            targets, position = np.unique(branches.target, return_inverse=True)
+            states = targets[targets < self.states]
+            lotteries = targets[len(states) :] - self.states + self.choices
+            # Where many rows meet in few lotteries, it is cheaper to flatten each of those once.
+            few = 2 * len(lotteries) <= len(rows)
+            inner = self.outcomes(lotteries) if few else self._merged(self.stored.rows(lotteries))
+            may_repeat = len(branches.target) > len(rows)
+            branches = self._compound(branches, _after_sure_rows(states, inner), position)
+            if may_repeat:
+                branches = self._merged(branches)
+        return branches
+
+    def _compound(self, outer: Branches, inner: Branches, inner_row: Ints) -> Branches:
+        """Each outer branch followed by each branch of its inner row."""
+        counts = np.diff(inner.start)[inner_row]
+        limit = max(MOST_OUTCOMES, len(self.stored.target))
+        if counts.sum() > limit:
+            message = f"writing out the lotteries that this MDP shares takes more than {limit:,} outcomes"
+            fix = "make the model smaller, or use what works through shared lotteries, such as `bellman`"
+            raise TOO_MANY_OUTCOMES.error(None, message, fix)
+        _, target, probability, reward = inner.rows(inner_row)
+        probability *= np.repeat(outer.probability, counts)
+        reward += np.repeat(outer.reward, counts)
+        return Branches(starts_of(counts)[outer.start], target, probability, reward)
+
+    def _merged(self, branches: Branches) -> Branches:
+        """Equal outcomes of a row as one. Those whose probability has underflowed are left out."""
+        row = row_of_each(branches.start)
+        keys = [row.astype(np.int64) << 32 | branches.target]
+        if not self.mean_rewards:
+            keys.insert(0, branches.reward)
+        order = np.lexsort(keys)
+        order = order[branches.probability[order] > 0]
+        is_first = np.arange(len(order)) == 0
+        for key in keys:
+            is_first[1:] |= np.diff(key[order]) != 0
+        firsts = np.flatnonzero(is_first)
+        kept = order[firsts]
+        probability = np.add.reduceat(branches.probability[order], firsts)
+        reward = branches.reward[kept]
+        if self.mean_rewards:
+            share = branches.probability[order] / probability[np.cumsum(is_first) - 1]
+            reward = np.add.reduceat(share * branches.reward[order], firsts)
+        start = starts_of(np.bincount(row[kept], minlength=len(branches.start) - 1))
+        return Branches(start, branches.target[kept], probability, reward)
+
+
+def _after_sure_rows(states: Ints, branches: Branches) -> Branches:
+    """For each of those states a row that surely leads there and pays nothing; then the rows of `branches`."""
+    ones = np.ones(len(states), branches.probability.dtype)
+    return Branches(
+        np.append(np.arange(len(states)), branches.start + len(states)),
+        np.append(states, branches.target),
+        np.append(ones, branches.probability),
+        np.append(0 * ones, branches.reward),
+    )
