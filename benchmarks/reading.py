@@ -19,14 +19,14 @@ def random_table(count: int, distinct: bool) -> pl.DataFrame:
     random, states = np.random.default_rng(1), count // (ACTIONS * OUTCOMES)
     state, action, outcome = np.indices((states, ACTIONS, OUTCOMES)).reshape(3, -1)
     pairs = states * ACTIONS
-    odds = random.dirichlet(np.ones(OUTCOMES), pairs) if distinct else np.tile([0.1, 0.2, 0.3, 0.4], (pairs, 1))
+    chances = random.dirichlet(np.ones(OUTCOMES), pairs) if distinct else np.tile([0.1, 0.2, 0.3, 0.4], (pairs, 1))
     target = (np.repeat(random.integers(states, size=pairs), OUTCOMES) + 7 * outcome) % states
     return pl.DataFrame(
         {
             "state": "s" + pl.Series(state).cast(pl.String),
             "action": pl.Series(["wait", "work"]).gather(action),
             "next": "s" + pl.Series(target).cast(pl.String),
-            "prob": odds.ravel(),
+            "prob": chances.ravel(),
             "reward": random.normal(size=len(state)) if distinct else random.integers(-9, 10, len(state)),
         }
     )

@@ -1,5 +1,6 @@
 """Reading and writing files, with failures as diagnostics."""
 
+import locale
 import os
 import stat
 from collections.abc import Iterable, Iterator
@@ -20,12 +21,26 @@ def read_source(path: PathLike, named_at: Span | None = None) -> Source:
     """The text of a regular UTF-8 file. `named_at` is where another file asked for it."""
     file = Path(path)
     try:
-        if not stat.S_ISREG(file.stat().st_mode):
-            raise UNREADABLE.error(named_at, f"{file} is not a regular file", "name a file")
-        return Source(str(file), file.read_text("utf-8"))
+        return Source(str(file), _read_bytes(file, named_at).decode("utf-8"))
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise UNREADABLE.error(named_at, f"{file}:{line}: the text is not UTF-8", "save it as UTF-8") from None
+
+
+def read_sheet(path: PathLike, named_at: Span | None = None) -> Source:
+    """The text of a table as spreadsheets save it: with a byte-order mark, as UTF-8, or in a code page of Windows."""
+    from bs4 import UnicodeDammit
+
+    file = Path(path)
+    encodings = ["utf-8", locale.getencoding(), "windows-1252", "latin-1"]
+    return Source(str(file), UnicodeDammit(_read_bytes(file, named_at), user_encodings=encodings).unicode_markup or "")
+
+
+def _read_bytes(file: Path, named_at: Span | None) -> bytes:
+    try:
+        if not stat.S_ISREG(file.stat().st_mode):
+            raise UNREADABLE.error(named_at, f"{file} is not a regular file", "name a file")
+        return file.read_bytes()
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         raise UNREADABLE.error(named_at, f"cannot read {file}: {cause}", "check the path") from None

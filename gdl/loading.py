@@ -10,12 +10,13 @@ import attrs
 
 from gdl.builder import MAX_SIZE, build
 from gdl.diagnostics import Source, Span, usage_error
-from gdl.files import UNREADABLE, PathLike, read_source
+from gdl.files import UNREADABLE, PathLike, read_sheet, read_source
 from gdl.io import warned
 from gdl.model.base import Model
 
 ReadFile = Callable[[str, Span], Source]
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
+TABLES = (".csv", ".tsv")
 _GAME_TEXT = re.compile(r"(?:\s|#.*)*+(?:game|mdp)\b")
 
 
@@ -49,7 +50,7 @@ def read_model(
 
 def _read_format(source: Source, params: Mapping[str, Any], max_size: int, read_file: ReadFile) -> Model:
     suffix = Path(source.name).suffix.lower()
-    if suffix in (".csv", ".tsv"):
+    if is_table(source):
         from gdl.io.csv import read_csv
 
         return read_csv(source, params, max_size)
@@ -65,13 +66,22 @@ def _read_format(source: Source, params: Mapping[str, Any], max_size: int, read_
     return build(source, params, max_size=max_size, read_file=read_file)
 
 
+def is_table(source: Source) -> bool:
+    """Whether a source is a table on its own. Excel gives its tab-separated "Unicode text" the suffix .txt."""
+    suffix = Path(source.name).suffix.lower()
+    return suffix in TABLES or (suffix == ".txt" and "\t" in source.text and not _GAME_TEXT.match(source.text))
+
+
 def read_beside(source: Source, name: str, span: Span) -> Source:
     """The file that a source names, by a path from the source's folder."""
     return read_input(Path(source.name).parent / name, span)
 
 
 def read_input(path: PathLike, named_at: Span | None = None) -> Source:
-    """The text of a model or table. A workbook is named as one, since "not UTF-8" would not say what to do."""
-    if Path(path).suffix.lower() in WORKBOOKS:
-        raise UNREADABLE.error(named_at, f"{path} is a workbook", "save its sheet as CSV (UTF-8), and name that file")
+    """The text of a model or table. `named_at` is where a model names its table."""
+    suffix = Path(path).suffix.lower()
+    if suffix in WORKBOOKS:
+        raise UNREADABLE.error(named_at, f"{path} is a workbook", "save its sheet as CSV, and name that file")
+    if named_at or suffix in (*TABLES, ".txt"):
+        return read_sheet(path, named_at)
     return read_source(path, named_at)

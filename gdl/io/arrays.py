@@ -6,7 +6,6 @@ action `j` is `mdp.labels[j]`, and a terminal state loops at no reward.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
@@ -15,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix, issparse, vstack
 
 from gdl.io import warned
-from gdl.io.problems import BAD_DATA, NOT_CARRIED, TOO_LARGE
+from gdl.io.problems import BAD_DATA, NO_FINAL_VALUES, NOT_CARRIED, TOO_LARGE
 from gdl.io.settings import Settings
 from gdl.model.arrays import Floats, Ints, row_of_each
 from gdl.model.mdp import Mdp
@@ -29,39 +28,41 @@ _TOOLBOX = "give P[action][state, next], and R[state], R[state, action] or R[act
 def from_quantecon(R: Any, Q: Any, beta: Any, s_indices: Any, a_indices: Any, **settings: Any) -> Mdp:
     """A reward of -inf marks an action that is not on offer."""
     given, reward = Settings(discount=beta, **settings), _dense(R, "R", _QUANTECON)
-    odds = Q if issparse(Q) else _dense(Q, "Q", _QUANTECON)
-    shapes = f"R has shape {reward.shape} and Q has shape {odds.shape}"
+    transitions = Q if issparse(Q) else _dense(Q, "Q", _QUANTECON)
+    shapes = f"R has shape {reward.shape} and Q has shape {transitions.shape}"
     if s_indices is None and a_indices is None:
-        _require(reward.ndim == 2 and odds.shape == (*reward.shape, len(reward)), shapes, _QUANTECON)
+        _require(reward.ndim == 2 and transitions.shape == (*reward.shape, len(reward)), shapes, _QUANTECON)
         state, action = np.indices(reward.shape).reshape(2, -1)
-        reward, odds = reward.ravel(), odds.reshape((reward.size, len(reward)))
+        reward, transitions = reward.ravel(), transitions.reshape((reward.size, len(reward)))
     else:
-        _require(odds.ndim == 2 and reward.shape == odds.shape[:1], shapes, _QUANTECON)
-        state = _indices(s_indices, "s_indices", len(reward), odds.shape[1])
+        _require(transitions.ndim == 2 and reward.shape == transitions.shape[:1], shapes, _QUANTECON)
+        state = _indices(s_indices, "s_indices", len(reward), transitions.shape[1])
         action = _indices(a_indices, "a_indices", len(reward), 2**31)
         pairs = np.sort(state << 31 | action)
         _require(np.diff(pairs).all(), "a pair of state and action is listed twice", "list each pair once")
     offered = np.flatnonzero(reward != -np.inf)
-    odds = csr_matrix(odds)[offered]
-    return _mdp(state[offered], action[offered], odds, np.repeat(reward[offered], np.diff(odds.indptr)), given)
+    transitions = csr_matrix(transitions)[offered]
+    return _mdp(
+        state[offered], action[offered], transitions, np.repeat(reward[offered], np.diff(transitions.indptr)), given
+    )
 
 
 def from_mdptoolbox(P: Any, R: Any, discount: Any, **settings: Any) -> Mdp:
     given, matrices = Settings(discount=discount, **settings), _matrices(P, "P")
     actions, states = len(matrices), matrices[0].shape[0]
     action, state = np.indices((actions, states)).reshape(2, -1)
-    odds = vstack(matrices, "csr")
-    pair = row_of_each(odds.indptr)
+    transitions = vstack(matrices, "csr")
+    pair = row_of_each(transitions.indptr)
     if not issparse(R) and np.iterable(R) and any(map(_is_matrix, islice(R, 1))):
         rewards = _matrices(R, "R")
         _require((len(rewards), rewards[0].shape[0]) == (actions, states), "R and P differ in shape", _TOOLBOX)
-        reward = np.asarray(vstack(rewards, "csr")[pair, odds.indices]).ravel()
+        reward = np.asarray(vstack(rewards, "csr")[pair, transitions.indices]).ravel()
     else:
         table = _dense(R, "R", _TOOLBOX)
         message = f"R has shape {table.shape}, but P has {states:,} states and {actions:,} actions"
         _require(table.shape in ((states,), (states, actions)), message, _TOOLBOX)
         reward = np.broadcast_to(table.reshape(states, -1), (states, actions)).T.ravel()[pair]
-    return _mdp(state, action, odds, reward, given)
+    return _mdp(state, action, transitions, reward, given)
 
 
 def _is_matrix(rewards: Any) -> bool:
@@ -97,16 +98,20 @@ def _matrices(arrays: Any, name: str) -> list[Any]:
     return [csr_matrix(matrix, dtype=float) for matrix in matrices]
 
 
-def _mdp(state: Ints, action: Ints, odds: Any, reward: Floats, given: Settings) -> Mdp:
-    """From a row of `odds` for each pair of state and action, and a reward for each of its stored entries."""
-    states, pair = list(map(str, range(odds.shape[1]))), row_of_each(odds.indptr)
+def _mdp(state: Ints, action: Ints, transitions: Any, reward: Floats, given: Settings) -> Mdp:
+    """From a row of `transitions` for each pair of state and action, and a reward for each of its stored entries."""
+    states, pair = list(map(str, range(transitions.shape[1]))), row_of_each(transitions.indptr)
     _require(len(state), "there is no action at any state", "give at least one")
     is_terminal = np.fromiter(map(given.terminal.__contains__, states), bool, len(states))
     for bare in np.setdiff1d(np.flatnonzero(~is_terminal), state)[:1]:
-        raise BAD_DATA.error(None, f"state {bare} has no action", f"give it one, or pass terminal=[{bare}]")
+        fix = (
+            f"give it one; or, if play ends there, pass its value as terminal={{{bare}: VALUE}},"
+            " which for ruin is a loss larger than any other"
+        )
+        raise BAD_DATA.error(None, f"state {bare} has no action with a finite reward", fix)
     faults = {
-        "has no next state": np.flatnonzero((np.diff(odds.indptr) == 0) & ~is_terminal[state]),
-        "has a probability that is not finite": pair[~np.isfinite(odds.data)],
+        "has no next state": np.flatnonzero((np.diff(transitions.indptr) == 0) & ~is_terminal[state]),
+        "has a probability that is not finite": pair[~np.isfinite(transitions.data)],
         "has a reward that is not finite": pair[~np.isfinite(reward)],
     }
     for fault, pairs in faults.items():
@@ -119,33 +124,46 @@ def _mdp(state: Ints, action: Ints, odds: Any, reward: Floats, given: Settings) 
         labels=list(map(str, labels)),
         state=state[pair],
         action=label[pair],
-        next=odds.indices,
-        probability=odds.data.astype(float, copy=False),
+        next=transitions.indices,
+        probability=transitions.data.astype(float, copy=False),
         reward=reward,
     )
     return warned(given.mdp(rows))
 
 
-def to_quantecon(mdp: Mdp, sparse: bool) -> tuple[Any, ...]:
-    state, action, odds, reward = _pairs(mdp, sparse)
+def to_quantecon(mdp: Mdp, sparse: bool, final_values: bool) -> tuple[Any, ...]:
+    final = _final_values(mdp, final_values)
+    state, action, transitions, reward = _pairs(mdp, sparse)
     if sparse:
-        return reward, odds, float(mdp.discount), state, action
+        return reward, transitions, mdp.objective.rounded().discount, state, action, *final
     shape = len(mdp.states), max(len(mdp.labels), 1)
     R, Q = np.full(shape, -np.inf), np.zeros((*shape, shape[0]))
-    pair = row_of_each(odds.indptr)
-    R[state, action], Q[state[pair], action[pair], odds.indices] = reward, odds.data
-    return R, Q, float(mdp.discount)
+    pair = row_of_each(transitions.indptr)
+    R[state, action], Q[state[pair], action[pair], transitions.indices] = reward, transitions.data
+    return R, Q, mdp.objective.rounded().discount, *final
 
 
-def to_mdptoolbox(mdp: Mdp, sparse: bool) -> tuple[Any, ...]:
+def to_mdptoolbox(mdp: Mdp, sparse: bool, final_values: bool) -> tuple[Any, ...]:
     """The layout offers every action everywhere, so a missing one is the state's first action made to pay less."""
-    state, action, odds, reward = _pairs(mdp, sparse)
+    final = _final_values(mdp, final_values)
+    state, action, transitions, reward = _pairs(mdp, sparse)
     first = np.searchsorted(state, np.arange(len(mdp.states)))
     pair = np.repeat(first[:, None], max(len(mdp.labels), 1), axis=1)
     R = reward[pair] - np.where(mdp.is_terminal[:, None], 0, 1 + abs(reward[pair]))
     R[state, action], pair[state, action] = reward, np.arange(len(state))
-    P: Sequence[Any] = [odds[column] for column in pair.T]
-    return P if sparse else np.array([matrix.toarray() for matrix in P]), R, float(mdp.discount)
+    P: Any = [transitions[column] for column in pair.T]
+    if not sparse:
+        P = np.array([matrix.toarray() for matrix in P])
+    return P, R, mdp.objective.rounded().discount, *final
+
+
+def _final_values(mdp: Mdp, wanted: bool) -> list[Floats]:
+    """What to add to the other library's arguments."""
+    if mdp.objective.has_final_values and not wanted:
+        fix = "pass final_values=True, and give the last item to the solver, as QuantEcon's v_term or pymdptoolbox's h"
+        raise NO_FINAL_VALUES.error(None, "these arrays do not hold what states are worth at the horizon", fix)
+    values = mdp.objective.final_values
+    return [np.zeros(len(mdp.states)) if values is None else values.astype(float)] if wanted else []
 
 
 def _pairs(mdp: Mdp, sparse: bool) -> tuple[Ints, Ints, Any, Floats]:
@@ -156,10 +174,12 @@ def _pairs(mdp: Mdp, sparse: bool) -> tuple[Ints, Ints, Any, Floats]:
         raise TOO_LARGE.error(None, message, "pass sparse=True")
     if mdp.horizon is not None:
         NOT_CARRIED.at(None, "arrays do not hold the horizon", f"solve them for {mdp.horizon} steps").warn()
-    ends, choice = np.flatnonzero(mdp.is_terminal), row_of_each(mdp.outcome_start)
+    outcomes, ends = mdp.compact_outcomes(), np.flatnonzero(mdp.is_terminal)
     state, action = np.append(mdp.choice_point, ends), np.append(mdp.choice_label, np.zeros_like(ends))
-    reward = np.bincount(choice, mdp.outcome_probability * mdp.outcome_reward, len(state)).astype(float)
-    places = np.append(choice, len(mdp.choice_label) + np.arange(len(ends))), np.append(mdp.outcome_state, ends)
-    odds = csr_matrix((np.append(mdp.outcome_probability, np.ones(len(ends))), places), (len(state), count))
+    reward = np.bincount(row_of_each(outcomes.start), outcomes.probability * outcomes.reward, len(state)).astype(float)
+    starts = np.append(outcomes.start, outcomes.start[-1] + 1 + np.arange(len(ends)))
+    entries = np.append(outcomes.probability, np.ones(len(ends))), np.append(outcomes.target, ends), starts
+    transitions = csr_matrix(entries, (len(state), count))
+    transitions.sum_duplicates()  # outcomes that differ only in their rewards
     order = np.lexsort((action, state))
-    return state[order], action[order], odds[order], reward[order]
+    return state[order], action[order], transitions[order], reward[order]

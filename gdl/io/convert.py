@@ -38,7 +38,7 @@ def save(model: Model, path: PathLike) -> None:
         raise usage_error(f"a {type(model).__name__} is not a model", "call gdl.save(model, path)")
     suffix, writers = suffix_of(path), WRITERS[model.kind]
     if suffix not in writers:
-        message = f"a {suffix} file cannot hold {'a game' if model.kind == 'game' else 'an MDP'}"
+        message = f"a {suffix} file cannot hold {model.noun}"
         raise WRONG_KIND.error(None, message, f"write one of {listed(writers)}")
     lost = list(_left_in_source(model, suffix))
     write_text(path, writers[suffix](_unrounded(model, lost.append), lost.append), keep=model.sources)

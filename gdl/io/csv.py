@@ -41,7 +41,12 @@ def read_csv(source: Source, params: Mapping[str, Any], max_size: int, exact: bo
     settings = Settings(**values)
     try:
         mdp = read_table(
-            whole, inline=False, evaluate=evaluate, terminal=settings.terminal, exact=exact, max_size=max_size
+            whole,
+            inline=False,
+            evaluate=evaluate,
+            terminal=dict.fromkeys(settings.terminal),
+            exact=exact,
+            max_size=max_size,
         )
     except GdlError as error:
         hint = {UNKNOWN_NEXT_STATE.code: " with --set terminal=NAME,NAME"}

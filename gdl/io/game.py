@@ -62,7 +62,7 @@ def _movers(game: GameTree) -> list[str]:
 
 def _tree(game: GameTree, payoffs: list[str]) -> Iterator[str]:
     movers, labels = _movers(game), list(map(write_name, game.labels))
-    paid, odds = dict(zip(game.ends.tolist(), payoffs, strict=True)), write_numbers(game.node_probability)
+    paid, probabilities = dict(zip(game.ends.tolist(), payoffs, strict=True)), write_numbers(game.node_probability)
     node_infoset, node_label = game.node_infoset.tolist(), game.node_label.tolist()
     parts = [0]
     for number, root in enumerate(parts):
@@ -83,7 +83,7 @@ def _tree(game: GameTree, payoffs: list[str]) -> Iterator[str]:
                 yield f"{lead}{'chance' if chance else movers[node_infoset[node]]} {{"
                 waiting.append((None, depth, ""))
                 for child in reversed(game.children(node)):
-                    branch = labels[node_label[child]] + (f": {odds[child]}" if chance else "")
+                    branch = labels[node_label[child]] + (f": {probabilities[child]}" if chance else "")
                     waiting.append((child, depth + 1, f"{branch} -> "))
 
 
@@ -108,8 +108,8 @@ def write_table(mdp: Mdp, warn: Warn) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _lottery(steps: list[str], odds: Numbers) -> str:
-    branches = (f"{p} -> {step}" for p, step in zip(write_numbers(odds), steps, strict=True))
+def _lottery(steps: list[str], probabilities: Numbers) -> str:
+    branches = (f"{p} -> {step}" for p, step in zip(write_numbers(probabilities), steps, strict=True))
     return steps[0] if len(steps) == 1 else f"chance {{ {'; '.join(branches)} }}"
 
 

@@ -11,10 +11,12 @@ from typing import Any
 import attrs
 import numpy as np
 
+from gdl.diagnostics import Note
 from gdl.io import warned
 from gdl.io.problems import BAD_DATA
-from gdl.io.settings import Settings, name_of, names_of
+from gdl.io.settings import Settings, name_of, terminal_values, unused_name
 from gdl.io.tables.cells import SPELLINGS, Coded, column_named
+from gdl.io.tables.header import blaming_columns
 from gdl.io.writing import WHOLE
 from gdl.model.arrays import Numbers, row_of_each, to_fraction, to_fractions
 from gdl.model.mdp import Mdp
@@ -37,7 +39,9 @@ def from_records(records: Any, discount: Any, **settings: Any) -> Mdp:
         probability=_numbers(columns["prob"], "probability"),
         reward=_numbers(columns["reward"], "reward"),
     )
-    mdp = given.mdp(rows)
+    unread = [Note(f"the column `{heading}` is not read") for heading in _other_headings(records)]
+    with blaming_columns(unread):
+        mdp = given.mdp(rows)
     if Fraction in {type(given.discount), *map(type, columns["prob"]), *map(type, columns["reward"])}:
         exact = attrs.evolve(rows, probability=_fractions(columns["prob"]), reward=_fractions(columns["reward"]))
         mdp = attrs.evolve(mdp, build_exact=partial(given.mdp, exact, exact=True))
@@ -69,6 +73,10 @@ def _columns(records: Any) -> dict[str, Sequence[Any]]:
     if not rows:
         raise BAD_DATA.error(None, "there are no rows", _ROW_FIX)
     return dict(zip(ORDER, zip(*rows, strict=True), strict=True))
+
+
+def _other_headings(records: Any) -> list[str]:
+    return [str(heading) for heading in getattr(records, "columns", ()) if not column_named(str(heading))]
 
 
 def _named(values: Sequence[Any]) -> Coded:
@@ -123,9 +131,7 @@ def from_gymnasium(env: Any, discount: Any, **settings: Any) -> Mdp:
     live = set(map(name_of, start if isinstance(start, Mapping) else [start]))
     live |= {target for _, target, _, p, _, ended in rows if p and not ended}
     terminal = dict.fromkeys(target for _, target, *_, ended in rows if ended and target not in live)
-    end = "end"
-    while end in live or end in terminal:
-        end += "_"
+    end = unused_name("end", {*live, *terminal})
     # A loop at no reward keeps a terminal state in its place among the states.
     records = [
         (state, state, action, p, 0)
@@ -134,7 +140,8 @@ def from_gymnasium(env: Any, discount: Any, **settings: Any) -> Mdp:
         for state, target, action, p, reward, ended in rows
     ]
     ends = [end] if any(record[1] == end for record in records) else []
-    return from_records(records, **settings | {"terminal": [*terminal, *ends, *names_of(settings.get("terminal"))]})
+    settings["terminal"] = terminal_values([*terminal, *ends]) | terminal_values(settings.get("terminal"))
+    return from_records(records, discount, **settings)
 
 
 def _items(table: Any) -> Iterable[tuple[Any, Any]]:

@@ -2,26 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import sys
+from collections.abc import Container, Iterable, Mapping
 from fractions import Fraction
+from functools import partial
 from numbers import Integral, Real
 from typing import Any
 
 import attrs
 import numpy as np
 
-from gdl.diagnostics import Diagnostic, Span
+from gdl.diagnostics import Diagnostic
 from gdl.io.problems import BAD_SETTING
-from gdl.model.arrays import to_fraction
+from gdl.model.arrays import starts_of, to_fraction
 from gdl.model.lottery import checked_lottery
 from gdl.model.mdp import Mdp
+from gdl.model.names import ListedNames
 from gdl.model.objective import Objective
 from gdl.model.rows import Rows, mdp_of
 from gdl.syntax.literals import normal, spell_number
 
 
 def _is_number(value: Any) -> bool:
-    return abs(value) < np.inf and not isinstance(value, bool) if issubclass(type(value), Real) else False
+    if isinstance(value, bool) or not issubclass(type(value), Real):
+        return False
+    return bool(abs(value) < np.inf)
 
 
 def name_of(value: object) -> str:
@@ -31,22 +36,34 @@ def name_of(value: object) -> str:
     return normal(str(value))
 
 
-def names_of(states: Any) -> dict[str, Span | None]:
-    """The names of several states, one state or None."""
-    several = isinstance(states, Iterable) and not isinstance(states, str)
-    return dict.fromkeys(map(name_of, states if several else [] if states is None else [states]))
+def terminal_values(terminal: Any) -> dict[str, Fraction]:
+    """Each terminal state's value by name: from a mapping, or 0 for each of several states, one state or None."""
+    if terminal is None:
+        return {}
+    if isinstance(terminal, str) or not isinstance(terminal, Iterable):
+        terminal = [terminal]
+    if not isinstance(terminal, Mapping):
+        return dict.fromkeys(map(name_of, terminal), Fraction(0))
+    return {name_of(state): _fraction(value, f"the value of `{state}`") for state, value in terminal.items()}
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    while name in taken:
+        name += "_"
+    return name
 
 
 def _fraction(value: object, what: str) -> Fraction:
     if not _is_number(value):
-        raise BAD_SETTING.error(None, f"{what} is {value!r}, which is not a number", "give a number")
+        raise BAD_SETTING.error(None, f"{what} is {value!r}, which is not a finite number", "give a number")
     return to_fraction(value)
 
 
 @attrs.frozen(kw_only=True)
 class Settings:
     discount: Any = None
-    terminal: dict[str, Span | None] = attrs.field(default=(), converter=names_of)
+    terminal: dict[str, Fraction] = attrs.field(default=None, converter=terminal_values)
+    """The value of each terminal state."""
     start: Any = None
     """A state, or a mapping from states to probabilities. By default, the first state."""
     horizon: Any = None
@@ -59,29 +76,74 @@ class Settings:
             raise BAD_SETTING.error(None, f"the discount is {self.discount}", "give one from 0 to 1")
         if self.horizon is not None and (not 1 <= _fraction(self.horizon, "the horizon") < 2**62 or self.horizon % 1):
             raise BAD_SETTING.error(None, f"the horizon is {self.horizon}", "give a whole number from 1 to 2^62")
+        for state, value in self.terminal.items():
+            if value and abs(value) > sys.float_info.max:
+                raise BAD_SETTING.error(None, f"the value of `{state}` is too large", "keep it below 1e308")
+
+    def mdp(self, rows: Rows, exact: bool = False) -> Mdp:
+        table = mdp_of(rows, dict.fromkeys(self.terminal), exact=exact)
+        mdp = self.applied_to(table)
+        numbers = [to_fraction(self.discount or 0), *filter(None, self.terminal.values())]
+        if exact or all(to_fraction(float(number)) == number for number in numbers):
+            return mdp
+        return attrs.evolve(mdp, build_exact=partial(self._applied_exactly, table))
+
+    def _applied_exactly(self, mdp: Mdp) -> Mdp:
+        return self.applied_to(mdp.exact())
 
     def applied_to(self, mdp: Mdp) -> Mdp:
         """An MDP that was made with these terminal states, given the rest."""
-        number = to_fraction if mdp.is_exact else float
+        objective = Objective(
+            discount=to_fraction(1 if self.discount is None else self.discount),
+            horizon=None if self.horizon is None else int(self.horizon),
+        )
         warnings: list[Diagnostic] = []
-        odds: dict[int, Any] = {0: 1} if self.start is None else {}
-        if self.start is not None:
-            for state, p in self.start.items() if isinstance(self.start, Mapping) else [(self.start, 1)]:
-                point = mdp.point(name_of(state))
-                odds[point] = odds.get(point, 0) + _fraction(p, f"the chance of starting at `{state}`")
-        lottery = checked_lottery(list(odds.values()), None, warnings.append, "the probabilities of the start")
-        start = {state: number(p) for state, p in zip(odds, lottery, strict=True) if p}
-        return attrs.evolve(
+        start = self._start(mdp, warnings)
+        mdp = attrs.evolve(
             mdp,
             title=self.title,
-            objective=Objective(
-                discount=number(1 if self.discount is None else to_fraction(self.discount)),
-                horizon=None if self.horizon is None else int(self.horizon),
-            ),
+            objective=objective if mdp.is_exact else objective.rounded(),
             start_state=list(start),
-            start_probability=np.array(list(start.values())),
+            start_probability=np.array(list(start.values()), mdp.branch_probability.dtype),
             warnings=(*mdp.warnings, *warnings),
         )
+        values = {mdp.point(state): value for state, value in self.terminal.items() if value}
+        return _paying_to_end(mdp, values) if values else mdp
 
-    def mdp(self, rows: Rows, exact: bool = False) -> Mdp:
-        return self.applied_to(mdp_of(rows, self.terminal, exact=exact))
+    def _start(self, mdp: Mdp, warnings: list[Diagnostic]) -> dict[int, Fraction]:
+        """The probability of each state where play can start."""
+        if self.start is None:
+            return {0: Fraction(1)}
+        given = self.start if isinstance(self.start, Mapping) else {self.start: 1}
+        chances: dict[int, Fraction] = {}
+        for state, chance in given.items():
+            point = mdp.point(name_of(state))
+            chances[point] = chances.get(point, 0) + _fraction(chance, f"the chance of starting at `{state}`")
+        lottery = checked_lottery(list(chances.values()), None, warnings.append, "the probabilities of the start")
+        return {point: Fraction(chance) for point, chance in zip(chances, lottery, strict=True) if chance}
+
+
+def _paying_to_end(mdp: Mdp, values: Mapping[int, Fraction]) -> Mdp:
+    """The MDP in which each of those terminal states has one step, which pays its value and leads to an added state.
+
+    That is how the language holds a state that only pays, so the value counts at the horizon too.
+    """
+    states, end = np.array(sorted(values)), len(mdp.states)
+    labels = tuple(dict.fromkeys([*mdp.labels, "next"]))
+    worth = np.array([values.get(state, Fraction(0)) for state in range(end + 1)], mdp.branch_reward.dtype)
+    choice_counts = np.append(np.diff(mdp.choice_start), 0)
+    choice_counts[states] = 1
+    choices = mdp.choice_start[states]
+    branches = mdp.branch_start[choices]
+    return attrs.evolve(
+        mdp,
+        points=ListedNames([*mdp.states, unused_name("end", mdp.states)]),
+        labels=labels,
+        choice_start=starts_of(choice_counts),
+        choice_label=np.insert(mdp.choice_label, choices, labels.index("next")),
+        branch_start=starts_of(np.insert(np.diff(mdp.branch_start), choices, 1)),
+        branch_target=np.insert(mdp.branch_target, branches, end),
+        branch_probability=np.insert(mdp.branch_probability, branches, Fraction(1)),
+        branch_reward=np.insert(mdp.branch_reward, branches, worth[states]),
+        objective=attrs.evolve(mdp.objective, final_values=worth if mdp.objective.is_finite else None),
+    )

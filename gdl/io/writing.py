@@ -8,6 +8,7 @@ from fractions import Fraction
 import numpy as np
 
 from gdl.diagnostics import Diagnostic
+from gdl.io.problems import NO_FINAL_VALUES
 from gdl.model.arrays import Number, Numbers, row_of_each
 from gdl.model.game import GameTree
 from gdl.model.mdp import Mdp
@@ -48,6 +49,9 @@ def table_rows(mdp: Mdp, states: Sequence[str], labels: Sequence[str], loops: bo
 
     A terminal state gets a loop at no reward if no row leads to it, or if `loops` is set.
     """
+    if mdp.objective.has_final_values:
+        fix = "keep the model as it is; `to_quantecon(final_values=True)` gives it as arrays"
+        raise NO_FINAL_VALUES.error(mdp.span, "a table cannot hold what states are worth at the horizon", fix)
     choice = row_of_each(mdp.outcome_start)
     state, label = np.array(states, object), np.array(labels, object)
     columns = state[mdp.choice_point[choice]], label[mdp.choice_label[choice]], state[mdp.outcome_state]

@@ -44,21 +44,21 @@ def checked_lottery(
     subject: str = "the probabilities",
 ) -> list[Number]:
     """Probabilities that are not negative and sum to 1, rescaled if they only nearly did."""
-    odds: list[Any] = [0 if isinstance(p, float) and -NEARLY_ZERO <= p < 0 else p for p in probabilities]
-    for p in odds:
+    chances: list[Any] = [0 if isinstance(p, float) and -NEARLY_ZERO <= p < 0 else p for p in probabilities]
+    for p in chances:
         if p < 0:
             message = f"{subject} include {_show(p)}, which is negative"
             raise NEGATIVE_PROBABILITY.error(span, message, "make each one lie between 0 and 1")
-    total: Any = sum(odds)
+    total: Any = sum(chances)
     if total == 1:
-        return odds
+        return chances
     message = f"{subject} sum to {_show(total)}, not 1"
     if not abs(total - 1) <= LARGEST_GAP:
         fix = f"add {_show(1 - total)}" if total < 1 else f"take away {_show(total - 1)}"
         raise PROBABILITY_SUM.error(span, message, fix)
     if abs(total - 1) > SILENT_GAP:
         warn(ROUNDED_PROBABILITIES.at(span, f"{message}, so they were rescaled", "write fractions, such as 1/3"))
-    return [p / total for p in odds]
+    return [p / total for p in chances]
 
 
 def _show(number: Number) -> str:

@@ -116,6 +116,8 @@ class _StatePlaces:
     terminal: Mapping[str, Span | None]
 
     def __call__(self, state: int) -> Span | None:
+        if state >= len(self.states):  # added later, and written nowhere
+            return None
         first, last = self.choice_start[state : state + 2]
         return self.place(self.choice_row[first], "state") if first < last else self.terminal[self.states[state]]
 
@@ -141,7 +143,7 @@ def _check_states(rows: Rows, is_terminal: Bools, terminal: Mapping[str, Span | 
     for state in np.flatnonzero(~known)[:MOST_ERRORS]:
         name = rows.states[state]
         near = suggest(name, (other for other, ok in zip(rows.states, known, strict=False) if ok))
-        fix = f"give `{name}` rows, or declare it terminal"
+        fix = f"give `{name}` rows; or, if play ends there and it is worth 0, declare it terminal"
         fix = f"{near} If not, {fix}" if near.endswith("?") else fix
         span = rows.place(int(np.argmax(rows.next == state)), "next")
         errors.append(UNKNOWN_NEXT_STATE.at(span, f"the next state `{name}` has no rows and is not terminal", fix))
@@ -177,19 +179,21 @@ def _run_heads(key: Ints) -> Ints:
 
 def _lotteries(rows: Rows, order: Ints, starts: Ints, warnings: list[Diagnostic]) -> Numbers:
     """The probabilities in that order, under `checked_lottery`, which is asked only about the doubtful choices."""
-    odds = rows.probability[order]
-    odds[[row for row in np.flatnonzero(odds < 0) if isinstance(odds[row], float) and odds[row] >= -NEARLY_ZERO]] = 0
+    probability = rows.probability[order]
+    for row in np.flatnonzero(probability < 0):
+        if isinstance(probability[row], float) and probability[row] >= -NEARLY_ZERO:
+            probability[row] = 0
     with np.errstate(over="ignore"):
-        totals = np.add.reduceat(odds, starts[:-1])
+        totals = np.add.reduceat(probability, starts[:-1])
     gaps = abs(totals - 1)
 
     def beyond(gap: Any) -> Bools:
         # A float sum may stray just past a limit that the decimals behind it keep to.
-        far: Bools = gaps > (gap if odds.dtype == object else float(gap) + NEARLY_ZERO)
+        far: Bools = gaps > (gap if probability.dtype == object else float(gap) + NEARLY_ZERO)
         return far
 
     def check(choice: int) -> list[Diagnostic]:
-        own = odds[starts[choice] : starts[choice + 1]]
+        own = probability[starts[choice] : starts[choice + 1]]
         row = order[starts[choice] + np.argmax(own < 0)]
         subject = f"the probabilities of `{rows.labels[rows.action[row]]}` at `{rows.states[rows.state[row]]}`"
         found: list[Diagnostic] = []
@@ -200,7 +204,7 @@ def _lotteries(rows: Rows, order: Ints, starts: Ints, warnings: list[Diagnostic]
         return found
 
     wrong = beyond(LARGEST_GAP)
-    wrong[np.searchsorted(starts, np.flatnonzero(odds < 0), "right") - 1] = True
+    wrong[np.searchsorted(starts, np.flatnonzero(probability < 0), "right") - 1] = True
     if wrong.any():
         raise GdlError(*(error for choice in np.flatnonzero(wrong)[:MOST_ERRORS] for error in check(choice)))
     rounded = np.flatnonzero(beyond(SILENT_GAP))
@@ -208,10 +212,10 @@ def _lotteries(rows: Rows, order: Ints, starts: Ints, warnings: list[Diagnostic]
         others = [Note(f"so were those of {counted(len(rounded) - 1, 'other action')}")] if len(rounded) > 1 else []
         warnings += [attrs.evolve(warning, notes=tuple(others)) for warning in check(rounded[0])]
     counts = np.diff(starts)
-    off = gaps > (0 if odds.dtype == object else counts * 2.0**-53)
+    off = gaps > (0 if probability.dtype == object else counts * 2.0**-53)
     if not off.any():
-        return odds
-    scaled: Numbers = odds / np.repeat(np.where(off, totals, 1), counts)
+        return probability
+    scaled: Numbers = probability / np.repeat(np.where(off, totals, 1), counts)
     return scaled
 
 

@@ -180,8 +180,8 @@ class _Moves:
         for each in np.flatnonzero(stride == 2).tolist():
             span, own = tokens.span(opens[each], closes[each]), slice(starts[each], starts[each + 1])
             if span.text not in lotteries:
-                odds = tokens.numbers(branch[own] + 1, exact=True).tolist()
-                lotteries[span.text] = checked_lottery(odds, span, warnings.append)
+                chances = tokens.numbers(branch[own] + 1, exact=True).tolist()
+                lotteries[span.text] = checked_lottery(chances, span, warnings.append)
             probability[own] = lotteries[span.text]
         if len(unequal := owner[probability != probability[original]]):
             raise CONTRADICTORY.error(*differing(unequal, "probabilities"))

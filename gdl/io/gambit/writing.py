@@ -63,11 +63,11 @@ def _too_long(text: str) -> bool:
     return any(len(part) > 10 or int(part) >= 2**31 for part in text.lstrip("-").split("/")) if "/" in text else False
 
 
-def _odds(probabilities: Numbers) -> list[str]:
+def _lottery(probabilities: Numbers) -> list[str]:
     """Gambit wants a sum of exactly 1, so the largest takes up any rounding."""
-    odds = to_fractions(probabilities)
-    odds[np.argmax(odds)] += 1 - odds.sum()
-    return write_numbers(odds, _number)
+    chances = to_fractions(probabilities)
+    chances[np.argmax(chances)] += 1 - chances.sum()
+    return write_numbers(chances, _number)
 
 
 def write_efg(game: GameTree, warn: Warn) -> str:
@@ -94,9 +94,9 @@ def write_efg(game: GameTree, warn: Warn) -> str:
             lines.append(f't "" {outcomes} "" {{ {", ".join(amounts[at : at + players])} }}')
         else:
             labels = speller.quoted([game.labels[label] for label in game.node_label[first:last].tolist()])
-            odds, lotteries = _odds(game.node_probability[first:last]), lotteries + 1
-            too_long = too_long or any(map(_too_long, odds))
-            branches = [f"{label} {p}" for label, p in zip(labels, odds, strict=True)]
+            chances, lotteries = _lottery(game.node_probability[first:last]), lotteries + 1
+            too_long = too_long or any(map(_too_long, chances))
+            branches = [f"{label} {p}" for label, p in zip(labels, chances, strict=True)]
             lines.append(f'c "" {lotteries} "" {_braced(branches)} 0')
     speller.report(warn)
     if too_long:

@@ -16,9 +16,9 @@ from gdl.model.arrays import Floats, Ints
 Bounds = tuple[int, int]
 
 SPELLINGS = {
-    "state": ("state", "s"),
-    "action": ("action", "a"),
-    "next": ("next", "nextstate", "s'", "s’", "s′"),
+    "state": ("state", "s", "idstatefrom"),
+    "action": ("action", "a", "idaction"),
+    "next": ("next", "nextstate", "s'", "s’", "s′", "idstateto"),
     "prob": ("prob", "p", "probability"),
     "reward": ("reward", "r"),
 }

@@ -1,10 +1,14 @@
 """Which column is which."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
-from gdl.diagnostics import Span, suggest
+import attrs
+
+from gdl.diagnostics import GdlError, Note, Span, suggest
 from gdl.io.tables.cells import SPELLINGS, column_named
 from gdl.io.tables.problems import BAD_HEADER
+from gdl.model.lottery import PROBABILITY_SUM
 
 HEADER_FIX = f"begin the table with a header that names the columns {', '.join(SPELLINGS)}"
 
@@ -35,3 +39,24 @@ def columns_of(headings: Sequence[Span], *, others_allowed: bool) -> dict[str, i
         message = f"the header has no {' and no '.join(f'`{column}`' for column in missing)} column"
         raise BAD_HEADER.error(line, message, "add it" + (f", or rename {unknown}" if unknown else ""))
     return columns
+
+
+@contextmanager
+def blaming_columns(unread: Sequence[Note]) -> Iterator[None]:
+    """Name the columns that were left out in any error about a sum, since they may be what tells rows apart."""
+    try:
+        yield
+    except GdlError as error:
+        if not unread:
+            raise
+        advice = (
+            "; or, if a column that is not read numbers several models, keep the rows of one;"
+            " if it is part of the state or action, join it to that name"
+        )
+        blamed = [
+            attrs.evolve(each, fix=each.fix + advice, notes=(*each.notes, *unread))
+            if each.code == PROBABILITY_SUM.code
+            else each
+            for each in error.diagnostics
+        ]
+        raise GdlError(*blamed) from None

@@ -4,17 +4,19 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 
 import attrs
+import numpy as np
 
-from gdl.diagnostics import GdlError, Span
-from gdl.io.tables.cells import Cells, Coded
+from gdl.diagnostics import GdlError, Note, Span
+from gdl.io.tables.cells import Cells, Coded, Layout
+from gdl.io.tables.header import blaming_columns
 from gdl.io.tables.inline import STRING, cut_inline
 from gdl.io.tables.numbers import read_numbers
-from gdl.io.tables.problems import BAD_CELL, LARGE_TABLE
+from gdl.io.tables.problems import BAD_CELL, LARGE_TABLE, TWO_SPELLINGS
 from gdl.io.tables.sheets import cut_sheet, find_header
 from gdl.model.arrays import Ints, Number
 from gdl.model.mdp import Mdp
 from gdl.model.rows import FEW_ROWS, Rows, mdp_of
-from gdl.syntax.literals import spell_label, string_value
+from gdl.syntax.literals import normal, spell_label, string_value
 
 # Below this many characters, Python has read the file before polars is imported.
 LARGE_SHEET = 1_000_000
@@ -56,7 +58,8 @@ def read_table(
         reward=numbers[count:],
         place=layout,
     )
-    mdp = mdp_of(rows, terminal, exact=exact)
+    with blaming_columns([Note(unread.message, unread.span) for unread in cells.warnings]):
+        mdp = mdp_of(rows, terminal, exact=exact)
     return attrs.evolve(mdp, warnings=cells.warnings + mdp.warnings)
 
 
@@ -106,4 +109,25 @@ def _names(coded: Coded, spell: Callable[[str], str], cells: Cells, columns: Seq
             raise refusal("is empty", "fill it in, even if it repeats the row above; or remove a total or note")
         spelt.append(name)
     names = Coded.of(spelt)
+    if len(names.texts) < len(spelt):
+        for column, codes in zip(columns, np.split(coded.codes, len(columns)), strict=True):
+            _check_spellings(coded.texts, spelt, codes, column, cells.layout)
     return names.texts, names.codes[coded.codes]
+
+
+def _check_spellings(texts: list[str], names: list[str], codes: Ints, column: str, layout: Layout) -> None:
+    """A program may write 1 in one column and 1.0 in another. Within a column, 1.1 and 1.10 may be meant to differ."""
+    used, first_rows = np.unique(codes, return_index=True)
+    first_of: dict[str, tuple[str, int]] = {}
+    for row, code in sorted(zip(first_rows.tolist(), used.tolist(), strict=True)):
+        text = texts[code].strip()
+        earlier, earlier_row = first_of.setdefault(names[code], (text, row))
+        if text != earlier and _unpadded(text) != _unpadded(earlier):
+            message = f"`{text}` and `{earlier}` in the `{column}` column are one number, so they would be one name"
+            fix = "if they are one, spell it one way; if they are two, put a letter before each, in every column"
+            note = Note(f"`{earlier}` is here", layout(earlier_row, column))
+            raise TWO_SPELLINGS.error(layout(row, column), message, fix, [note])
+
+
+def _unpadded(cell: str) -> str:
+    return re.sub(r"""[\s"']""", "", normal(cell))

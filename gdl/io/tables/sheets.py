@@ -118,8 +118,10 @@ def cut_sheet(sheet: Sheet) -> Cells:
             if cells and cells[0][:1] == "#" and cells[0][1:2].isspace():
                 cells = []
             fits = len(cells) == width or (len(cells) >= needed and not "".join(cells[width:]).strip())
-            if fits and (odds := cells[prob].strip()):
-                if not (odds[0].isalpha() and all(column_named(cells[at]) == c for c, at in sheet.columns.items())):
+            if fits and (probability := cells[prob].strip()):
+                if not (
+                    probability[0].isalpha() and all(column_named(cells[at]) == c for c, at in sheet.columns.items())
+                ):
                     flat += cells if len(cells) == width else (cells + [""] * width)[:width]
                     lines.append(line)
             elif _says_something(cells, min(sheet.columns.values())):

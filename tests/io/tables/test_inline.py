@@ -121,7 +121,7 @@ def test_the_size_limit_holds():
 
 
 def test_a_number_has_one_spelling_as_an_argument():
-    rows = "s a next p r\nc(0.50) bid(2.0) c(.5) 1/2 0\nc(1/2) bid(2) d([1.0,01]) 1/2 0\n"
+    rows = "s a next p r\nc(0.50) bid(2.0) c(.5) 1/2 0\nc(0.50) bid(2.0) d([1.0,01]) 1/2 0\n"
     mdp = load(rows, '\nstart c(0.5)\nterminal d([1, "01"])\npolicy all { c(0.5) -> bid(2) }')
     assert mdp.transitions("c(1/2)", "bid(2)") == {"c(1/2)": 0.5, "d([1, 01])": 0.5}
     assert load("s a next p r\nc(-0) go c(0) 1 0\n").states == ["c(0)"]

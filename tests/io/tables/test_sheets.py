@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 import gdl
 from gdl.diagnostics import Source
-from gdl.loading import read_model
+from gdl.loading import read_input, read_model
 
 HEADER = "state,action,next,prob,reward\n"
 NOTED = "state,action,next,prob,reward,notes\n"
@@ -46,7 +46,8 @@ SAVED = {
     "comment": HEADER + "# by hand, today\n" + BODY,
     "row commented out": HEADER + "# 01,wait,1,1,0\n" + BODY,
     "index with hashes": each_line(lambda number, line: f"#{number or ''},{line}"),
-    "float states": HEADER + BODY.replace(",1,0.25", ",1.0,0.25"),
+    "float states": HEADER + BODY.replace("go,1,", "go,1.0,").replace("put,1,", "put,1.0,"),
+    "CRAAM": "idstatefrom,idaction,idstateto,probability,reward\n" + BODY,
     "per cent": HEADER + BODY.replace("0.25", "25%").replace("0.75", "75.0 %"),
     "fractions": HEADER + BODY.replace("0.25", "1/4").replace("0.75", "1 - 1/4"),
     "minus sign": HEADER + BODY.replace("-", "−"),
@@ -102,6 +103,11 @@ def test_the_rest_of_the_file_settles_a_doubtful_number(rows, reward, large):
         (NOTED + 'u,go,u,1,0,"cheap\nu,stay,u,1,5,dear\n', 2, '"', "never closed"),
         (NOTED + 'u,go,u,1,0,"cheap\nu,stay,u,1,5,"dear\nu,wait,u,1,2,\n', 2, '"', "never closed"),
         (HEADER + 'u,go,u,1,0\n"u,stay,u,1,5', 3, '"', "never closed"),
+        (HEADER + "1.1,go,1.2,1,0\n1.2,go,1.1,1,0\n1.10,go,1.1,1,0", 4, "1.10", "`1.1` in the `state` column"),
+        (HEADER + "1,go,1,1,0\n1,stay,1.0,1,0", 3, "1.0", "`1` in the `next` column"),
+        (HEADER + "u,bid(1000),u,1,0\nu,bid(1e3),u,1,0", 3, "bid(1e3)", "in the `action` column"),
+        ("s,a,next,idoutcome,p,r\nu,go,u,0,1,1\nu,go,u,1,1,3", 2, "1", "`idoutcome` is not read"),
+        ("id,s,a,next,p,r\n0,u,go,u,1,1\n1,u,go,u,1,3", 2, "1", "take away 1"),
         (HEADER + "u,go,u,1,2,5", 2, "5", "6 cells"),
         (HEADER + "u,go,u,1,0\nTotal,,,,7", 3, "", "total"),
         ("title\n" + HEADER + 'up,go,up,1,0\n\nup,stay,"upp",1,0', 5, "upp", "did you mean `up`"),
@@ -129,6 +135,35 @@ def test_a_name_can_begin_with_a_hash(large):
 def test_a_column_that_is_not_read_is_named(large):
     (warning,) = read("s,a,next,p,r,done\nu,go,u,1,0,true\n", large).warnings
     assert warning.span.text == "done"
+
+
+def test_padding_is_no_second_spelling():
+    assert read(HEADER + '"c(1,2)",go,1,1,0\n"c(1, 2)",stay, 1 ,1,0\n1,go,1,1,0\n').states == ["c(1, 2)", "1"]
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding", "separator"),
+    [
+        ("t.csv", "utf-8", ","),
+        ("t.csv", "utf-8-sig", ","),
+        ("t.csv", "cp1252", ";"),
+        ("t.csv", "utf-16", "\t"),
+        ("t.txt", "utf-16", "\t"),
+    ],
+)
+def test_a_file_is_read_in_each_of_excels_encodings(tmp_path, name, encoding, separator):
+    text = HEADER + "été,5 €,été,1,5\n"
+    (tmp_path / name).write_text(text.replace(",", separator), encoding, newline="\r\n")
+    (tmp_path / "m.game").write_text(f'mdp\ndiscount 0.5\ntable "{name}"\n')
+    for mdp in gdl.load(tmp_path / name, discount=0.5), gdl.load(tmp_path / "m.game"):
+        assert mdp.to_rows() == [["été", "été", "5 €", 1, 5]]
+
+
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\r")))
+def test_valid_utf8_stays_utf8(tmp_path_factory, text):
+    path = tmp_path_factory.getbasetemp() / "any.csv"
+    path.write_bytes(f"s{text}".encode())
+    assert read_input(path).text == f"s{text}"
 
 
 @given(st.sampled_from(sorted(SAVED)), st.data())
