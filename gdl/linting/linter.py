@@ -16,7 +16,7 @@ from gdl.linting.paths import game_files
 from gdl.linting.problems import RULE_FAILED
 from gdl.linting.rule import LintRule, Subject, check_rule, installed_rules
 from gdl.linting.settings import Settings, project_settings
-from gdl.loading import read_input, read_model
+from gdl.loading import is_table, read_input, read_model
 from gdl.model.base import Model
 from gdl.syntax.parser import Reading, read
 
@@ -75,7 +75,8 @@ class Linter:
     def lint_source(self, source: Source, *, build: bool = True) -> list[Diagnostic]:
         """An error that leaves no model cannot be ignored, since every other command would stop at it."""
         settings = self.settings(Path(source.name))
-        reading = Reading(None, [], []) if source.name.lower().endswith(OTHER_FORMATS) else read(source)
+        is_foreign = is_table(source) or source.name.lower().endswith(OTHER_FORMATS)
+        reading = Reading(None, [], []) if is_foreign else read(source)
         if reading.errors:
             return _in_order(source, _with_salvage(reading, reading.errors))
         subject = Subject(source, reading.file)

@@ -8,7 +8,7 @@ from pathlib import Path
 from gdl.diagnostics import GdlError
 from gdl.files import OTHER_FORMATS
 from gdl.linting.settings import project_settings
-from gdl.loading import read_input
+from gdl.loading import is_table, read_input
 from gdl.syntax import nodes
 from gdl.syntax.parser import read
 
@@ -52,7 +52,7 @@ def tables_of(file: Path) -> set[Path]:
         source = read_input(file)
     except GdlError:
         return set()
-    tree = read(source).file if "table" in source.text else None
+    tree = read(source).file if "table" in source.text and not is_table(source) else None
     names = [each.name for each in tree.declarations if isinstance(each, nodes.TableFile)] if tree else []
     return {Path(os.path.realpath(file.parent / name)) for name in names if "\0" not in name}
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from gdl.builder.resolution import Named, names_in, word_of
 from gdl.diagnostics import Diagnostic, GdlError, Span
-from gdl.io.tables.inline import is_row
 from gdl.io.tables.sheets import find_header
 from gdl.linting import problems
 from gdl.linting.rule import LintRule, Subject
@@ -16,6 +15,7 @@ from gdl.loading import read_beside
 from gdl.model.game import GameTree
 from gdl.syntax import nodes
 from gdl.syntax.literals import normal
+from gdl.syntax.tables import is_row
 
 QUOTED = re.compile(r"`\(?([^`]*?)\)?`")
 MOST_SEARCHES = 50

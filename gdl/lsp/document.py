@@ -17,7 +17,7 @@ from gdl.diagnostics import Diagnostic, Source, Span
 from gdl.lsp.client import Client
 from gdl.model import properties
 from gdl.syntax import nodes
-from gdl.syntax.automaton import automaton
+from gdl.syntax.grammar import grammar
 from gdl.syntax.literals import write_label
 from gdl.syntax.parser import Reading, read
 
@@ -156,7 +156,7 @@ class Document:
                 for name, p in properties.BY_NAME.items()
             ]
         items = {word: lsp.CompletionItem(word, kind=kinds.Variable) for word in self._locals(offset)}
-        items |= {word: lsp.CompletionItem(word, kind=kinds.Keyword) for word in automaton().literals if word.isalpha()}
+        items |= {word: lsp.CompletionItem(word, kind=kinds.Keyword) for word in grammar().literals if word.isalpha()}
         items |= {word: lsp.CompletionItem(word, kind=kinds.Function, detail=_function(word)) for word in FUNCTIONS}
         for name, declaration in self._declared():
             word = word_of(name) if isinstance(name, nodes.Name) else write_label(name.word)

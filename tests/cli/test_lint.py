@@ -117,3 +117,8 @@ def test_a_pattern_that_the_shell_left_alone_is_expanded(cli):
     assert "cannot read z*.game" in cli("lint", "z*.game").out
     Path("[u]nused.game").write_text("game\nplayers A\nstart (1)\n")
     assert cli("lint", "[u]nused.game").out == "No problems in 1 file\n"
+
+
+def test_excels_unicode_text_is_linted_as_a_table(cli):
+    Path("t.txt").write_text("s\ta\tnext\tp\tr\né\tgo\té\t1\t0\n", "utf-16")
+    assert cli("lint", "t.txt", "--set", "discount=0.9") == (0, "No problems in 1 file\n", "")

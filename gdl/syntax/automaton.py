@@ -1,3 +1,0 @@
-from gdl.syntax.grammar import grammar
-
-automaton = grammar
