@@ -10,6 +10,7 @@ from gdl import hooks
 
 hooks.SUPPLIERS |= {
     "Model._repr_html_": "gdl.report.notebook:model_html",
+    "GameTree._expected_payoffs": "gdl.analysis:expected_payoffs",
     "Mdp.from_rows": "gdl.io.records:from_records",
     "Mdp.to_rows": "gdl.io.records:to_records",
     "Mdp.from_gymnasium": "gdl.io.records:from_gymnasium",

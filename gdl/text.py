@@ -1,16 +1,30 @@
 """Numbers, lists and users' words as they appear in messages and tables."""
 
+import math
 import unicodedata
 from collections.abc import Iterable
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
 
-def show_number(number: Any, digits: int = 6) -> str:
-    """A fraction exactly, anything else to `digits` significant digits or the nearest whole number."""
-    if isinstance(number, int | Fraction):
+def show_number(number: Any, digits: int = 6, *, within: float = 0) -> str:
+    """A fraction exactly, anything else to `digits` significant digits or the nearest whole number.
+
+    If the number is known only to `within` some error, it stops at the last place whose half unit is no smaller.
+    """
+    if isinstance(number, int | Fraction) and not within:
         return str(number)
     number = float(number) + 0.0  # no "-0"
+    if within and math.isfinite(number):
+        place = math.ceil(math.log10(2 * min(within, 1e307)))
+        if not (rounded := round(number, -place)):
+            return "0"
+        known = Decimal(repr(rounded)).adjusted() - place + 1
+        if known <= digits:
+            number, digits = rounded, known
+        if place > 0:  # written out, it would end in zeros that are not known
+            return f"{number:.{digits}g}"
     return f"{number:.0f}" if 10**digits <= abs(number) + 0.5 < 1e15 else f"{number:.{digits}g}"
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self, cast
@@ -71,6 +71,23 @@ class Model(ABC):
     @abstractmethod
     def is_exact(self) -> bool:
         """Whether the arrays of numbers hold `Fraction` objects in place of float64."""
+
+    @property
+    @abstractmethod
+    def all_payoffs(self) -> Numbers:
+        """Every payoff or reward that it stores, in no particular order."""
+
+    @abstractmethod
+    def facts(self) -> dict[str, Any]:
+        """Its sizes and settings, as `gdl info --json` gives them."""
+
+    @abstractmethod
+    def summary(self, show_value: Callable[[Any], str]) -> dict[str, str]:
+        """The lines of `gdl info`, by their titles. `show_value` makes the text of a value."""
+
+    @abstractmethod
+    def details(self, points: Iterable[int]) -> Iterator[dict[str, Any]]:
+        """What is at each of those points, as `gdl info --list --json` gives it."""
 
     @abstractmethod
     def _with_fractions(self) -> Self: ...

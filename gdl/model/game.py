@@ -1,15 +1,18 @@
+# mypy: disable-error-code="empty-body"
 """A finite game in extensive form."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import attrs
 import numpy as np
 
 from gdl.diagnostics import Span, suggest
-from gdl.model.arrays import Ints, Numbers, frozen_ints, frozen_numbers, row_of_each, to_fractions
+from gdl.hooks import supplied
+from gdl.model.arrays import Ints, Numbers, frozen_ints, frozen_numbers, row_of_each, starts_of, to_fractions
 from gdl.model.base import NOT_IN_MODEL, Model
 from gdl.model.names import Names
 from gdl.text import counted, listed
@@ -29,11 +32,16 @@ class GameTree(Model):
     point_key: ClassVar[str] = "infoset"
     drawn_as = "tree"
     CHANCE: ClassVar[int] = -1
+    """In `node_infoset`, a lottery."""
     END: ClassVar[int] = -2
+    """In `node_infoset`, the end of a play."""
 
     players: tuple[str, ...]
+    """The players' names, in the order of their payoffs."""
     infoset_player: Ints = attrs.field(converter=frozen_ints)
+    """For each information set, its mover's position in `players`."""
     child_start: Ints = attrs.field(converter=frozen_ints)
+    """Nodes + 1: each node's first child, and then the number of nodes."""
     node_infoset: Ints = attrs.field(converter=frozen_ints)
     """A decision's information set, else `CHANCE` or `END`."""
     node_label: Ints = attrs.field(converter=frozen_ints)
@@ -54,6 +62,7 @@ class GameTree(Model):
 
     @property
     def infosets(self) -> Names:
+        """The names of the information sets: the same as `points`."""
         return self.points
 
     @property
@@ -65,10 +74,12 @@ class GameTree(Model):
 
     @property
     def node_count(self) -> int:
+        """How many nodes there are, ends included."""
         return len(self.node_infoset)
 
     @cached_property
     def ends(self) -> Ints:
+        """The nodes at which play ends, in rising order."""
         return frozen_ints(np.flatnonzero(self.node_infoset == self.END))
 
     @cached_property
@@ -92,6 +103,7 @@ class GameTree(Model):
         return frozen_ints(first[sets >= 0])
 
     def children(self, node: int) -> range:
+        """The nodes that a node's branches lead to."""
         return range(self.child_start[node], self.child_start[node + 1])
 
     def path(self, node: int) -> list[int]:
@@ -131,6 +143,41 @@ class GameTree(Model):
     def player(self, infoset: object) -> str:
         """Who moves at the information set with that name."""
         return self.players[int(self.infoset_player[self.point(infoset)])]
+
+    @property
+    def all_payoffs(self) -> Numbers:
+        return self.payoffs.ravel()
+
+    @supplied
+    def _expected_payoffs(self, policy: Numbers) -> Numbers: ...
+
+    def facts(self) -> dict[str, Any]:
+        return {
+            "players": self.players,
+            "nodes": self.node_count,
+            "ends": len(self.ends),
+            "infosets": len(self.infosets),
+            "random_play_value": self._expected_payoffs(self.uniform_policy()).tolist(),
+        }
+
+    def summary(self, show_value: Callable[[Any], str]) -> dict[str, str]:
+        values = zip(self.players, self.facts()["random_play_value"], strict=True)
+        return {
+            "players": listed(self.players),
+            "value of random play": listed(f"{player} {show_value(value)}" for player, value in values),
+        }
+
+    def details(self, points: Iterable[int]) -> Iterator[dict[str, Any]]:
+        decisions = np.flatnonzero(self.node_infoset >= 0)
+        nodes = decisions[np.argsort(self.node_infoset[decisions], kind="stable")]
+        starts = starts_of(np.bincount(self.node_infoset[decisions]))
+        for point in points:
+            yield {
+                "name": self.infosets[point],
+                "player": self.players[self.infoset_player[point]],
+                "actions": [self.action_name(choice) for choice in self.choices(point)],
+                "plays": [self.play(node) for node in nodes[starts[point] : starts[point + 1]]],
+            }
 
     def __repr__(self) -> str:
         sizes = [

@@ -3,8 +3,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache, cached_property
 from typing import Any, ClassVar, Self
 
 import attrs
@@ -26,7 +26,7 @@ from gdl.model.base import NOT_IN_MODEL, Model
 from gdl.model.names import Names
 from gdl.model.objective import Objective
 from gdl.model.outcomes import Branches, Flattener
-from gdl.text import counted
+from gdl.text import counted, listed, show_number
 
 
 @attrs.frozen(kw_only=True, eq=False, repr=False)
@@ -216,6 +216,52 @@ class Mdp(Model):
     @supplied
     def from_gymnasium(env: Any, discount: Number | None = None, **settings: Any) -> Mdp:
         """From a Gymnasium environment that has a table `P`, or from that table. `settings` are as in `from_rows`."""
+
+    @property
+    def all_payoffs(self) -> Numbers:
+        return self.branch_reward
+
+    def lottery(self, choice: int) -> tuple[Ints, Numbers, Numbers]:
+        """One choice's next states, probabilities and rewards. Past a shared lottery, a state's reward is its mean."""
+        stored = slice(*self.branch_start[choice : choice + 2])
+        if (self.branch_target[stored] < len(self.states)).all():
+            return self.branch_target[stored], self.branch_probability[stored], self.branch_reward[stored]
+        return self.flattened(np.array([choice]), mean_rewards=True)[1:]
+
+    def facts(self) -> dict[str, Any]:
+        start = zip(self.start_state, self.start_probability.tolist(), strict=True)
+        return {
+            "states": len(self.states),
+            "terminal_states": int(self.is_terminal.sum()),
+            "choices": len(self.choice_label),
+            "transitions": len(self.branch_target),
+            "shared_lotteries": self.shared_lotteries,
+            "discount": self.discount,
+            "horizon": self.horizon,
+            "start": {self.states[state]: probability for state, probability in start},
+            "policies": list(self.policies),
+        }
+
+    def summary(self, show_value: Callable[[Any], str]) -> dict[str, str]:
+        start = self.facts()["start"].items()
+        terminal = np.flatnonzero(self.is_terminal & (not self.objective.is_finite))
+        more = f" and {len(terminal) - 6:,} more" if len(terminal) > 6 else ""
+        return {
+            "start": listed(name if p == 1 else f"{name} {show_number(p)}" for name, p in start),
+            "terminal": listed(self.states[state] for state in terminal[:6]) + more,
+            "shared lotteries": f"{self.shared_lotteries:,}" if self.shared_lotteries else "",
+            "policies": listed(self.policies),
+        }
+
+    def details(self, points: Iterable[int]) -> Iterator[dict[str, Any]]:
+        name = cache(self.states.name)
+        for point in points:
+            outcomes = [
+                {"action": self.action_name(choice), "next": name(state), "prob": probability, "reward": reward}
+                for choice in self.choices(point)
+                for state, probability, reward in zip(*(each.tolist() for each in self.lottery(choice)), strict=True)
+            ]
+            yield {"name": name(point), "outcomes": outcomes}
 
     def __repr__(self) -> str:
         facts = [

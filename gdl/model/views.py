@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gdl.diagnostics import GdlError
-from gdl.model.arrays import Bools, Ints
+from gdl.model.arrays import Bools, Ints, Numbers, items_of
 from gdl.model.base import Model
 
 V = TypeVar("V")
@@ -21,16 +21,21 @@ class View(Mapping[str, V]):
     """`array` covers the whole model; `points`, in rising order, picks the points to show.
 
     In a result's `extra`, a view with a `title` is printed and plotted under it. `column` names its column in a
-    CSV table, which is otherwise its key.
+    CSV table, which is otherwise its key. pandas and Polars take it as they take a dict, and `numpy.array` gives its
+    numbers in the order of its names.
     """
 
     def __init__(
         self, model: Model, array: ArrayLike, points: Ints | None = None, *, title: str = "", column: str = ""
     ) -> None:
         self.model = model
+        """The model whose names it reads by."""
         self.array = np.asarray(array)
+        """An entry for every point or choice of the model, shown or not."""
         self.title = title
+        """Its heading, if it is to be printed."""
         self.column = column
+        """The name of its column in a CSV table, if that is not its key."""
         self._asked = points
 
     @abstractmethod
@@ -42,10 +47,12 @@ class View(Mapping[str, V]):
 
     @cached_property
     def points(self) -> Ints:
+        """The numbers of the points that it has, in rising order."""
         has_entry = self._has_entry()
         return np.flatnonzero(has_entry) if self._asked is None else self._asked[has_entry[self._asked]]
 
     def has(self, point: int) -> bool:
+        """Whether it has the point with that number."""
         position = np.searchsorted(self.points, point)
         return bool(position < len(self) and self.points[position] == point)
 
@@ -71,6 +78,30 @@ class View(Mapping[str, V]):
     def __len__(self) -> int:
         return len(self.points)
 
+    def _shown(self) -> Ints:
+        return items_of(self.model.choice_start, self.points)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Numbers:
+        """The numbers in the order of the names. Without this, NumPy would take the names."""
+        if copy is False:
+            raise ValueError("this makes a copy: use `.array` for the array itself")
+        return np.asarray(self.array[self._shown()], dtype)
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """The same numbers, for `polars.Series`."""
+        import polars
+
+        return polars.Series(np.asarray(self, float)).__arrow_c_stream__(requested_schema)
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """`pandas.DataFrame` labels only what is an instance of dict, and a real one would cost more than the solve."""
+        return dict
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle's own way would be misled by `__class__`."""
+        return type(self), (self.model, self.array), vars(self)
+
     def __repr__(self) -> str:
         first = {self.model.points[point]: self.at(point) for point in self.points[:20]}
         return repr(first)[:-1] + (", ...}" if len(self) > 20 else "}")
@@ -81,6 +112,9 @@ class ByPoint(View[Any]):
 
     def _has_entry(self) -> Bools:
         return np.ones(len(self.model.points), bool)
+
+    def _shown(self) -> Ints:
+        return self.points
 
     def at(self, point: int) -> Any:
         return self.array[point : point + 1].tolist()[0]
@@ -112,3 +146,4 @@ class ByStage(list[Any]):
     def __init__(self, of: str, views: Iterable[View[Any]]) -> None:
         super().__init__(views)
         self.of = of
+        """The key of the view that is stage 0's: `policy`, say."""

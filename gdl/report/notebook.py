@@ -10,7 +10,7 @@ from typing import Any
 from gdl.learning.result import Result, Table
 from gdl.model.base import Model
 from gdl.report.info import model_blocks
-from gdl.report.terminal import cell_text, result_blocks
+from gdl.report.terminal import cell_text, is_number, result_blocks
 from gdl.text import printable
 
 MOST_DRAWN_CHOICES = 200
@@ -38,7 +38,7 @@ def _text(cell: Any) -> str:
 
 def _table(table: Table) -> str:
     def row(cells: Iterable[Any], tag: str) -> str:
-        sides = [(cell, "left" if isinstance(cell, str) else "right") for cell in cells]
+        sides = [(cell, "right" if is_number(cell) else "left") for cell in cells]
         return "".join(
             ["<tr>", *(f'<{tag} style="text-align:{side}">{_text(c)}</{tag}>' for c, side in sides), "</tr>"]
         )
@@ -57,5 +57,5 @@ def _drawing(model: Model) -> str:
     if not diagram.whole:
         return ""
     # As an image, the SVG's styles and ids stay out of the page.
-    data = b64encode(rendered(figure_of(model, diagram), "svg")).decode()
+    data = b64encode(rendered(figure_of([diagram]), "svg")).decode()
     return f'<img alt="A drawing of the model" style="max-width:100%" src="data:image/svg+xml;base64,{data}">'

@@ -1,21 +1,31 @@
 """Results as a few lines and short tables that a person can read, however large the model."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from numbers import Number
-from typing import Any
+from functools import partial
+from numbers import Number, Real
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gdl.learning.result import Result, Table
-from gdl.model.game import GameTree
 from gdl.model.views import ActionSets, ByChoice, View
+from gdl.report.groups import MOST_SHOWN, is_split, percent
+from gdl.report.precision import NEVER_PLAYED, Numeral, Precision
 from gdl.text import counted, listed, printable, show_number, width
 
 Block = str | Table
 MOST_POINTS = 16
 MOST_ACTIONS = 4
 MOST_CHECKPOINTS = 8
+MOST_GROUPS = 8
 WIDEST_CELL = 70
+
+
+class Column(NamedTuple):
+    title: str
+    view: View[Any]
+    cell: Callable[[int], str]
+    """The text at a point that the view has."""
 
 
 def result_text(result: Result) -> str:
@@ -24,12 +34,14 @@ def result_text(result: Result) -> str:
 
 def result_blocks(result: Result) -> list[Block]:
     """A heading, then lines and tables."""
+    precision = Precision.of(result)
+    tables = [Table(table.header, precision.figure(list(table.rows)), table.title) for table in result.tables]
     return [
         _heading(result),
-        *_points(result),
-        *_curves(result),
-        *result.tables,
-        *_figures(result),
+        *(_groups if is_split(result) else _points)(result, precision),
+        *_curves(result, precision),
+        *tables,
+        *_figures(result, precision),
         *result.notes,
     ]
 
@@ -49,16 +61,17 @@ def table_lines(table: Table) -> Iterator[str]:
     """Columns of numbers are set to the right, and all others to the left."""
     rows = [[printable(cell_text(cell)) for cell in row] for row in [table.header, *table.rows] if row]
     widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
-    right = [
-        any(isinstance(row[i], Number) and not isinstance(row[i], bool) for row in table.rows)
-        for i in range(len(widths))
-    ]
+    right = [any(is_number(row[i]) for row in table.rows) for i in range(len(widths))]
     if table.title:
         yield printable(table.title)
     for row in rows:
         pads = [" " * (room - width(cell)) for cell, room in zip(row, widths, strict=True)]
         cells = (pad + cell if flush else cell + pad for cell, pad, flush in zip(row, pads, right, strict=True))
         yield "  ".join(cells).rstrip()
+
+
+def is_number(cell: Any) -> bool:
+    return isinstance(cell, Number | Numeral) and not isinstance(cell, bool)
 
 
 def cell_text(cell: Any) -> str:
@@ -82,56 +95,97 @@ def _heading(result: Result) -> str:
     return ": ".join(filter(None, [result.learner or "result", ", ".join(filter(None, facts))]))
 
 
-def _points(result: Result) -> Iterator[Block]:
+def _points(result: Result, precision: Precision) -> Iterator[Block]:
+    """The standard views, and then those of `extra` that have a title."""
+    values, q_values, best = result.values, result.q_values, result.optimal_actions
+
+    def digits(point: int) -> int:
+        return precision.digits_to_rank(q_values.at(point).values()) if q_values and q_values.has(point) else 6
+
+    columns: list[Column] = []
+    if values:
+        columns.append(Column("value", values, lambda point: precision.value_at(values, point, digits(point))))
+    if result.policy:
+        columns.append(_policy_column("policy", result.policy))
+    if best and _has_ties(best):
+        columns.append(_column("best actions", best, precision.value))
+    if q_values:
+        show = precision.value
+        columns.append(
+            Column("action values", q_values, lambda p: _largest_text(q_values.at(p), partial(show, digits=digits(p))))
+        )
+    for view in result.extra.values():
+        if isinstance(view, View) and view.title and len(view):
+            columns.append(_column(view.title, view, lambda number: Numeral(cell_text(precision.figure(number)))))
+    return _points_table(columns)
+
+
+def _column(title: str, view: View[Any], show: Callable[[Any], str]) -> Column:
+    if isinstance(view, ActionSets):
+        return Column(title, view, lambda point: listed(view.at(point), MOST_ACTIONS))
+    if isinstance(view, ByChoice):
+        return Column(title, view, lambda point: _largest_text(view.at(point), show))
+    return Column(title, view, lambda point: show(view.at(point)))
+
+
+def _policy_column(title: str, policy: ByChoice) -> Column:
+    return Column(title, policy, lambda point: _policy_text(policy.at(point)))
+
+
+def _points_table(columns: Sequence[Column]) -> Iterator[Block]:
     """One row for each of the first points."""
-    action_values = result.q_values if result.q_values is not None else result.extra.get("action_values")
-    wanted: list[tuple[str, View[Any] | None, Callable[[Any], Any]]] = [
-        ("value", result.values, lambda value: value),
-        ("policy", result.policy, _policy_text),
-        ("best actions", result.optimal_actions if _has_ties(result.optimal_actions) else None, _actions_text),
-        ("action values", action_values if isinstance(action_values, ByChoice) else None, _largest_text),
-    ]
-    columns = [(title, view, show) for title, view, show in wanted if view is not None and len(view)]
     if not columns:
         return
-    model, points = columns[0][1].model, max((view.points for _, view, _ in columns), key=len)
+    model, points = columns[0].view.model, max((column.view.points for column in columns), key=len)
     rows = [
-        [
-            shortened(model.points[point]),
-            *(show(view.at(point)) if view.has(point) else "" for _, view, show in columns),
-        ]
+        [shortened(model.points[point]), *(cell(point) if view.has(point) else "" for _, view, cell in columns)]
         for point in points[:MOST_POINTS]
     ]
     if len(points) > MOST_POINTS:
         rows.append([f"… {len(points) - MOST_POINTS:,} more", *[""] * len(columns)])
-    yield Table([model.point_noun, *(title for title, _, _ in columns)], rows)
+    yield Table([model.point_noun, *(column.title for column in columns)], rows)
     if len(points) > MOST_POINTS:
         yield f"--json and --out give every {model.point_noun}."
 
 
-def _has_ties(best: ActionSets | None) -> bool:
-    if best is None:
-        return False
+def _groups(result: Result, precision: Precision) -> Iterator[Block]:
+    """Each group's share and payoffs, and then the policies of the largest."""
+    groups = result.groups[:MOST_GROUPS]
+    metrics = list(dict.fromkeys(name for group in groups for name in group.metrics))
+    rows = [
+        [
+            str(number) if group.policy is not None else "others",
+            Numeral(percent(group.share)),
+            _start_text(result, group.start_value or (), precision),
+            *(_estimate_text(group.metrics[name], precision) if name in group.metrics else "" for name in metrics),
+        ]
+        for number, group in enumerate(groups, 1)
+    ]
+    if rest := result.groups[MOST_GROUPS:]:
+        share = Numeral(percent(sum(group.share for group in rest)))
+        rows.append([f"… {len(rest):,} more", share, *[""] * (1 + len(metrics))])
+    yield Table(["group", "share", "start value", *metrics], rows, "The runs ended in different places.")
+    largest = enumerate(groups[:MOST_SHOWN], 1)
+    yield from _points_table([_policy_column(f"policy of group {i}", g.policy) for i, g in largest if g.policy])
+
+
+def _has_ties(best: ActionSets) -> bool:
     return any(len(best.at(point)) > 1 for point in best.points[:MOST_POINTS])
 
 
-def _actions_text(actions: list[str]) -> str:
-    return listed(actions, MOST_ACTIONS)
+def _policy_text(probabilities: Mapping[str, Any]) -> str:
+    played = {action: p for action, p in probabilities.items() if p > NEVER_PLAYED}
+    return next(iter(played)) if len(played) == 1 else _largest_text(played, partial(show_number, digits=3))
 
 
-def _policy_text(odds: Mapping[str, Any]) -> str:
-    played = {action: p for action, p in odds.items() if p}
-    return next(iter(played)) if len(played) == 1 else _largest_text(played, digits=3)
-
-
-def _largest_text(numbers: Mapping[str, Any], digits: int = 6) -> str:
+def _largest_text(numbers: Mapping[str, Any], show: Callable[[Any], str]) -> str:
     known = {action: number for action, number in numbers.items() if number == number}
     kept = sorted(known, key=known.__getitem__, reverse=True)[:MOST_ACTIONS]
-    pairs = [f"{action} {show_number(number, digits)}" for action, number in known.items() if action in kept]
+    pairs = [f"{action} {show(number)}" for action, number in known.items() if action in kept]
     return ", ".join(pairs + ["…"] * (len(known) > MOST_ACTIONS))
 
 
-def _curves(result: Result) -> Iterator[Block]:
+def _curves(result: Result, precision: Precision) -> Iterator[Block]:
     """A few checkpoints of the curves, side by side where they share an axis."""
     by_axis: dict[tuple[Any, ...], dict[str, Mapping[str, Sequence[Any]]]] = {}
     for name, curve in result.curves.items():
@@ -139,10 +193,10 @@ def _curves(result: Result) -> Iterator[Block]:
         if "labels" not in curve:  # a family of lines is for plots
             by_axis.setdefault((axis, *steps), {})[name] = curve
     for (axis, *steps), curves in by_axis.items():
-        rows = [
-            [f"{steps[i]:,}", *(_estimate_text({key: curve[key][i] for key in curve}) for curve in curves.values())]
-            for i in _checkpoints(steps)
-        ]
+        rows = []
+        for i in _checkpoints(steps):
+            estimates = [{key: curve[key][i] for key in curve} for curve in curves.values()]
+            rows.append([f"{steps[i]:,}", *(_estimate_text(estimate, precision) for estimate in estimates)])
         yield Table([axis, *curves], rows)
 
 
@@ -153,24 +207,29 @@ def _checkpoints(steps: Sequence[Any]) -> Iterable[int]:
     return chosen[:: -max(1, -(-len(chosen) // MOST_CHECKPOINTS))][::-1]
 
 
-def _estimate_text(estimate: Mapping[str, Any]) -> str:
-    mean, error = estimate["mean"], estimate.get("se")
-    if not error or error != error or error < 1e-12 * abs(mean):
-        return cell_text(mean)
-    return f"{show_number(mean, 4)} ± {show_number(error, 2)}"
+def _estimate_text(estimate: Mapping[str, Any], precision: Precision) -> str:
+    mean, error = precision.figure(estimate["mean"]), precision.figure(estimate.get("se"))
+    if not isinstance(mean, Real) or not isinstance(error, Real) or not error > 1e-6 * abs(mean):
+        return cell_text(mean)  # an error that is past the digits shown says nothing
+    return f"{show_number(0 if 100 * abs(mean) < error else mean, 4)} ± {show_number(error, 2)}"
 
 
-def _figures(result: Result) -> Iterator[str]:
-    if result.start_value is not None:
-        values = [cell_text(value) for value in result.start_value]
-        if isinstance(result.model, GameTree):
-            values = [f"{player} {value}" for player, value in zip(result.model.players, values, strict=False)]
-        yield f"start value: {listed(values)}"
+def _start_text(result: Result, start_value: Iterable[Any], precision: Precision) -> str:
+    values = [precision.value(value) for value in start_value]
+    if result.model and result.model.players:
+        return listed(f"{player} {value}" for player, value in zip(result.model.players, values, strict=False))
+    return listed(values)
+
+
+def _figures(result: Result, precision: Precision) -> Iterator[str]:
+    if result.start_value is not None and not is_split(result):
+        yield f"start value: {_start_text(result, result.start_value, precision)}"
     if result.error_bound is not None:
         yield f"error bound: {_rounded_up(result.error_bound)}"
+    shown = {*result.curves, *(result.groups[0].metrics if is_split(result) else ())}
     for name, estimate in result.metrics.items():
-        if name not in result.curves:
-            yield f"{name}: {_estimate_text(estimate)}"
+        if name not in shown:
+            yield f"{name}: {_estimate_text(estimate, precision)}"
 
 
 def _rounded_up(bound: Any) -> str:

@@ -1,0 +1,32 @@
+"""Runs that ended in different places, which are shown apart since no run resembles their mean."""
+
+import attrs
+
+from gdl.learning.result import Result
+
+MOST_SHOWN = 4
+
+
+def is_split(result: Result) -> bool:
+    return len(result.groups) > 1
+
+
+def percent(share: float) -> str:
+    return "<0.1%" if share < 0.001 else ">99.9%" if 0.999 < share < 1 else f"{round(100 * float(share), 1):g}%"
+
+
+def largest_groups(result: Result) -> dict[str, Result]:
+    """The first groups that have a policy, each as a result of its own, under a label that gives its share."""
+    bare = Result(model=result.model, learner=result.learner, episodes=result.episodes, interrupted=result.interrupted)
+    return {
+        f"group {number}, {percent(group.share)} of runs": attrs.evolve(
+            bare, policy=group.policy, start_value=group.start_value
+        )
+        for number, group in enumerate(result.groups[:MOST_SHOWN], 1)
+        if group.policy is not None
+    }
+
+
+def share_left_out(result: Result) -> float:
+    """The share of runs that are not in `largest_groups`."""
+    return sum(group.share for i, group in enumerate(result.groups) if i >= MOST_SHOWN or group.policy is None)
