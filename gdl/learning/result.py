@@ -68,6 +68,11 @@ class Result:
     """All the best actions at each point."""
     error_bound: Any = None
     """How far `start_value`, `values` and `q_values` can be from the truth. No digit is printed beyond it."""
+    error_bounds: ByPoint | None = None
+    """A bound for each state's value and action values, where one bound for all would be too coarse.
+
+    Their mean over the start bounds `start_value`.
+    """
     metrics: Mapping[str, Mapping[str, Any]] = attrs.Factory(dict)
     """Name → `mean` and `se`, over runs."""
     groups: Sequence[Group] = ()
@@ -137,6 +142,7 @@ class Result:
             "values": self.values,
             "q_values": self.q_values,
             "optimal_actions": self.optimal_actions,
+            "error_bounds": self.error_bounds,
         }
         tail = {
             "curves": self.curves or None,
@@ -175,7 +181,13 @@ def malformations(result: Result, model: Model) -> Iterator[str]:
     for key in result.extra:
         if any(key in standard for standard in result._standard_entries()):
             yield f"`extra` has the key `{key}`, which is the name of a standard one"
-    kinds = {"policy": ByChoice, "q_values": ByChoice, "optimal_actions": ActionSets, "values": ByPoint}
+    kinds = {
+        "policy": ByChoice,
+        "values": ByPoint,
+        "q_values": ByChoice,
+        "optimal_actions": ActionSets,
+        "error_bounds": ByPoint,
+    }
     views = {name: getattr(result, name) for name in kinds}
     for name, view in views.items():
         if not isinstance(view, kinds[name] | None):

@@ -117,6 +117,11 @@ class Model(ABC):
         """For each point, its mover's position in `players`; None if points do not belong to players."""
         return None
 
+    @property
+    def start_points(self) -> tuple[Ints, Numbers] | None:
+        """The points at which play may start, and their probabilities; None for a tree, which starts at a node."""
+        return None
+
     def point_place(self, point: int) -> Span | None:
         """Where a point was written."""
         return self.place(point)
@@ -162,8 +167,8 @@ class Model(ABC):
         counts = np.diff(self.choice_start)[self.choice_point]
         return 1 / (to_fractions(counts) if self.is_exact else counts)
 
-    @supplied
-    def _repr_html_(self) -> str:  # noqa: B027
+    @supplied  # noqa: B027
+    def _repr_html_(self) -> str:
         """For notebooks: what `gdl info` says, and the drawing of a small model."""
 
 

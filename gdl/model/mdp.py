@@ -221,6 +221,10 @@ class Mdp(Model):
     def all_payoffs(self) -> Numbers:
         return self.branch_reward
 
+    @property
+    def start_points(self) -> tuple[Ints, Numbers]:
+        return self.start_state, self.start_probability
+
     def lottery(self, choice: int) -> tuple[Ints, Numbers, Numbers]:
         """One choice's next states, probabilities and rewards. Past a shared lottery, a state's reward is its mean."""
         stored = slice(*self.branch_start[choice : choice + 2])

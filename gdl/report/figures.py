@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import io
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
-import matplotlib
+import matplotlib.style
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 
@@ -26,6 +26,7 @@ SUFFIXES = (".png", ".svg", ".pdf")
 # Dark enough for text, and apart for colour-blind readers.
 COLOURS = ("#0b62a4", "#c8401b", "#1b8a5a", "#8e4ba8", "#b07a00", "#0e8f9f", "#c23b80", "#6b4f2f")
 INK, GREY, FAINT = "#222222", "#666666", "#b8b8b8"
+STOPPED_EARLY = "Stopped early by Ctrl-C: the work was not finished."
 MOST_PIXELS = 40_000_000
 LONGEST_SIDE = 30_000
 
@@ -35,6 +36,11 @@ _UNDATED = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 class Picture(Figure):
     """A figure that a notebook shows without pyplot."""
+
+    def savefig(self, *args: Any, **kwargs: Any) -> None:
+        """The user's settings for saving hold, but for a ground that could hide the text."""
+        with matplotlib.rc_context({"savefig.facecolor": "auto", "savefig.edgecolor": "auto"}):
+            super().savefig(*args, **kwargs)
 
     def _repr_png_(self) -> bytes:
         return rendered(self, "png", dpi=100)
@@ -64,31 +70,35 @@ def fonts() -> list[str]:
 
 @contextmanager
 def styled() -> Iterator[None]:
-    """The settings under which figures are made and saved. SVG keeps its text as text."""
-    with matplotlib.rc_context(
-        {
-            "font.family": fonts(),
-            "font.size": 10,
-            "text.usetex": False,
-            "text.parse_math": True,
-            "axes.titlesize": 11,
-            "axes.spines.top": False,
-            "axes.spines.right": False,
-            "grid.color": "#e8e8e8",
-            "axes.axisbelow": True,
-            "legend.fontsize": 9,
-            "legend.title_fontsize": 8,
-            "legend.frameon": False,
-            "legend.borderaxespad": 0,
-            "legend.columnspacing": 1.2,
-            "legend.handlelength": 1.6,
-            "legend.handletextpad": 0.5,
-            "figure.constrained_layout.h_pad": 0.08,
-            "figure.constrained_layout.w_pad": 0.1,
-            "svg.fonttype": "none",
-            "svg.hashsalt": "gdl",
-            "pdf.fonttype": 42,
-        }
+    """The settings under which figures are made and saved. SVG keeps its text as text.
+
+    They start from Matplotlib's defaults, since gdl's colours are for a white ground whatever the user's style.
+    """
+    with (
+        matplotlib.style.context("default"),
+        matplotlib.rc_context(
+            {
+                "font.family": fonts(),
+                "font.size": 10,
+                "axes.titlesize": 11,
+                "axes.spines.top": False,
+                "axes.spines.right": False,
+                "grid.color": "#e8e8e8",
+                "axes.axisbelow": True,
+                "legend.fontsize": 9,
+                "legend.title_fontsize": 8,
+                "legend.frameon": False,
+                "legend.borderaxespad": 0,
+                "legend.columnspacing": 1.2,
+                "legend.handlelength": 1.6,
+                "legend.handletextpad": 0.5,
+                "figure.constrained_layout.h_pad": 0.08,
+                "figure.constrained_layout.w_pad": 0.1,
+                "svg.fonttype": "none",
+                "svg.hashsalt": "gdl",
+                "pdf.fonttype": 42,
+            }
+        ),
     ):
         yield
 
@@ -99,8 +109,9 @@ def check_picture_path(path: PathLike, suffixes: Sequence[str] = SUFFIXES) -> No
         raise usage_error(f"cannot tell what kind of picture {path} is", f"end its name with one of {listed(suffixes)}")
 
 
-def save_figure(figure: Figure, path: PathLike) -> None:
-    with replacing(path) as scratch, scratch.open("wb") as file:
+def save_figure(figure: Figure, path: PathLike, keep: Iterable[PathLike]) -> None:
+    """`keep` are the files that it must not replace."""
+    with replacing(path, keep=keep) as scratch, scratch.open("wb") as file:
         _write(figure, file, Path(path).suffix.lower()[1:], dpi=160)
 
 

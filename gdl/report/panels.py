@@ -13,11 +13,11 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import ScaledTranslation
 
 from gdl.learning.result import Table
-from gdl.model.arrays import Floats
+from gdl.model.arrays import Floats, items_of
 from gdl.model.views import ByChoice, ByPoint
 from gdl.report.figures import COLOURS, FAINT, colour, literal
+from gdl.report.precision import UNKNOWN, Precision
 from gdl.report.terminal import cell_text
-from gdl.text import show_number
 
 Panel = Callable[[Axes], None]
 
@@ -95,18 +95,30 @@ def _spans_decades(numbers: Floats) -> bool:
     return len(positive) > 0.8 * len(numbers) and numbers.min() >= 0 and positive.max() > 1000 * positive.min()
 
 
-def bars(axes: Axes, names: Sequence[str], numbers: Sequence[Any], title: str) -> None:
+def bars(axes: Axes, names: Sequence[str], numbers: Sequence[Any], texts: Sequence[str], title: str) -> None:
+    """`texts` are the numbers as they may be shown. One that is 0 or unknown gets no bar."""
     lengths = np.asarray(numbers, float)
-    drawn = axes.barh(range(len(names)), np.where(np.isfinite(lengths), lengths, 0), 0.6, color=colour(0))
-    axes.bar_label(drawn, [show_number(length, 4) for length in lengths], padding=3, fontsize=9)
+    known = np.isfinite(lengths) & ~np.isin(texts, ["0", UNKNOWN])
+    drawn = axes.barh(range(len(names)), np.where(known, lengths, 0), 0.6, color=colour(0))
+    axes.bar_label(drawn, texts, padding=3, fontsize=9)
     axes.margins(x=0.15)
     _name_rows(axes, names, title)
 
 
-def value_bars(axes: Axes, values: ByPoint, title: str) -> None:
+def value_bars(axes: Axes, values: ByPoint, precision: Precision, title: str) -> None:
     points = values.points[:MOST_BARS]
     names = [values.model.points[point] for point in points]
-    bars(axes, names, values.array[points].tolist(), _first(title, len(points), len(values)))
+    texts = [precision.value_at(values, point, 4) for point in points]
+    bars(axes, names, values.array[points].tolist(), texts, _first(title, len(points), len(values)))
+
+
+def choice_bars(axes: Axes, view: ByChoice, precision: Precision, title: str) -> None:
+    model, choices = view.model, items_of(view.model.choice_start, view.points)
+    first = choices[:MOST_BARS]
+    names = [f"{model.points[model.choice_point[choice]]}: {model.action_name(choice)}" for choice in first]
+    numbers = view.array[first].tolist()
+    texts = [precision.value(number, 4) for number in numbers]
+    bars(axes, names, numbers, texts, _first(title, len(first), len(choices)))
 
 
 def policy_bars(axes: Axes, policy: ByChoice, title: str) -> None:

@@ -15,9 +15,11 @@ from matplotlib.figure import Figure
 from gdl.diagnostics import usage_error
 from gdl.files import PathLike
 from gdl.learning.result import Result
-from gdl.model.mdp import Mdp
-from gdl.report.figures import Picture, check_picture_path, colour, literal, save_figure, styled
-from gdl.report.panels import Panel, Series, bars, lines, policy_bars, remark, table, value_bars
+from gdl.model.views import ByChoice, ByPoint
+from gdl.report.figures import STOPPED_EARLY, Picture, check_picture_path, colour, literal, save_figure, styled
+from gdl.report.groups import MOST_SHOWN, is_split, largest_groups, percent, share_left_out
+from gdl.report.panels import Panel, Series, bars, choice_bars, lines, policy_bars, remark, table, value_bars
+from gdl.report.precision import Precision
 from gdl.report.state_maps import state_panels
 from gdl.text import counted
 
@@ -40,16 +42,29 @@ def plot(results: Result | Iterable[Result], path: PathLike | None = None) -> Fi
     if not found or not all(isinstance(result, Result) for result in found):
         raise usage_error("`gdl.plot` takes one result or a list of them", "give it what `gdl.run` returns")
     named = list(zip(_names(found), found, strict=True))
-    mapped = state_panels([(name, result) for name, result in named if isinstance(result.model, Mdp)])
+    mapped = state_panels([part for name, result in named for part in _parts(name, result)])
     panels = [*_curve_panels(named), *mapped]
     for name, result in named:
-        if not result.curves and not mapped:
+        if is_split(result):
+            panels.append(partial(_shares, result=result, name=name))
+            panels += [] if mapped else [_policy_panel(*part) for part in _parts(name, result)]
+        elif not result.curves and not mapped:
             panels += _summary_panels(name, result)
-    titles = dict.fromkeys(result.model.title for result in found if result.model)
-    return figure_of(panels, ", ".join(filter(None, titles)), path)
+    models = [result.model for result in found if result.model]
+    title = ", ".join(dict.fromkeys(model.title for model in models if model.title))
+    sources = [source for model in models for source in model.sources]
+    return figure_of(panels, title, path, keep=sources, interrupted=any(result.interrupted for result in found))
 
 
-def figure_of(panels: Sequence[Panel], title: str, path: PathLike | None) -> Figure:
+def figure_of(
+    panels: Sequence[Panel],
+    title: str,
+    path: PathLike | None,
+    *,
+    keep: Iterable[PathLike] = (),
+    interrupted: bool = False,
+) -> Figure:
+    """The panels in rows, also written to `path` unless that is one of the files to `keep`."""
     columns = 2 if len(panels) in (4, 6) else min(len(panels), 3)
     rows = math.ceil(len(panels) / columns)
     with styled():
@@ -58,8 +73,10 @@ def figure_of(panels: Sequence[Panel], title: str, path: PathLike | None) -> Fig
             panel(figure.add_subplot(rows, columns, number))
         if title:
             figure.suptitle(literal(title), fontweight="bold")
+        if interrupted:
+            figure.supxlabel(STOPPED_EARLY, color=colour(1), fontsize=10)
     if path is not None:
-        save_figure(figure, path)
+        save_figure(figure, path, keep)
     return figure
 
 
@@ -70,18 +87,43 @@ def _names(results: Sequence[Result]) -> list[str]:
     for result, own in zip(results, settings, strict=True):
         rivals = [other for each, other in zip(results, settings, strict=True) if each.learner == result.learner]
         apart = [f"{key}={value}" for key, value in own.items() if any(str(r.get(key)) != str(value) for r in rivals)]
-        names.append(", ".join([result.learner or "result", *apart]))
+        names.append(", ".join([result.learner or "result", *apart, *["stopped early"] * result.interrupted]))
     repeats = Counter(names)
     return [name if repeats[name] == 1 else f"{name} #{number}" for number, name in enumerate(names, 1)]
+
+
+def _parts(name: str, result: Result) -> Named:
+    """The result itself, or the groups that stand in place of its means."""
+    if not is_split(result):
+        return [(name, result)]
+    return [(f"{name}, {label}", group) for label, group in largest_groups(result).items()]
+
+
+def _shares(axes: Axes, result: Result, name: str) -> None:
+    """Each group's share of the runs, with what it earns."""
+    precision, shown = Precision.of(result), result.groups[:MOST_SHOWN]
+    shares, texts = {}, []
+    for number, group in enumerate(shown, 1):
+        if group.policy is not None:
+            shares[f"group {number}"] = group.share
+            earned = f", start value {precision.value(group.start_value, 3)}" if group.start_value else ""
+            texts.append(percent(group.share) + earned)
+    if others := share_left_out(result):
+        shares["others"] = others
+        texts.append(percent(others))
+    bars(axes, list(shares), list(shares.values()), texts, f"where the runs ended ({name})")
+    axes.set(xlim=(0, 1.6), xticks=[0, 0.5, 1], xlabel="share of runs")
 
 
 def _curve_panels(named: Named) -> Iterator[Panel]:
     shared: dict[tuple[str, str], list[Series]] = {}
     for number, (name, result) in enumerate(named):
+        dust = Precision.of(result).dust
         for measure, curve in result.curves.items():
             axis = next(iter(curve))
             x = np.asarray(curve[axis], float)
             mean = np.asarray(curve["mean"], float)
+            mean = np.where(abs(mean) < dust, 0, mean)
             error = np.asarray(curve.get("se", np.zeros_like(mean)), float)
             if mean.ndim == 1:
                 shared.setdefault((measure, axis), []).append(Series(name, x, mean, error, number))
@@ -94,26 +136,39 @@ def _curve_panels(named: Named) -> Iterator[Panel]:
 
 
 def _column_names(result: Result, count: int) -> Sequence[str]:
-    players: Sequence[str] = getattr(result.model, "players", ())
+    players = result.model.players if result.model else ()
     return players if len(players) == count else [str(column) for column in range(count)]
+
+
+def _policy_panel(name: str, result: Result) -> Panel:
+    return partial(policy_bars, policy=result.policy, title=f"policy ({name})")
 
 
 def _summary_panels(name: str, result: Result) -> list[Panel]:
     panels: list[Panel] = []
+    precision = Precision.of(result)
+    unbounded = Precision(value_dust=precision.dust)
     if result.values and result.values.array.ndim == 1:
-        panels.append(partial(value_bars, values=result.values, title=f"values ({name})"))
-    elif result.start_value:
-        players = _column_names(result, len(result.start_value)) if len(result.start_value) > 1 else ["start"]
-        panels.append(partial(bars, names=players, numbers=result.start_value, title=f"start_value ({name})"))
+        panels.append(partial(value_bars, values=result.values, precision=precision, title=f"values ({name})"))
+    elif start := result.start_value:
+        players = _column_names(result, len(start)) if len(start) > 1 else ["start"]
+        texts = [precision.at_start(result.model).value(value, 4) for value in start]
+        panels.append(partial(bars, names=players, numbers=start, texts=texts, title=f"start_value ({name})"))
     if result.policy:
-        panels.append(partial(policy_bars, policy=result.policy, title=f"policy ({name})"))
+        panels.append(_policy_panel(name, result))
+    for view in result.extra.values():
+        if isinstance(view, ByChoice) and view.title:
+            panels.append(partial(choice_bars, view=view, precision=unbounded, title=f"{view.title} ({name})"))
+        elif isinstance(view, ByPoint) and view.title and view.array.ndim == 1:
+            panels.append(partial(value_bars, values=view, precision=unbounded, title=f"{view.title} ({name})"))
     for measure, numbers in result.each_run.items():
         if measure != "start_value" and numbers.ndim == 1 and len(numbers) > 1:
             panels.append(partial(_histogram, numbers=numbers, title=f"{measure} ({name})"))
-    panels += [partial(table, shown=shown) for shown in result.tables[:MOST_TABLES]]
+    panels += [partial(table, shown=precision.table(shown)) for shown in result.tables[:MOST_TABLES]]
     if not panels and result.metrics:
         means = [metric["mean"] for metric in result.metrics.values()]
-        panels.append(partial(bars, names=list(result.metrics), numbers=means, title=name))
+        texts = [unbounded.value(mean, 4) for mean in means]
+        panels.append(partial(bars, names=list(result.metrics), numbers=means, texts=texts, title=name))
     return panels or [partial(remark, text=f"{name} gave nothing to plot")]
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from gdl.learning.result import Result
+from gdl.learning.result import Result, Table
 from gdl.model.arrays import Floats
 from gdl.model.base import Model
 from gdl.model.views import ByPoint
@@ -27,7 +27,7 @@ class Numeral(str):
     """A number as text, which a table sets to the right."""
 
 
-@attrs.frozen
+@attrs.frozen(eq=False)
 class Precision:
     bound: float = 0
     """The error bound of values, or 0 if they have none."""
@@ -37,6 +37,8 @@ class Precision:
     """A value smaller than this is what rounding left of 0."""
     dust: float = 0
     """The same for any other number, which may not be in the payoffs' unit."""
+    bounds: Floats | None = None
+    """A tighter bound for each point."""
 
     @classmethod
     def of(cls, result: Result) -> Precision:
@@ -47,11 +49,21 @@ class Precision:
         dust = ROUNDING * abs(payoffs).min() if len(payoffs) else 0
         can_cancel = (payoffs < 0).any() and (payoffs > 0).any()
         largest = max(abs(payoffs).max(initial=0), abs(values).max(initial=0))
-        return cls(bound, largest, dust if can_cancel and not bound else 0, min(dust, ROUNDING))
+        bounds = None if result.error_bounds is None else result.error_bounds.array.astype(float)
+        return cls(bound, largest, dust if can_cancel and not bound else 0, min(dust, ROUNDING), bounds)
 
     @classmethod
     def of_model(cls, model: Model) -> Precision:
         return cls.of(Result(model=model))
+
+    def at(self, point: int) -> Precision:
+        return self if self.bounds is None else attrs.evolve(self, bound=self.bounds.item(point))
+
+    def at_start(self, model: Model | None) -> Precision:
+        if self.bounds is None or model is None or model.start_points is None:
+            return self
+        points, probabilities = model.start_points
+        return attrs.evolve(self, bound=float(self.bounds[points] @ probabilities))
 
     def value(self, value: Any, digits: int = 6) -> str:
         """A value, or one for each player, to the digits that are known."""
@@ -64,14 +76,15 @@ class Precision:
 
     def value_at(self, values: ByPoint, point: int, digits: int = 6) -> str:
         """The bound does not touch a point at which play is over."""
-        precision = self if values.model.choices(point) else Precision()
+        precision = self.at(point) if values.model.choices(point) else Precision()
         return precision.value(values.at(point), digits)
 
     def values(self, view: ByPoint) -> Floats:
         """A float for every point of the model, to plot: NaN where the view has none."""
         shown = np.full(len(view.array), np.nan)
         shown[view.points] = view.array[view.points]
-        dust = max(self.value_dust, min(self.bound, NEGLIGIBLE * self.largest))
+        bounds = self.bound if self.bounds is None else self.bounds
+        dust = np.maximum(self.value_dust, np.minimum(bounds, NEGLIGIBLE * self.largest))
         return np.where(abs(shown) <= dust, 0, shown)
 
     def figure(self, number: Any) -> Any:
@@ -79,6 +92,9 @@ class Precision:
         if isinstance(number, list | tuple):
             return [self.figure(each) for each in number]
         return _without(number, self.dust)
+
+    def table(self, table: Table) -> Table:
+        return attrs.evolve(table, rows=[self.figure(list(row)) for row in table.rows])
 
     def digits_to_rank(self, values: Iterable[Any]) -> int:
         """How many digits tell the largest value from the next that does not tie with it."""

@@ -16,12 +16,13 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
 from gdl.learning.result import Result
-from gdl.model.arrays import Floats, Ints, items_of, row_of_each, starts_of
+from gdl.model.arrays import Bools, Floats, Ints, items_of, row_of_each, starts_of
 from gdl.model.mdp import Mdp
-from gdl.model.views import ByChoice, ByPoint
+from gdl.model.views import ByChoice
 from gdl.report.figures import COLOURS, INK, colour, literal
+from gdl.report.lattice import Lattice, directions, lattice_of
 from gdl.report.panels import Panel, Series, legend_below, lines, whole_ticks
-from gdl.text import counted, show_number
+from gdl.report.precision import Precision
 
 Entry = tuple[str, str]
 """A line of a legend: its text and its colour."""
@@ -31,23 +32,10 @@ MOST_CELLS = 2000
 MOST_ARROWS = 30
 MOST_NUMBERS = 12
 MOST_STAGES = 100
-_NO_ACTION = "#d9d9d9"
+MOST_DIRECTIONS = 9
+_NO_ACTION, _TIE = "#d9d9d9", "#55606b"
 _INFINITIES = ((np.inf, "∞", "#d62728"), (-np.inf, "−∞", "#000000"))
 _NUMBERED = re.compile(r"(?:(\w+)\()?(-?\d{1,15})\)?")
-
-
-@attrs.frozen(eq=False)
-class Lattice:
-    """The states that have all the integer arguments, with a row of `places` for each."""
-
-    mdp: Mdp
-    axes: tuple[str, ...]
-    states: Ints
-    places: Ints
-
-    def title(self, what: str, name: str) -> str:
-        outside = len(self.mdp.states) - len(self.states)
-        return f"{what} ({name})" + (f", without {counted(outside, 'other state')}" if outside else "")
 
 
 def state_panels(named: Sequence[tuple[str, Result]]) -> list[Panel]:
@@ -55,21 +43,20 @@ def state_panels(named: Sequence[tuple[str, Result]]) -> list[Panel]:
     panels: list[Panel] = []
     along: dict[str, list[Series]] = {}
     for name, result in named:
-        assert isinstance(result.model, Mdp)
-        if not (lattice := _lattice(result.model)):
+        if not (isinstance(result.model, Mdp) and (lattice := lattice_of(result.model))):
             continue
         if len(lattice.axes) == 2:
             for title, stage in _some_stages(name, result, 3):
                 if stage.values:
-                    panels.append(partial(_value_grid, lattice=lattice, values=stage.values, name=title))
+                    panels.append(partial(_value_grid, lattice=lattice, result=stage, name=title))
                 if stage.policy:
-                    panels.append(partial(_policy_grid, lattice=lattice, policy=stage.policy, name=title))
+                    panels.append(partial(_policy_grid, lattice=lattice, result=stage, name=title))
             continue
         for title, stage in _some_stages(name, result, 6):
             if stage.values:
                 series = along.setdefault(lattice.axes[0], [])
-                series.append(_value_line(lattice, stage.values, title, len(series)))
-        if policies := result.extra.get("policy_by_stage"):
+                series.append(_value_line(lattice, stage, title, len(series)))
+        if policies := result.staged().get("policy"):
             panels.append(partial(_policy_by_stage, lattice=lattice, policies=policies, name=name))
         elif result.policy:
             panels.append(partial(_policy_line, lattice=lattice, result=result, name=name))
@@ -78,60 +65,33 @@ def state_panels(named: Sequence[tuple[str, Result]]) -> list[Panel]:
 
 def _some_stages(name: str, result: Result, most: int) -> list[tuple[str, Result]]:
     """With a horizon, evenly spaced stages from the first to the last; else the result itself."""
-    values, policies = (result.extra.get(f"{key}_by_stage") for key in ("values", "policy"))
+    values, policies = map(result.staged().get, ("values", "policy"))
     if not values or not policies:
         return [(name, result)]
     stages = np.unique(np.linspace(0, len(values) - 1, most).round().astype(int)).tolist()
-    return [(f"{name}, stage {stage}", Result(values=values[stage], policy=policies[stage])) for stage in stages]
+    bare = Result(model=result.model, error_bound=result.error_bound)
+    return [(f"{name}, stage {i}", attrs.evolve(bare, values=values[i], policy=policies[i])) for i in stages]
 
 
-def _value_line(lattice: Lattice, values: ByPoint, name: str, style: int) -> Series:
+def _value_line(lattice: Lattice, result: Result, name: str, style: int) -> Series:
     """A terminal state is always worth 0, which would only put a cliff in the line."""
     acting = ~lattice.mdp.is_terminal[lattice.states]
     x = lattice.places[acting, 0].astype(float)
-    return Series(name, x, _values(values)[lattice.states[acting]], np.zeros(len(x)), style)
+    return Series(name, x, _values(result)[lattice.states[acting]], np.zeros(len(x)), style)
 
 
-def _lattice(mdp: Mdp) -> Lattice | None:
-    """The largest family of states that have the same one or two arguments, all integers, and no others."""
-    columns = mdp.states.arguments()
-    if not columns:
-        return None
-    present = np.stack([np.not_equal(column, None) for column in columns.values()], 1)  # type: ignore[call-overload]
-    family = present @ 2.0 ** np.arange(len(columns))
-    kinds, counts = np.unique(family[family > 0], return_counts=True)
-    if not len(kinds) or counts.max() < 2:
-        return None
-    states = np.flatnonzero(family == kinds[counts.argmax()])
-    own = {name: column[states] for (name, column), has in zip(columns.items(), present[states[0]], strict=True) if has}
-    if len(own) > 2 or not all(map(_is_whole, own.values())):
-        return None
-    places = np.stack([column.astype(np.int64) for column in own.values()], 1)
-    # Of two rules with the same arguments, only one state can have the place.
-    order = np.lexsort(places.T)
-    order = order[np.concatenate([[True], np.diff(places[order], axis=0).any(1)])]
-    return Lattice(mdp, tuple(own), states[order], places[order])
-
-
-def _is_whole(column: Any) -> bool:
-    if column.dtype != object:
-        return bool(column.dtype.kind == "i")
-    return all(type(value) is int and abs(value) < 2**62 for value in column)
-
-
-def _values(values: ByPoint) -> Floats:
-    shown = np.full(len(values.array), np.nan)
-    shown[values.points] = values.array[values.points]
-    return shown
+def _values(result: Result) -> Floats:
+    assert result.values is not None
+    return Precision.of(result).values(result.values)
 
 
 def _likeliest(policy: ByChoice) -> Ints:
     """Each state's most probable choice; -1 where the policy has none."""
-    model, odds = policy.model, policy.array.astype(float)
+    model, probabilities = policy.model, policy.array.astype(float)
     acting = np.flatnonzero(np.diff(model.choice_start))
     best = np.zeros(len(model.points))
-    best[acting] = np.maximum.reduceat(odds, model.choice_start[acting])
-    tops = np.flatnonzero(odds == best[model.choice_point])
+    best[acting] = np.maximum.reduceat(probabilities, model.choice_start[acting])
+    tops = np.flatnonzero(probabilities == best[model.choice_point])
     firsts = tops[np.diff(model.choice_point[tops], prepend=-1) > 0]
     chosen, shown = np.full((2, len(model.points)), -1)
     chosen[model.choice_point[firsts]] = firsts
@@ -227,28 +187,43 @@ def _side(lattice: Lattice) -> int:
     return int(np.ptp(lattice.places, axis=0).max()) + 1
 
 
-def _value_grid(axes: Axes, lattice: Lattice, values: ByPoint, name: str) -> None:
-    numbers = _values(values)[lattice.states]
+def _value_grid(axes: Axes, lattice: Lattice, result: Result, name: str) -> None:
+    numbers = _values(result)[lattice.states]
     image = _paint_scale(axes, lattice, numbers)
     entries = []
     for infinity, text, tint in _INFINITIES:
         entries += _paint_where(axes, lattice, numbers == infinity, text, tint)
     _legend(axes, entries)
     axes.set_title(literal(lattice.title("values", name), 80))
-    if _side(lattice) <= MOST_NUMBERS:
-        finite = np.isfinite(numbers)
-        for (x, y), number in zip(lattice.places[finite], numbers[finite], strict=True):
+    if result.values and _side(lattice) <= MOST_NUMBERS:
+        finite, precision = np.isfinite(numbers), Precision.of(result)
+        for state, (x, y), number in zip(lattice.states[finite], lattice.places[finite], numbers[finite], strict=True):
             tint = "white" if image.norm(number) < 0.6 else INK
-            text = show_number(round(number) if 100 <= abs(number) < 1e5 else number, 3).replace("-", "−")
-            axes.text(x, y, text, ha="center", va="center", color=tint, fontsize=min(9, 62 / _side(lattice)))
+            text = precision.value_at(result.values, state, 3).replace("-", "−")
+            size = min(9, 62 / _side(lattice), 310 / _side(lattice) / len(text))
+            axes.text(x, y, text, ha="center", va="center", color=tint, fontsize=size)
 
 
-def _policy_grid(axes: Axes, lattice: Lattice, policy: ByChoice, name: str) -> None:
-    chosen = _likeliest(policy)[lattice.states]
-    _paint_actions(axes, lattice, chosen)
-    if _side(lattice) <= MOST_ARROWS:
-        _arrows(axes, lattice, chosen)
-    axes.set_title(_policy_title(lattice, policy, chosen, name))
+def _policy_grid(axes: Axes, lattice: Lattice, result: Result, name: str) -> None:
+    assert result.policy is not None
+    mdp, likeliest = lattice.mdp, _likeliest(result.policy)
+    best = _as_good(result, likeliest)
+    tied = np.bincount(mdp.choice_point[best], minlength=len(mdp.states)) > 1
+    chosen = likeliest[lattice.states]
+    _paint_actions(axes, lattice, chosen, tied[lattice.states])
+    if _side(lattice) <= MOST_ARROWS and len(np.unique(mdp.choice_label)) <= MOST_DIRECTIONS:
+        _arrows(axes, lattice, best)
+    axes.set_title(_policy_title(lattice, result.policy, chosen, name))
+
+
+def _as_good(result: Result, likeliest: Ints) -> Bools:
+    """The choices that are as likely as their state's likeliest, or that the result says are as good."""
+    assert result.policy is not None
+    policy, top = result.policy.array, likeliest[result.policy.model.choice_point]
+    best = policy == policy[top]
+    if result.optimal_actions is not None:
+        best |= result.optimal_actions.array.astype(bool)
+    return np.asarray(best & (top >= 0))
 
 
 def _policy_by_stage(axes: Axes, lattice: Lattice, policies: Sequence[ByChoice], name: str) -> None:
@@ -260,41 +235,37 @@ def _policy_by_stage(axes: Axes, lattice: Lattice, policies: Sequence[ByChoice],
     axes.set_title(_policy_title(lattice, policies[0], chosen[0], name))
 
 
-def _paint_actions(axes: Axes, lattice: Lattice, chosen: Ints) -> None:
+def _paint_actions(axes: Axes, lattice: Lattice, chosen: Ints, tied: Bools | None = None) -> None:
     mdp, acting = lattice.mdp, chosen >= 0
     labels = mdp.choice_label[chosen]
-    used = np.flatnonzero(np.bincount(labels[acting]))
     entries: list[Entry] = []
-    if (numbered := _amounts(mdp)) and len(used) > 4:
+    if (numbered := _amounts(mdp)) and len(np.unique(labels[acting])) > 4:
         _paint_scale(axes, lattice, np.where(acting, numbered[1][labels], np.nan), numbered[0])
     else:
+        tied = np.zeros_like(acting) if tied is None else tied
+        used = np.unique(labels[acting & ~tied])
         many = colormaps["turbo"].resampled(len(used))
         tints: list[Any] = [colour(i) if len(used) <= len(COLOURS) else many(i) for i in range(len(used))]
-        ranks = np.where(acting, np.searchsorted(used, labels), np.nan)
+        ranks = np.where(acting & ~tied, np.searchsorted(used, labels), np.nan)
         _paint(axes, lattice, ranks, cmap=ListedColormap(tints or [_NO_ACTION]), vmin=-0.5, vmax=len(used) - 0.5)
         entries += [(mdp.labels[label], tint) for label, tint in zip(used, tints, strict=True)]
+        entries += _paint_where(axes, lattice, tied, "a tie", _TIE)
     entries += _paint_where(axes, lattice, mdp.is_terminal[lattice.states], "terminal", _NO_ACTION)
     _legend(axes, entries)
 
 
-def _arrows(axes: Axes, lattice: Lattice, chosen: Ints) -> None:
-    """Point each state the way its action most often leads, if the actions are moves in different directions."""
-    mdp = lattice.mdp
-    place = dict(zip(lattice.states.tolist(), map(tuple, lattice.places.tolist()), strict=True))
-    odds: dict[int, dict[tuple[int, int], float]] = {}
-    for state, (x, y) in place.items():
-        for choice in mdp.choices(state):
-            moves = odds.setdefault(mdp.choice_label[choice], {})
-            for outcome in mdp.outcomes(choice):
-                to_x, to_y = place.get(mdp.outcome_state[outcome], (x, y))
-                if move := (to_x != x or to_y != y) and (to_x - x, to_y - y):
-                    moves[move] = moves.get(move, 0) + float(mdp.outcome_probability[outcome])
-    ways = {label: max(moves, key=moves.__getitem__) for label, moves in odds.items() if moves}
-    if len(ways) < 2 or len(set(ways.values())) < len(ways):
-        return
-    rows = [row for row, choice in enumerate(chosen) if choice >= 0 and mdp.choice_label[choice] in ways]
-    if rows:
-        steps = np.array([ways[mdp.choice_label[chosen[row]]] for row in rows])
-        steps = 0.6 * steps / np.hypot(*steps.T)[:, None]
-        style: Any = {"angles": "xy", "scale_units": "xy", "scale": 1, "pivot": "middle", "color": "white"}
-        axes.quiver(*lattice.places[rows].T, *steps.T, width=0.07 / _side(lattice), headwidth=4, **style)
+def _arrows(axes: Axes, lattice: Lattice, best: Bools) -> None:
+    """An arrow for each of those choices that moves the state. Those of a tie start from the middle of their cell."""
+    mdp, ways = lattice.mdp, directions(lattice)
+    arrows = []
+    for state, place in zip(lattice.states.tolist(), lattice.places, strict=True):
+        choices = [choice for choice in mdp.choices(state) if best[choice]]
+        for choice in choices:
+            way = ways.get(mdp.choice_label.item(choice))
+            if way is not None and (mdp.lottery(choice)[0] != state).any():
+                arrows.append([*place, *0.45 * way] if len(choices) > 1 else [*(place - 0.3 * way), *0.6 * way])
+    if arrows:
+        style: Any = {"angles": "xy", "scale_units": "xy", "scale": 1, "color": "white"}
+        axes.quiver(
+            *np.transpose(arrows), width=0.055 / _side(lattice), headwidth=4, headlength=4, headaxislength=3.5, **style
+        )

@@ -35,12 +35,11 @@ def result_text(result: Result) -> str:
 def result_blocks(result: Result) -> list[Block]:
     """A heading, then lines and tables."""
     precision = Precision.of(result)
-    tables = [Table(table.header, precision.figure(list(table.rows)), table.title) for table in result.tables]
     return [
         _heading(result),
         *(_groups if is_split(result) else _points)(result, precision),
         *_curves(result, precision),
-        *tables,
+        *map(precision.table, result.tables),
         *_figures(result, precision),
         *result.notes,
     ]
@@ -100,7 +99,11 @@ def _points(result: Result, precision: Precision) -> Iterator[Block]:
     values, q_values, best = result.values, result.q_values, result.optimal_actions
 
     def digits(point: int) -> int:
-        return precision.digits_to_rank(q_values.at(point).values()) if q_values and q_values.has(point) else 6
+        ranked = q_values.at(point).values() if q_values and q_values.has(point) else ()
+        return precision.at(point).digits_to_rank(ranked)
+
+    def action_values(view: ByChoice, point: int) -> str:
+        return _largest_text(view.at(point), partial(precision.at(point).value, digits=digits(point)))
 
     columns: list[Column] = []
     if values:
@@ -110,10 +113,7 @@ def _points(result: Result, precision: Precision) -> Iterator[Block]:
     if best and _has_ties(best):
         columns.append(_column("best actions", best, precision.value))
     if q_values:
-        show = precision.value
-        columns.append(
-            Column("action values", q_values, lambda p: _largest_text(q_values.at(p), partial(show, digits=digits(p))))
-        )
+        columns.append(Column("action values", q_values, partial(action_values, q_values)))
     for view in result.extra.values():
         if isinstance(view, View) and view.title and len(view):
             columns.append(_column(view.title, view, lambda number: Numeral(cell_text(precision.figure(number)))))
@@ -215,7 +215,7 @@ def _estimate_text(estimate: Mapping[str, Any], precision: Precision) -> str:
 
 
 def _start_text(result: Result, start_value: Iterable[Any], precision: Precision) -> str:
-    values = [precision.value(value) for value in start_value]
+    values = [precision.at_start(result.model).value(value) for value in start_value]
     if result.model and result.model.players:
         return listed(f"{player} {value}" for player, value in zip(result.model.players, values, strict=False))
     return listed(values)

@@ -47,6 +47,8 @@ class Diagram:
     """Nodes come before the nodes first reached from them, and a node's edges are in order."""
 
     title: str
+    sideways: bool = False
+    """Whether it runs from left to right with arrows, as a state diagram does, or down as a tree."""
     nodes: list[Node] = attrs.Factory(list)
     edges: list[Edge] = attrs.Factory(list)
     sets: list[list[int]] = attrs.Factory(list)

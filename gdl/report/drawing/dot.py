@@ -18,17 +18,17 @@ _SHAPES = {
 }
 
 
-def dot_text(diagram: Diagram, sideways: bool) -> str:
-    return "\n".join(["digraph {", *(f"  {line};" for line in _statements(diagram, sideways)), "}", ""])
+def dot_text(diagram: Diagram) -> str:
+    return "\n".join(["digraph {", *(f"  {line};" for line in _statements(diagram)), "}", ""])
 
 
-def _statements(diagram: Diagram, sideways: bool) -> Iterator[str]:
+def _statements(diagram: Diagram) -> Iterator[str]:
     title = [((shortened(diagram.title, 80), INK),)] if diagram.title else []
     caption = "<br/>".join(_coloured(line, " ") for line in title + diagram.captions)
-    order = "rankdir=LR" if sideways else "ordering=out"
+    order = "rankdir=LR" if diagram.sideways else "ordering=out"
     yield f'graph [{order}, fontname="sans-serif", label={f"<{caption}>" if caption else _label(())}]'
     yield 'node [fontname="sans-serif", width=0.3, height=0.3, margin=0.04]'
-    yield f'edge [fontname="sans-serif", fontsize=11{"" if sideways else ", arrowhead=none"}]'
+    yield f'edge [fontname="sans-serif", fontsize=11{"" if diagram.sideways else ", arrowhead=none"}]'
     for number, node in enumerate(diagram.nodes):
         style = ", style=dashed" if node.cut else ""
         yield f'n{number} [{_SHAPES[node.shape]}, color="{node.colour}", label={_label(node.words)}{style}]'

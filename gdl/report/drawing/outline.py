@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import Any, cast
+from functools import partial
+from typing import Any
 
 import attrs
 import numpy as np
@@ -15,7 +16,9 @@ from gdl.model.base import Model
 from gdl.model.game import GameTree
 from gdl.model.mdp import Mdp
 from gdl.report.drawing.diagram import Diagram, Edge, Node, Shape, Words
-from gdl.report.figures import FAINT, GREY, INK, colour, shortened
+from gdl.report.figures import FAINT, GREY, INK, STOPPED_EARLY, colour, shortened
+from gdl.report.groups import percent
+from gdl.report.precision import NEVER_PLAYED, ROUNDING, Precision
 from gdl.text import counted, show_number
 
 TOO_LARGE = Problem("P002", "too-large-to-draw", "The depth asked for holds more than one picture can.")
@@ -25,9 +28,12 @@ _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
 @attrs.frozen(kw_only=True)
-class Budget:
-    """How much one picture holds, counted in a tree's tips or a state diagram's arrows."""
+class Style:
+    """How a model is sketched, and how much of it one picture holds."""
 
+    sketch: Callable[..., Diagram | None]
+    unit: str
+    """What the sizes count."""
     whole: int
     """A model of up to this size is drawn whole."""
     part: int
@@ -39,37 +45,32 @@ class Budget:
     depth: int
 
 
-TREE = Budget(whole=72, part=40, most=1500, branches=12, depth=20)
-STATES = Budget(whole=64, part=30, most=300, branches=4, depth=12)
-
-
 def outline(model: Model, result: Result | None, depth: int | None) -> Diagram:
     """The diagram of a model down to `depth`, or to the depth that suits it."""
-    budget = TREE if isinstance(model, GameTree) else STATES
-    sketch = cast("Callable[..., Diagram | None]", _tree if budget is TREE else _states)
+    style = STYLES[model.drawn_as]
+    sketch = partial(style.sketch, model, _Policy(result, Precision.of(result) if result else Precision()))
     # A sketch gives up, with None, as soon as it outgrows its size.
     if depth is not None:
-        chosen = sketch(model, result, depth, budget.most, budget.most)
-        chosen = chosen or sketch(model, result, depth, budget.branches, budget.most)
+        chosen = sketch(depth, style.most, style.most)
+        chosen = chosen or sketch(depth, style.branches, style.most)
         if not chosen:
-            unit = "tips" if budget is TREE else "arrows"
-            message = f"down to depth {depth} the drawing has more than {budget.most:,} {unit}"
+            message = f"down to depth {depth} the drawing has more than {style.most:,} {style.unit}"
             raise TOO_LARGE.error(None, message, "give a smaller depth, or none")
         return chosen
-    chosen = sketch(model, result, 2 * budget.depth, budget.whole, budget.whole)
+    chosen = sketch(2 * style.depth, style.whole, style.whole)
     if chosen and chosen.whole:
         return chosen
-    chosen = sketch(model, result, 1, budget.branches, budget.most)
-    for deeper in range(2, budget.depth + 1):
-        if not (larger := sketch(model, result, deeper, budget.branches, budget.part)):
+    chosen = sketch(1, style.branches, style.most)
+    for deeper in range(2, style.depth + 1):
+        if not (larger := sketch(deeper, style.branches, style.part)):
             break
         chosen = larger
     assert chosen
     return chosen
 
 
-def _tree(game: GameTree, result: Result | None, depth: int, branches: int, size: int) -> Diagram | None:
-    diagram, policy = Diagram(game.title), _Policy(result)
+def _tree(game: GameTree, policy: _Policy, depth: int, branches: int, size: int) -> Diagram | None:
+    diagram = Diagram(game.title)
     sets: dict[int, list[int]] = {}
     diagram.add(_tree_node(game, 0, cut=False))
     level, tips, shown, cut = [(0, 0)], 1, 1, False
@@ -83,8 +84,8 @@ def _tree(game: GameTree, result: Result | None, depth: int, branches: int, size
             if moves > depth or not children:
                 continue
             chance = infoset == game.CHANCE
-            odds = game.node_probability[children.start : children.stop] if chance else policy.at(infoset)
-            kept = _kept(len(children), odds, branches)
+            shares = game.node_probability[children.start : children.stop] if chance else policy.at(infoset)
+            kept = _kept(len(children), shares, branches)
             tips += len(kept) - (len(kept) == len(children))
             if tips > size:
                 return None
@@ -95,7 +96,7 @@ def _tree(game: GameTree, result: Result | None, depth: int, branches: int, size
                     words = ((shortened(name, 24), INK), (_probability(game.node_probability[child]), GREY))
                     diagram.edges.append(Edge(drawn, head, words, GREY))
                 else:
-                    share = None if odds is None else odds[branch]
+                    share = None if shares is None else shares[branch]
                     diagram.edges.append(_action_edge(drawn, head, name, diagram.nodes[drawn].colour, share))
                 level.append((child, head))
             shown += len(kept)
@@ -136,8 +137,8 @@ def _tree_node(game: GameTree, node: int, cut: bool) -> Node:
     return Node(Shape.DECISION, ((shortened(game.players[player], 24), colour(player)),), colour(player), cut)
 
 
-def _states(mdp: Mdp, result: Result | None, depth: int, branches: int, size: int) -> Diagram | None:
-    diagram, policy = Diagram(mdp.title), _Policy(result)
+def _states(mdp: Mdp, policy: _Policy, depth: int, branches: int, size: int) -> Diagram | None:
+    diagram = Diagram(mdp.title, sideways=True)
     drawn: dict[int, int] = {}
     waiting: list[int] = []
 
@@ -148,27 +149,27 @@ def _states(mdp: Mdp, result: Result | None, depth: int, branches: int, size: in
             waiting.append(state)
         return drawn[state]
 
-    def lottery(tail: int, states: Any, odds: Any, rewards: Any, like: Edge) -> None:
-        kept = _kept(len(states), odds, branches)
+    def lottery(tail: int, states: Any, shares: Any, rewards: Any, like: Edge) -> None:
+        kept = _kept(len(states), shares, branches)
         for each in kept:
-            words: Words = ((_probability(odds[each]), INK),) if len(states) > 1 else ()
+            words: Words = ((_probability(shares[each]), INK),) if len(states) > 1 else ()
             words += _reward(rewards[each]) if rewards is not None else ()
             diagram.edges.append(attrs.evolve(like, tail=tail, head=node_of(int(states[each])), words=words))
         _mention_rest(diagram, tail, len(states) - len(kept))
 
     def add_actions(state: int) -> None:
-        choices, odds = mdp.choices(state), policy.at(state)
-        kept = _kept(len(choices), odds, branches)
+        choices, shares = mdp.choices(state), policy.at(state)
+        kept = _kept(len(choices), shares, branches)
         for branch in kept:
-            outcomes = slice(*mdp.outcome_start[choices[branch] : choices[branch] + 2])
-            states, rewards = mdp.outcome_state[outcomes], mdp.outcome_reward[outcomes]
-            share, alike = None if odds is None else odds[branch], (rewards == rewards[0]).all()
+            states, chances, rewards = mdp.lottery(choices[branch])
+            share = None if shares is None else shares[branch]
+            alike = (abs(rewards - rewards[0]) <= ROUNDING * abs(rewards[0])).all()
             head = node_of(int(states[0])) if len(states) == 1 else diagram.add(Node(Shape.ACTION, colour=colour(0)))
             edge = _action_edge(drawn[state], head, mdp.action_name(choices[branch]), colour(0), share)
             diagram.edges.append(attrs.evolve(edge, words=edge.words + (_reward(rewards[0]) if alike else ())))
             if len(states) > 1:
                 like = Edge(0, 0, colour=FAINT if edge.colour == FAINT else GREY)
-                lottery(head, states, mdp.outcome_probability[outcomes], None if alike else rewards, like)
+                lottery(head, states, chances, None if alike else rewards, like)
             if len(diagram.edges) > 2 * size:
                 return
         _mention_rest(diagram, drawn[state], len(choices) - len(kept))
@@ -187,12 +188,18 @@ def _states(mdp: Mdp, result: Result | None, depth: int, branches: int, size: in
     cut = [drawn[state] for state in waiting if not mdp.is_terminal[state]]
     for node in cut:
         diagram.nodes[node] = attrs.evolve(diagram.nodes[node], cut=True)
-    facts = f"Discount {show_number(mdp.discount, 15)}" + (f", horizon {mdp.horizon:,}" if mdp.horizon else "")
+    facts, reward = str(mdp.objective).capitalize(), "mean reward" if mdp.shared_lotteries else "reward"
     dots = " A dot is an action left to chance." if any(node.shape is Shape.ACTION for node in diagram.nodes) else ""
-    diagram.captions += [((f"{facts}. r is the reward, where it is not 0.{dots}", GREY),)]
+    diagram.captions += [((f"{facts}. r is the {reward}, where it is not 0.{dots}", GREY),)]
     diagram.captions += policy.captions(" V is a state's value.")
     _own_up(diagram, len(drawn), len(mdp.states), "state", depth if cut else None)
     return diagram
+
+
+STYLES = {
+    "tree": Style(sketch=_tree, unit="tips", whole=72, part=40, most=1500, branches=12, depth=20),
+    "states": Style(sketch=_states, unit="arrows", whole=64, part=30, most=300, branches=4, depth=12),
+}
 
 
 @attrs.frozen
@@ -200,6 +207,7 @@ class _Policy:
     """What a result, if there is one, adds to a drawing."""
 
     result: Result | None
+    precision: Precision
 
     def at(self, point: int) -> Any:
         policy = self.result and self.result.policy
@@ -212,7 +220,9 @@ class _Policy:
         if not values or not values.has(state):
             return ()
         value = values.at(state)
-        text = str(value) if isinstance(value, Fraction) and len(str(value)) <= 12 else _rounded(value)
+        text = self.precision.value_at(values, state, _digits(value))
+        if isinstance(value, Fraction) and len(text) > 12:
+            text = _rounded(value)
         return ((f"V = {_typeset(text)}", colour(0)),)
 
     def captions(self, about_values: str) -> list[Words]:
@@ -222,25 +232,25 @@ class _Policy:
         learnt = f" after {counted(episodes, 'episode')}" if episodes else ""
         mean = f", the mean of {runs:,} runs" if runs > 1 else ""
         text = f"Thick lines show the policy of {shortened(self.result.learner)}{learnt}{mean}."
-        return [((text + (about_values if self.result.values else ""), GREY),)]
+        caption = ((text + (about_values if self.result.values else ""), GREY),)
+        return [caption, ((STOPPED_EARLY, LOSS),)] if self.result.interrupted else [caption]
 
 
 def _action_edge(tail: int, head: int, name: str, tint: str, share: Any) -> Edge:
     name = shortened(name, 24)
     if share is None:
         return Edge(tail, head, ((name, tint),), tint)
-    if share == 0:
+    if share <= NEVER_PLAYED:
         return Edge(tail, head, ((name, GREY),), FAINT, 0.9)
-    percent = "<0.1%" if share < 0.001 else ">99.9%" if share > 0.999 else f"{round(100 * float(share), 1):g}%"
-    words = ((name, tint),) if share == 1 else ((name, tint), (percent, tint))
+    words = ((name, tint),) if share >= 1 - NEVER_PLAYED else ((name, tint), (percent(share), tint))
     return Edge(tail, head, words, tint, 0.6 + 2.6 * float(share))
 
 
-def _kept(count: int, odds: Any, most: int) -> Sequence[int]:
+def _kept(count: int, shares: Any, most: int) -> Sequence[int]:
     """Which of a node's branches to show: all if they fit, else the likeliest, or the first."""
     if count <= most + 1:
         return range(count)
-    return range(most) if odds is None else sorted(np.argsort(-odds.astype(float), kind="stable")[:most].tolist())
+    return range(most) if shares is None else sorted(np.argsort(-shares.astype(float), kind="stable")[:most].tolist())
 
 
 def _mention_rest(diagram: Diagram, tail: int, count: int) -> None:
@@ -267,7 +277,7 @@ def _as_fraction(number: float, largest_denominator: int) -> Fraction | None:
 
 
 def _probability(number: Any) -> str:
-    """Tenths and hundredths as decimals, other simple odds as fractions."""
+    """Tenths and hundredths as decimals, other simple probabilities as fractions."""
     fraction = _as_fraction(float(number), 1000)
     if fraction and not (fraction.denominator % 5 == 0 and 1000 % fraction.denominator == 0):
         return str(fraction)
@@ -283,7 +293,11 @@ def _amount(number: Any) -> str:
 
 
 def _rounded(number: Any) -> str:
-    return show_number(float(number), 4 if abs(number) < 1000 else 7)
+    return show_number(float(number), _digits(number))
+
+
+def _digits(number: Any) -> int:
+    return 4 if abs(number) < 1000 else 7
 
 
 def _typeset(text: str) -> str:

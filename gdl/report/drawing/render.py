@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,19 @@ _DASHES: dict[str, Any] = {"solid": "-", "dashed": (0, (4, 3)), "dotted": (0, (1
 _STROKES, _BACKING, _MARKS, _WORDS = range(1, 5)
 
 
-def render(scene: Scene, diagram: Diagram) -> Figure:
+def render(parts: Sequence[tuple[Scene, Diagram]]) -> Figure:
+    """The scenes, one under another."""
+    figure = Picture()
+    panels = [_panel(figure, scene, diagram) for scene, diagram in parts]
+    sizes = np.array([axes.viewLim.size for axes in panels])
+    width, height = sizes[:, 0].max(), sizes[:, 1].sum()
+    figure.set_size_inches(width / 72, height / 72)
+    for axes, (wide, high), bottom in zip(panels, sizes, height - sizes[:, 1].cumsum(), strict=True):
+        axes.set_position(((1 - wide / width) / 2, bottom / height, wide / width, high / height))
+    return figure
+
+
+def _panel(figure: Figure, scene: Scene, diagram: Diagram) -> Axes:
     boxes = [label.box for label in scene.labels] + [mark.box for mark in scene.marks]
     corners = np.concatenate([np.reshape(boxes, (-1, 2)), *(stroke.points for stroke in scene.strokes)])
     (left, bottom), (right, top) = corners.min(0), corners.max(0)
@@ -30,7 +43,6 @@ def render(scene: Scene, diagram: Diagram) -> Figure:
     width = max(right - left, text_width(title, TITLE_SIZE, "bold"), *map(sum, captions)) + 2 * MARGIN
     above, below = MARGIN + 28 * bool(title), MARGIN + 10 + LINE_HEIGHT * len(captions)
 
-    figure = Picture(figsize=(width / 72, (top + above - bottom + below) / 72))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(middle - width / 2, middle + width / 2))
     axes.set_ylim(bottom - below, top + above)
     axes.set_axis_off()
@@ -48,7 +60,7 @@ def render(scene: Scene, diagram: Diagram) -> Figure:
         centres = middle - sum(widths) / 2 + np.cumsum(widths) - np.divide(widths, 2)
         for x, (text, colour) in zip(centres, caption, strict=True):
             _text(axes, x, bottom - 18 - LINE_HEIGHT * line, text, colour, CAPTION_SIZE)
-    return figure
+    return axes
 
 
 def _text(axes: Axes, x: float, y: float, text: str, colour: str, size: float, **style: Any) -> None:
