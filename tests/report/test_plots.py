@@ -70,11 +70,44 @@ def test_infinite_values_have_their_own_colours_and_leave_the_scale_alone(tmp_pa
     assert legend(axes) == ["∞", "−∞"] and np.isfinite(axes.images[0].get_clim()).all()
 
 
+def arrows(axes):
+    """The directions drawn in each cell."""
+    [quiver] = axes.collections
+    found = {}
+    for x, y, u, v in zip(quiver.X, quiver.Y, quiver.U, quiver.V, strict=True):
+        found.setdefault((round(x), round(y)), set()).add((np.sign(u), np.sign(v)))
+    return found
+
+
 def test_arrows_point_the_way_that_actions_lead(examples):
-    result = gdl.run(gdl.load(examples / "slippery_grid.game", size=4), "bellman")
-    [arrows] = gdl.plot(result).axes[1].collections
-    ways = {(x, y): (np.sign(u), np.sign(v)) for x, y, u, v in zip(arrows.X, arrows.Y, arrows.U, arrows.V, strict=True)}
-    assert ways[2, 3] == (1, 0) and ways[3, 2] == (0, 1) and (3, 3) not in ways
+    ways = arrows(gdl.plot(gdl.run(gdl.load(examples / "slippery_grid.game", size=4), "bellman")).axes[1])
+    assert ways[2, 3] == {(1, 0)} and ways[3, 2] == {(0, 1)} and (3, 3) not in ways
+
+
+ROOM = """mdp
+discount 0.5
+start cell(1, 1)
+state cell(x, y) = choose {
+  left -> cell(max(x - 1, 0), y)
+  right -> cell(min(x + 1, 2), y)
+  down -> cell(x, max(y - 1, 0))
+  up -> cell(x, min(y + 1, 2))
+  wait -> reward -1 then chance { 0.9 -> cell(x, y); 0.1 -> cell(1, 1) }
+}
+"""
+
+
+def test_a_tie_has_an_arrow_for_each_action_that_moves():
+    policy = gdl.plot(gdl.run(gdl.loads(ROOM), "bellman")).axes[1]
+    assert arrows(policy)[1, 1] == {(-1, 0), (1, 0), (0, -1), (0, 1)}
+    assert arrows(policy)[0, 0] == {(1, 0), (0, 1)}
+    assert legend(policy) == ["a tie"]
+
+
+def test_an_action_that_stays_put_has_no_arrow():
+    text = ROOM.replace("reward -1", "reward (if x == 0 then 1 else -1)")
+    ways = arrows(gdl.plot(gdl.run(gdl.loads(text), "bellman")).axes[1])
+    assert ways == {(x, y): {(-1, 0)} for x in (1, 2) for y in range(3)}
 
 
 def test_far_flung_states_do_not_make_a_huge_image():
