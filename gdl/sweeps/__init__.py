@@ -5,7 +5,7 @@ grid --> cells --local or cluster--> work on each --> records --folder--> table,
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -16,12 +16,12 @@ from gdl.files import PathLike
 from gdl.learning.learner import Learner
 from gdl.learning.runner import Request, Wanted, available_cores, plan
 from gdl.model.base import Model
-from gdl.sweeps.folder import Folder
+from gdl.sweeps.folder import Asked, Folder
 from gdl.sweeps.grid import Cell, Grid, as_grid, combinations, make_cells
-from gdl.sweeps.software import code_digest, needed_versions, packed
+from gdl.sweeps.software import needed_versions, packed
 from gdl.sweeps.subject import Subject, subject_of
 from gdl.sweeps.table import Sweep
-from gdl.sweeps.work import Record, Study
+from gdl.sweeps.work import Record, Study, pack
 
 __all__ = ["Sweep", "sweep"]
 
@@ -52,7 +52,8 @@ def sweep(
     scheduler's address, or a `Client`; without it, `jobs` local processes do the work.
     """
     request = Request(runs=runs, seed=seed, jobs=jobs)
-    grid, keep = as_grid(params), [keep] if isinstance(keep, str) else list(keep)
+    grid = as_grid(params)
+    keep = [keep] if isinstance(keep, str) else list(keep)
     lengths = [Request(episodes=each).episodes for each in as_grid({"episodes": episodes})["episodes"]]
     subject = subject_of(model, grid, max_size)
     wanted: Any = learners if isinstance(learners, list | tuple) else [learners]
@@ -64,9 +65,13 @@ def sweep(
     seed = request.drawn_seed if request.seed is None else request.seed
     if folder:
         shared = {"model": subject.digest(), "runs": request.runs, "exact": exact, "keep": keep, "each_run": each_run}
-        asked = {"versions": versions, "seed": request.seed, "settings": shared | _grid_settings(cells, configured)}
+        variants: dict[str, list[Learner]] = {}
+        for number, name in {cell.learner: cell.name for cell in cells}.items():
+            variants.setdefault(name, []).append(configured[number])
+        asked = Asked(versions=versions, seed=request.seed, settings=shared | _axes(cells), learners=variants)
         seed, records = folder.open(asked, seed, cells)
-    resumed, left = len(records), [cell for cell in cells if cell.key not in records]
+    resumed = len(records)
+    left = [cell for cell in cells if cell.key not in records]
     study = Study(
         subject=subject,
         learners=configured,
@@ -91,15 +96,18 @@ def sweep(
     return done
 
 
-def _work(study: Study, cells: Sequence[Cell], jobs: int, cluster: Any) -> Any:
-    shared, own = packed(study, study.learners), [packed(cell, ()) for cell in cells]
+def _work(study: Study, cells: Sequence[Cell], jobs: int, cluster: Any) -> Generator[tuple[int, Record]]:
+    """Each cell's number and record, as it finishes."""
+    packed_study = pack(study)
+    packed_cells = [packed(cell, ()) for cell in cells]
     if cluster is None:
         from gdl.sweeps.local import run_locally
 
-        return run_locally(shared, own, jobs)
-    from gdl.sweeps.cluster import run_on_cluster
+        yield from run_locally(packed_study, packed_cells, jobs)
+    else:
+        from gdl.sweeps.cluster import run_on_cluster
 
-    return run_on_cluster(shared, own, cluster, study.versions)
+        yield from run_on_cluster(packed_study, packed_cells, cluster, study.versions)
 
 
 def _defaults(subject: Subject, grid: Grid) -> list[Wanted]:
@@ -115,8 +123,8 @@ def _defaults(subject: Subject, grid: Grid) -> list[Wanted]:
     raise errors[0]
 
 
-def _grid_settings(cells: Sequence[Cell], learners: Sequence[Learner]) -> dict[str, Any]:
-    """The values of each axis in a fixed order, and the code of users' own learners."""
+def _axes(cells: Sequence[Cell]) -> dict[str, list[Any]]:
+    """The values of each axis of the grid, in an order that does not depend on how they were given."""
     axes: dict[str, dict[str, Any]] = {}
     for cell in cells:
         values = {"learners": cell.name, "episodes": cell.episodes}
@@ -124,10 +132,8 @@ def _grid_settings(cells: Sequence[Cell], learners: Sequence[Learner]) -> dict[s
         values |= {f"option {cell.name}.{name}": value for name, value in cell.identity["options"].items()}
         for name, value in values.items():
             axes.setdefault(name, {})[repr(value)] = value
-    settings: dict[str, Any] = {
-        name: [values[key] for key in sorted(values, key=lambda key: (len(key), key))] for name, values in axes.items()
-    }
-    for name, number in {cell.name: cell.learner for cell in cells}.items():
-        if code := code_digest(learners[number]):
-            settings[f"code of {name}"] = code
-    return settings
+    return {name: [values[key] for key in sorted(values, key=_shortest_first)] for name, values in axes.items()}
+
+
+def _shortest_first(text: str) -> tuple[int, str]:
+    return len(text), text

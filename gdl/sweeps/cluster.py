@@ -1,11 +1,17 @@
-"""Running cells on Dask distributed. The scheduler needs no gdl, and the workers no shared disk."""
+"""Running cells on Dask distributed. The scheduler needs no gdl, and the workers no shared disk.
+
+Dask is given only functions that travel by name. Any other travels as bytecode, which crashes another Python.
+"""
 
 from __future__ import annotations
 
+import importlib.metadata
 import logging
-import sys
+import operator
+import pkgutil
+import sysconfig
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Any
@@ -24,43 +30,51 @@ def run_on_cluster(
 ) -> Iterator[tuple[int, Record]]:
     """Each cell's number and record, as it finishes. Dask gives a lost worker's cells to the others."""
     with _client(cluster) as client:
-        from distributed import as_completed
-
-        _check_workers(client, versions)
-
-        def run_remotely(cell: bytes, study: bytes) -> Record:
-            from gdl.sweeps.work import run_cell
-
-            return run_cell(study, cell, 1)
-
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")
-            # As a task's result, unlike scattered data, the study can be made again if its worker dies.
-            shared = client.submit(bytes, study, pure=False)
-        numbers = {
-            future: number for number, future in enumerate(client.map(run_remotely, cells, study=shared, pure=False))
-        }
         try:
-            for future in as_completed(list(numbers), loop=client.loop):
-                yield numbers.pop(future), _outcome(future)
-        finally:
-            for future in (shared, *numbers):
-                future.release()
+            _check_workers(client, versions)
+            yield from _run(client, study, cells)
+        except Exception as error:
+            if not _is_lost(client, error):
+                raise
+            fix = "start it again, then repeat the command"
+            raise NO_CLUSTER.error(None, "the connection to the scheduler was lost", fix) from None
 
 
-def _outcome(future: Any) -> Record:
+def _run(client: Any, study: bytes, cells: Sequence[bytes]) -> Iterator[tuple[int, Record]]:
+    from distributed import as_completed
+
+    # As a task's result, unlike scattered data, the study can be made again if its worker dies.
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        shared = client.submit(bytes, study, pure=False)
+    run_cell = client.submit(pkgutil.resolve_name, "gdl.sweeps.work:run_cell", pure=False)
+    futures = client.map(operator.call, [run_cell] * len(cells), [shared] * len(cells), cells, pure=False)
+    numbers = {future: number for number, future in enumerate(futures)}
+    try:
+        for future in as_completed(futures, loop=client.loop):
+            yield numbers[future], _outcome(client, future)
+    finally:
+        for future in (shared, run_cell, *futures):
+            future.release()
+
+
+def _outcome(client: Any, future: Any) -> Record:
     from distributed import KilledWorker
 
     try:
         record: Record = future.result()
     except KilledWorker:
         return failure("its workers died", "if memory ran out, give them more")
-    except (CancelledError, OSError):
-        fix = "start it again, then repeat the command"
-        raise NO_CLUSTER.error(None, "the connection to the scheduler was lost", fix) from None
     except Exception as error:
+        if _is_lost(client, error):
+            raise
         return failure(f"{type(error).__name__}: {error}")
     return record
+
+
+def _is_lost(client: Any, error: Exception) -> bool:
+    """Dask has many exceptions for a client that is closed under it."""
+    return isinstance(error, CancelledError | OSError) or client.status != "running"
 
 
 @contextmanager
@@ -70,6 +84,8 @@ def _client(cluster: Any) -> Iterator[Any]:
     except ImportError:
         raise NO_CLUSTER.error(None, "a cluster needs Dask", "pip install 'gdl-lang[cluster]'") from None
     if isinstance(cluster, Client):
+        if cluster.status != "running":
+            raise NO_CLUSTER.error(None, "the Dask client is closed", "make a new one, or give the scheduler's address")
         yield cluster
         return
     try:
@@ -91,43 +107,28 @@ def _has_no_traceback(record: logging.LogRecord) -> bool:
     return not record.exc_info
 
 
-def _surveyor() -> Callable[[list[str]], dict[str, str | None]]:
-    """A function that travels whole, and so runs on a worker that has no gdl."""
-
-    def survey(names: list[str]) -> dict[str, str | None]:
-        from importlib.metadata import distributions
-
-        found = {name: next((each.version for each in distributions(name=name)), None) for name in names}
-        return {"Python": "{}.{}".format(*sys.version_info)} | found
-
-    return survey
-
-
 def _check_workers(client: Any, versions: Mapping[str, str | None]) -> None:
     try:
         client.wait_for_workers(1, timeout=WORKER_SECONDS)
     except TimeoutError:
         fix = f"start some with `dask worker {client.scheduler.address}`"
         raise NO_CLUSTER.error(None, f"the scheduler has had no workers for {WORKER_SECONDS} s", fix) from None
-    names = [*versions, *LIBRARIES]
-    ours, refusals = {"Python": "{}.{}".format(*sys.version_info)} | installed_versions(names), []
+    ours = installed_versions([*versions, *LIBRARIES])
     workers = client.scheduler_info(n_workers=-1)["workers"]
-    for address, theirs in sorted(client.run(_surveyor(), names, on_error="return").items()):
-        name = workers.get(address, {}).get("name", address)
-        worker = f"the worker {address}" if name == address else f"the worker {name} at {address}"
-        if isinstance(theirs, OSError):  # it has just gone
-            continue
-        if isinstance(theirs, BaseException):
-            refusals.append(UNFIT_WORKER.at(None, f"{worker} cannot run the check: {theirs}", "give it this Python"))
-            continue
-        for package, version in theirs.items():
-            if version == ours[package]:
+    refusals = []
+    for package, our_version in {"Python": sysconfig.get_python_version(), **ours}.items():
+        question = [sysconfig.get_python_version] if package == "Python" else [importlib.metadata.version, package]
+        for address, answer in sorted(client.run(*question, on_error="return").items()):
+            if answer == our_version or isinstance(answer, OSError):  # it agrees, or has just gone
                 continue
-            has = f"has {package} {version}" if version else f"lacks {package}"
-            message, fix = f"{worker} {has}", f"install {package} {ours[package]} there, and restart it"
-            if package in LIBRARIES and version:
-                OTHER_LIBRARY.at(None, f"{message}, so its last digits may differ", fix).warn()
+            name = workers.get(address, {}).get("name", address)
+            worker = f"the worker {address}" if name == address else f"the worker {name} at {address}"
+            fix = f"install {package} {our_version} there, and restart it"
+            if isinstance(answer, BaseException):
+                refusals.append(UNFIT_WORKER.at(None, f"{worker} lacks {package}", fix))
+            elif package in LIBRARIES:
+                OTHER_LIBRARY.at(None, f"{worker} has {package} {answer}, so its last digits may differ", fix).warn()
             else:
-                refusals.append(UNFIT_WORKER.at(None, message, fix))
+                refusals.append(UNFIT_WORKER.at(None, f"{worker} has {package} {answer}", fix))
     if refusals:
         raise GdlError(*refusals)

@@ -18,10 +18,11 @@ import numpy as np
 
 from gdl.builder import Expression, evaluate
 from gdl.diagnostics import GdlError, Source, Span, usage_error
-from gdl.jit.kernels import fingerprint
+from gdl.jit.fingerprints import fingerprint
 from gdl.learning.learner import Learner
 from gdl.learning.runner import Wanted, configure
 from gdl.report.json import plain
+from gdl.sweeps import format_1
 
 MOST_CELLS = 100_000
 Grid = Mapping[str, Sequence[Any]]
@@ -71,7 +72,8 @@ def shown(value: Any) -> Any:
     if isinstance(value, Fraction | float) and -1e300 < value < 1e300:
         return int(value) if value == int(value) else float(value)
     if isinstance(value, FunctionType):  # its `repr` differs from one process to the next
-        return f"{value.__name__} {fingerprint(value)[:6]}"
+        code = format_1.digest_of(value) or fingerprint(value).digest or ""
+        return f"{value.__name__} {code[:6]}"
     return plain(value)
 
 
@@ -81,18 +83,26 @@ def _evaluated(text: str) -> Any:
 
 def split_values(text: str) -> list[str]:
     """The values in `0.1,0.2` or `2..20 by 2`. What is inside brackets or quotes is left whole."""
-    values, piece, depth, is_range = [], "", 0, False
-    for token in [*_TOKEN.findall(text), None]:
-        if token is not None and (token != "," or depth):
-            piece += token
-            depth += _NESTING.get(token, 0)
-            is_range |= token == ".." and not depth
-            continue
-        if not piece.strip():
+    values = []
+    for piece, is_range in _pieces(text):
+        if not piece:
             raise usage_error(f"`{text}` has a comma with no value beside it", "write values as in 1,2,5")
-        values += _expanded(piece.strip()) if is_range else [piece.strip()]
-        piece, is_range = "", False
+        values += _expanded(piece) if is_range else [piece]
     return values
+
+
+def _pieces(text: str) -> Iterator[tuple[str, bool]]:
+    """What lies between the outermost commas, and whether it is a range."""
+    piece, depth, is_range = "", 0, False
+    for token in _TOKEN.findall(text):
+        depth += _NESTING.get(token, 0)
+        if token == "," and depth == 0:
+            yield piece.strip(), is_range
+            piece, is_range = "", False
+        else:
+            piece += token
+            is_range |= token == ".." and depth == 0
+    yield piece.strip(), is_range
 
 
 def _expanded(text: str) -> list[str]:

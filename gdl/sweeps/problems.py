@@ -13,5 +13,8 @@ OTHER_LIBRARY = Problem(
 )
 FAILED_CELLS = Problem("C006", "failed-cells", "Some cells of a sweep failed.", severity="warning")
 CANNOT_SEND = Problem("C007", "cannot-send", "A learner or a model cannot be sent to another process.")
-NOTHING_KEPT = Problem("C009", "nothing-kept", "No result has numbers under a key to keep.", severity="warning")
 TOO_MANY_COLUMNS = Problem("C008", "too-many-columns", "What a sweep is asked to keep does not fit in a table's row.")
+NOTHING_KEPT = Problem("C009", "nothing-kept", "No result has numbers under a key to keep.", severity="warning")
+UNCHECKED_CODE = Problem(
+    "C010", "unchecked-code", "A sweep cannot tell whether a learner's code has changed.", severity="warning"
+)

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-import inspect
 import json
+import site
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from functools import cache
 from importlib.metadata import PackageNotFoundError, distribution, version
-from types import FunctionType, ModuleType
+from importlib.util import find_spec
+from pathlib import Path
+from types import ModuleType
 from typing import Any
 
+import attrs
 import cloudpickle
-import numpy as np
 
 from gdl.discovery import entries
-from gdl.jit.kernels import Kernel, fingerprint
+from gdl.jit.fingerprints import Fingerprint, fingerprint
 from gdl.learning.learner import Learner
 from gdl.learning.registry import GROUP
 from gdl.sweeps.problems import CANNOT_SEND
@@ -55,12 +58,30 @@ def installed_versions(names: Iterable[str]) -> dict[str, str | None]:
     return found
 
 
-def code_digest(learner: Learner) -> str | None:
-    """What changes when a learner is edited, if no version number would."""
-    own = [each for each, package in _classes(learner) if not package or _is_editable_plugin(package)]
-    members = [(name, inspect.unwrap(member)) for each in own for name, member in sorted(vars(each).items())]
-    code = [(name, _content(member)) for name, member in members if not name.startswith(("__", "_abc_"))]
-    return fingerprint(tuple(code)) if own else None
+def own_classes(learner: Learner) -> list[type]:
+    """The classes of a learner that can be edited with no change of version."""
+    return [each for each, package in _classes(learner) if not package or _is_editable_plugin(package)]
+
+
+def code_fingerprint(variants: Sequence[Learner]) -> Fingerprint | None:
+    """Of the user's own code in one learner with several settings of its options; None if there is no such code."""
+    classes = [each for kind in {type(each): each for each in variants}.values() for each in own_classes(kind)]
+    options = [value for each in variants for value in attrs.asdict(each, recurse=False).values()]
+    # Plain values are compared as settings, in any order.
+    objects = [value for value in options if callable(value) or hasattr(value, "__dict__")]
+    if not classes and not objects:
+        return None
+    plugins = _plugin_packages()
+
+    @cache
+    def is_library(module: str) -> bool:
+        if module in plugins:
+            return not _is_editable_plugin(plugins[module])
+        return module in sys.stdlib_module_names or _is_installed(module)
+
+    parts = [fingerprint(each, is_library) for each in (*classes, *objects)]
+    unknown = next((part for part in parts if not part.digest), None)
+    return unknown or fingerprint(sorted({str(part.digest) for part in parts}))
 
 
 def _is_editable_plugin(package: str) -> bool:
@@ -68,14 +89,14 @@ def _is_editable_plugin(package: str) -> bool:
     return package != DISTRIBUTION and bool(origin.get("dir_info", {}).get("editable"))
 
 
-def _content(member: Any) -> Any:
-    if isinstance(member, Kernel):
-        return member.python
-    if isinstance(member, property):
-        return member.fget
-    if isinstance(member, dict | list | tuple):
-        return tuple(map(_content, member.items() if isinstance(member, dict) else member))
-    return member if isinstance(member, FunctionType | np.ndarray | float | int | str) else None
+def _is_installed(module: str) -> bool:
+    try:
+        spec = find_spec(module)
+    except (ImportError, ValueError):  # it was made in memory
+        return False
+    folders = [*site.getsitepackages(), site.getusersitepackages()]
+    is_known = module in ("attr", "attrs", "llvmlite", *LIBRARIES)  # wherever they lie
+    return is_known or bool(spec and spec.origin and any(map(Path(spec.origin).is_relative_to, folders)))
 
 
 def packed(value: Any, learners: Iterable[Learner]) -> bytes:

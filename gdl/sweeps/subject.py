@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +12,11 @@ import numpy as np
 
 from gdl.builder import check_names
 from gdl.diagnostics import GdlError, Source, suggest, usage_error
-from gdl.files import OTHER_FORMATS, PathLike, read_source
-from gdl.loading import read_model
+from gdl.files import OTHER_FORMATS, PathLike
+from gdl.loading import read_beside, read_input, read_model
 from gdl.model.base import Model
 from gdl.model.names import Names
+from gdl.model.objective import Objective
 from gdl.sweeps.grid import digest
 from gdl.syntax import nodes
 from gdl.syntax.parser import parse
@@ -28,6 +29,10 @@ class Written:
     source: Source
     tables: Mapping[str, Source]
     max_size: int
+
+    @property
+    def sources(self) -> tuple[Path, ...]:
+        return tuple(Path(each.name).resolve() for each in (self.source, *self.tables.values()))
 
     def build(self, params: Mapping[str, Any]) -> Model:
         return read_model(self.source, params, max_size=self.max_size, read_file=lambda name, _: self.tables[name])
@@ -42,16 +47,16 @@ class Built:
 
     model: Model
 
+    @property
+    def sources(self) -> tuple[Path, ...]:
+        return self.model.sources
+
     def build(self, params: Mapping[str, Any]) -> Model:
         return self.model
 
     def digest(self) -> str:
         content = hashlib.sha256()
-        parts = {field.name: getattr(self.model, field.name) for field in attrs.fields(type(self.model))}
-        for name in ("title", "params", "warnings", "span", "places", "build_exact"):
-            del parts[name]
-        policies = parts.pop("policies", {})
-        for part in (*parts.values(), list(policies), *policies.values()):
+        for part in _content(self.model):
             if isinstance(part, np.ndarray) and part.dtype != object:
                 content.update(part.tobytes())
             else:
@@ -60,6 +65,22 @@ class Built:
 
 
 Subject = Written | Built
+_NOT_CONTENT = "title", "params", "warnings", "span", "places", "build_exact", "sources", "policies"
+
+
+def _content(model: Model) -> Iterator[Any]:
+    """What results depend on. Stored sweeps hold its hash, so a field that they lacked counts only where it is set."""
+    for field in attrs.fields(type(model)):
+        value = getattr(model, field.name)
+        if isinstance(value, Objective):
+            yield from (value.discount, value.horizon)
+            for later in attrs.fields(Objective):
+                if later.name not in ("discount", "horizon") and getattr(value, later.name) is not later.default:
+                    yield from (later.name, getattr(value, later.name))
+        elif field.name not in _NOT_CONTENT and value is not field.default:
+            yield value
+    policies = getattr(model, "policies", {})
+    yield from (list(policies), *policies.values())
 
 
 def subject_of(model: PathLike | Model, params: Iterable[str], max_size: int) -> Subject:
@@ -68,7 +89,7 @@ def subject_of(model: PathLike | Model, params: Iterable[str], max_size: int) ->
         if params:
             raise usage_error("a model that is already built has no parameters to sweep", "give its file's path")
         return Built(model)
-    source = read_source(model)
+    source = read_input(model)
     if Path(model).suffix.lower() in OTHER_FORMATS:
         return Written(source, {}, max_size)
     file = parse(source)
@@ -81,6 +102,4 @@ def subject_of(model: PathLike | Model, params: Iterable[str], max_size: int) ->
                 f"{model} has no parameter `{name}`", suggest(name, declared) or "declare it with `param`"
             )
     named = [each for each in file.declarations if isinstance(each, nodes.TableFile)]
-    return Written(
-        source, {each.name: read_source(Path(model).parent / each.name, each.span) for each in named}, max_size
-    )
+    return Written(source, {each.name: read_beside(source, each.name, each.span) for each in named}, max_size)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import pickle
+import sysconfig
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
@@ -16,14 +18,13 @@ from gdl.diagnostics import GdlError, GdlWarning, suggest, usage_error
 from gdl.learning.episodes.curves import estimate
 from gdl.learning.faults import LEARNER_FAILED
 from gdl.learning.learner import Learner
-from gdl.learning.result import Result
+from gdl.learning.result import Group, Result
 from gdl.learning.runner import Request, plan, run_one
 from gdl.model.base import Model
-from gdl.model.game import GameTree
 from gdl.report.json import plain
 from gdl.sweeps.grid import Cell
 from gdl.sweeps.problems import TOO_MANY_COLUMNS
-from gdl.sweeps.software import installed_versions
+from gdl.sweeps.software import installed_versions, packed
 from gdl.sweeps.subject import Subject
 
 Record = dict[str, Any]
@@ -44,7 +45,12 @@ class Study:
     each_run: bool
 
 
-def run_cell(packed_study: bytes, packed_cell: bytes, threads: int) -> Record:
+def pack(study: Study) -> bytes:
+    """The versions go outside, so that a worker reads them before any bytecode that could crash it."""
+    return pickle.dumps((sysconfig.get_python_version(), dict(study.versions), packed(study, study.learners)))
+
+
+def run_cell(packed_study: bytes, packed_cell: bytes, threads: int = 1) -> Record:
     # The record carries the warnings, and the user's own process shows them.
     warnings.filterwarnings("ignore", category=GdlWarning)
     try:
@@ -64,10 +70,13 @@ def failure(message: str, fix: str = "", retry: bool = True) -> Record:
 
 @lru_cache(1)
 def _unpacked(packed_study: bytes) -> Study:
-    study: Study = pickle.loads(packed_study)
+    python, versions, content = pickle.loads(packed_study)
     # A worker may have joined a cluster after the others were checked.
-    if (found := installed_versions(study.versions)) != study.versions:
-        raise RuntimeError(f"the worker has {found}, and the sweep needs {study.versions}")
+    needed = {"Python": python} | versions
+    found = {"Python": sysconfig.get_python_version()} | installed_versions(versions)
+    if found != needed:
+        raise RuntimeError(f"the worker has {found}, and the sweep needs {needed}")
+    study: Study = pickle.loads(content)
     return study
 
 
@@ -77,12 +86,15 @@ def _model(subject: Subject, packed_params: bytes) -> Model:
 
 
 def _record(study: Study, cell: Cell, threads: int) -> Record:
-    model, learner = _model(study.subject, pickle.dumps(cell.params)), study.learners[cell.learner]
+    model = _model(study.subject, pickle.dumps(cell.params))
+    learner = study.learners[cell.learner]
     # Only a sampler promises the same bits on any number of threads.
     seed, jobs = (cell.seed(study.seed), threads) if learner.random else (None, 1)
     request = Request(episodes=cell.episodes, runs=study.runs, seed=seed, jobs=jobs, exact=study.exact)
     [(_, _, findings)] = plan(model, [learner], {})
     result = run_one(model, cell.name, learner, findings, request, None)
+    if result.interrupted:
+        return failure("it was stopped before its end", "repeat the command")
     cautions = [*model.warnings, *result.warnings]
     record = {
         "title": model.title,
@@ -90,6 +102,7 @@ def _record(study: Study, cell: Cell, threads: int) -> Record:
         "runs": result.runs,
         "seed": seed,
         "measures": dict(_measures(result)) | dict(_kept(result, study.keep)),
+        "groups": [_group(result, group) for group in result.groups] if len(result.groups) > 1 else [],
         "each_run": dict(_each_run(result)) if study.each_run else {},
         "warnings": [{"code": each.code, "name": each.name, "message": each.message} for each in cautions],
     }
@@ -98,8 +111,9 @@ def _record(study: Study, cell: Cell, threads: int) -> Record:
 
 def _by_player(result: Result, name: str, numbers: Any) -> Iterator[tuple[str, Any]]:
     """A column for each player's entry; one for an MDP's."""
-    if isinstance(result.model, GameTree) and len(numbers) == len(result.model.players):
-        yield from zip((f"{name}_{player}" for player in result.model.players), numbers, strict=True)
+    players = result.model.players if result.model else ()
+    if len(numbers) == len(players):
+        yield from zip((f"{name}_{player}" for player in players), numbers, strict=True)
     elif len(numbers) == 1:
         yield name, numbers[0]
 
@@ -108,8 +122,10 @@ def _measures(result: Result) -> Iterator[tuple[str, Any]]:
     each_run = dict(_each_run(result))
     for name, value in _by_player(result, "start_value", result.start_value or ()):
         yield name, value
-        if len(samples := each_run.get(name, ())) > 1:
-            yield f"{name}_se", estimate(np.asarray(samples, float))["se"]
+        if len(samples := np.asarray(each_run.get(name, ()), float)) > 1:
+            # A finite value leaves out the runs that loop for ever.
+            counted = samples[np.isfinite(samples)] if math.isfinite(value) else samples
+            yield f"{name}_se", estimate(counted)["se"]
     for name, metric in result.metrics.items():
         for suffix, number in (("", metric["mean"]), ("_se", metric.get("se"))):
             if isinstance(number, Real):
@@ -117,6 +133,12 @@ def _measures(result: Result) -> Iterator[tuple[str, Any]]:
     for name, number in {"error_bound": result.error_bound, **result.extra}.items():
         if isinstance(number, Real):
             yield name, number
+
+
+def _group(result: Result, group: Group) -> dict[str, Any]:
+    """The share of the runs that ended in one place, and their own means."""
+    means = {name: metric["mean"] for name, metric in group.metrics.items() if isinstance(metric["mean"], Real)}
+    return {"share": group.share, **dict(_by_player(result, "start_value", group.start_value or ())), **means}
 
 
 def _each_run(result: Result) -> Iterator[tuple[str, Any]]:

@@ -28,4 +28,6 @@ class Probe(gdl.Learner):
             os.kill(os.getpid(), signal.SIGKILL)
         if (folder / f"fail{n}").exists():
             raise ValueError("told to fail")
+        if (folder / f"stop{n}").exists():
+            return gdl.Result(start_value=0, interrupted=True)
         return gdl.Result(start_value=model.payoffs[0], extra={"draw": np.random.default_rng(context.seed).random()})

@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import patch
 
 import pytest
 from distributed import Client
@@ -136,6 +137,36 @@ def test_unfit_workers_are_named_before_work_starts(cluster, lab, monkeypatch):
         ("dated", "has", "gdl-lang", "0.0.1"),
     ]
     assert lab.log() == []
+
+
+def test_a_worker_with_another_python_is_named_and_is_sent_no_bytecode(cluster, lab):
+    # Another Python would crash on the bytecode of a function; this one does so on purpose.
+    (lab.folder / "sitecustomize.py").write_text(
+        "import os, sysconfig, cloudpickle.cloudpickle as pickling\n"
+        "def get_python_version(): return '3.99'\n"
+        "sysconfig.get_python_version = get_python_version\n"
+        "pickling._make_function = lambda *_: os._exit(1)\n"
+    )
+    cluster.add("other", PYTHONPATH=str(lab.folder))
+    with pytest.raises(gdl.GdlError, match=r"the worker other at \S+ has Python 3\.99"):
+        lab.sweep([1], cluster=cluster.address)
+    # As if it had joined after the check.
+    with patch.object(cluster_module, "_check_workers"), pytest.warns(gdl.GdlWarning, match="'Python': '3.99'"):
+        assert lab.sweep([1], cluster=cluster.address).failed == 1
+    assert cluster.workers() == {"other"}
+
+
+def test_a_client_that_is_closed_during_a_sweep_or_before_it(cluster, lab):
+    cluster.add("one")
+    (lab.folder / "hold1").touch()
+    with ThreadPoolExecutor() as threads:
+        sweeping = threads.submit(lab.sweep, [1, 2], cluster=cluster.client)
+        eventually(lambda: 1 in lab.started())
+        cluster.client.close()
+        with pytest.raises(gdl.GdlError, match="scheduler was lost"):
+            sweeping.result(60)
+    with pytest.raises(gdl.GdlError, match="client is closed"):
+        lab.sweep([1], cluster=cluster.client)
 
 
 def test_a_scheduler_with_no_workers(cluster, lab, monkeypatch):

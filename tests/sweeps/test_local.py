@@ -14,7 +14,7 @@ def test_values_follow_the_grid(examples):
         examples / "gambler.game", "bellman", params={"goal": [4, 6], "heads": [0.5, 0.75]}, exact=True, jobs=1
     )
     # Gambler's ruin from half the goal: 1 / (1 + (q / p) ^ (goal / 2)).
-    ruin = [1 / (1 + odds ** (goal // 2)) for goal in (4, 6) for odds in (Fraction(1), Fraction(1, 3))]
+    ruin = [1 / (1 + ratio ** (goal // 2)) for goal in (4, 6) for ratio in (Fraction(1), Fraction(1, 3))]
     assert done.table.select("goal", "heads").rows() == [(4, 0.5), (4, 0.75), (6, 0.5), (6, 0.75)]
     assert done.table["start_value_exact"].to_list() == [str(value) for value in ruin]
     assert done.table["start_value"].to_list() == [float(value) for value in ruin]
@@ -95,13 +95,13 @@ def test_a_built_model_and_instances_of_a_local_class(tmp_path):
         seed: int = 1
 
         def run(self, model, context):
-            return gdl.Result(start_value=self.seed * model.outcome_reward[0], extra={"runs": 3})
+            return gdl.Result(start_value=self.seed * model.outcome_reward[0], extra={"run": 3})
 
     def mdp(reward):
         return gdl.Mdp.from_rows([[0, 0, 0, 1, reward]], discount=0.5)
 
     table = gdl.sweep(mdp(2), [Fixed(2), Fixed(3)], out=tmp_path, jobs=1).table
-    assert table.select("option_seed", "start_value", "measure_runs").rows() == [(2, 4, 3), (3, 6, 3)]
+    assert table.select("option_seed", "start_value", "measure_run").rows() == [(2, 4, 3), (3, 6, 3)]
     with pytest.raises(gdl.GdlError, match="the model has changed"):
         gdl.sweep(mdp(3), [Fixed(2), Fixed(3)], out=tmp_path)
     with pytest.raises(gdl.UsageError, match="path"):

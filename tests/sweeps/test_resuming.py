@@ -3,6 +3,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import psutil
 import pytest
 
 import gdl
+from tests.sweeps import own
 from tests.sweeps.lab import Lab, eventually, install
 
 STORED = Path(__file__).with_name("format_1")
@@ -42,6 +44,67 @@ def test_a_killed_sweep_resumes_with_its_drawn_seed_and_redoes_no_cell(lab, how)
     resumed = lab.sweep(range(1, 6), out=lab.out)
     assert resumed.resumed == 4 and lab.started() == [1, 2, 3, 3, 4, 5]
     assert resumed.table.equals(lab.sweep(range(1, 6), seed=resumed.seed, jobs=1).table)
+
+
+def test_ctrl_c_at_a_terminal_needs_no_other_program_and_leaves_no_partial_table(lab):
+    (lab.folder / "hold2").touch()
+    (lab.folder / "psutil.py").write_text("raise ImportError")
+    bare = os.environ | {"PATH": "", "PYTHONPATH": str(lab.folder)}
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    command = lab.command("1..2", "--out", lab.out, "--jobs", 2)
+    settings = {"env": bare, "stderr": subprocess.PIPE, "text": True, "preexec_fn": listen, "process_group": 0}
+    with subprocess.Popen(command, **settings) as sweeping:
+        try:
+            eventually(lambda: lab.saved() and 2 in lab.started())
+            os.killpg(sweeping.pid, signal.SIGINT)
+            errors = sweeping.communicate(timeout=60)[1]
+        finally:
+            sweeping.kill()
+    assert errors == f"stopped: the same command goes on from {lab.out}\n"
+    assert sorted(path.name for path in lab.out.iterdir()) == ["cells", "sweep.json"]
+
+
+def test_a_cell_that_was_cut_short_is_no_result(lab):
+    (lab.folder / "stop2").touch()
+    with pytest.warns(gdl.GdlWarning, match="stopped before its end"):
+        assert lab.sweep([1, 2], out=lab.out, jobs=1).table["start_value_A"].to_list() == [1, None]
+    (lab.folder / "stop2").unlink()
+    assert lab.sweep([1, 2], out=lab.out).table["start_value_A"].to_list() == [1, 4]
+
+
+SCORING = """
+import enum, fractions, attrs, gdl, numpy as np
+
+class Gain(enum.IntEnum):
+    STEP = 1
+
+@attrs.frozen
+class Scoring(gdl.Learner):
+    scale: float = gdl.option(2, "Multiplies the score")
+
+    def run(self, model, context):
+        return gdl.Result(start_value=float(Gain.STEP * self.scale))
+"""
+
+
+def test_an_edit_to_an_enum_or_an_options_default_is_refused(lab):
+    def sweep(text):
+        lab.probe.write_text(text)
+        return gdl.sweep(lab.model, lab.probe, out=lab.out)
+
+    assert [sweep(SCORING).resumed, sweep(SCORING + "# a comment").resumed] == [0, 1]
+    for old, new in [("STEP = 1", "STEP = 2"), ("option(2", "option(3")]:
+        with pytest.raises(gdl.GdlError, match="has changed"):
+            sweep(SCORING.replace(old, new))
+
+
+def test_code_with_no_fingerprint_runs_and_is_not_resumed(lab):
+    lab.probe.write_text(SCORING.replace("self.scale", "DRAWS.random()") + "DRAWS = np.random.default_rng(1)")
+    with pytest.warns(gdl.GdlWarning, match="cannot be resumed.*a Generator object"):
+        assert gdl.sweep(lab.model, lab.probe, out=lab.out).failed == 0
+    with pytest.raises(gdl.GdlError, match="cannot tell whether"):
+        gdl.sweep(lab.model, lab.probe, out=lab.out)
+    assert len(lab.saved()) == 1
 
 
 @pytest.fixture(scope="module")
@@ -127,6 +190,24 @@ def test_a_format_1_folder_opens(stored):
     assert done.resumed == 2
     assert done.table["start_value"].to_list() == pytest.approx([2, 4])  # 1 / (1 - gamma)
     assert done.table["gamma"].dtype == pl.Float64
+
+
+@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="the folder holds a hash of Python 3.11's bytecode")
+def test_a_format_1_folder_of_a_built_model_and_own_code_opens_until_the_code_changes(stored, monkeypatch):
+    done = own.sweep("scaled", stored[0])
+    assert done.resumed == 1 and done.table["score"].to_list() == [6]
+    monkeypatch.setattr(own, "SCALE", 4)
+    with pytest.raises(gdl.GdlError, match="the code of Scaled has changed"):
+        own.sweep("scaled", stored[0])
+
+
+def test_a_format_1_folder_whose_code_cannot_be_checked_opens_and_takes_no_more_cells(stored):
+    with pytest.warns(gdl.GdlWarning, match="cannot tell whether the code of Guessing"):
+        assert own.sweep("guessing", stored[0]).resumed == 1
+    cell = next(stored[0].glob("guessing/cells/*.json"))
+    cell.rename(cell.with_stem("another"))
+    with pytest.raises(gdl.GdlError, match="cannot tell whether"):
+        own.sweep("guessing", stored[0])
 
 
 def test_a_changed_table_is_a_changed_model(stored):
