@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST := .venv/lowest
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-lowest lint bench
 
 demo: .venv/installed
 	$(BIN)/gdl run examples/chain_store.game
@@ -10,6 +11,10 @@ demo: .venv/installed
 
 test: .venv/installed-test
 	$(BIN)/pytest -n auto
+
+# The tests at the lowest declared versions, in an environment of their own. Those versions need Python 3.11 or 3.12.
+test-lowest: $(LOWEST)/installed
+	$(LOWEST)/bin/pytest -n auto
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -26,6 +31,12 @@ $(BIN)/python:
 
 .venv/installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+$(LOWEST)/installed: pyproject.toml .ci/lowest.py | $(BIN)/python
+	$(BIN)/python -m venv --clear $(LOWEST)
+	$(BIN)/python .ci/lowest.py >$(LOWEST)/constraints.txt
+	$(LOWEST)/bin/python -m pip install --quiet --constraint $(LOWEST)/constraints.txt --editable '.[test]'
 	@touch $@
 
 .venv/installed-%: pyproject.toml | $(BIN)/python
