@@ -4,8 +4,6 @@ The class gives the signature and the docstring, and knows nothing of what is ab
 which stands above every layer and runs before any of them, says which function supplies each method.
 """
 
-import inspect
-import pkgutil
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
@@ -22,6 +20,9 @@ def supplied(method: Callable[P, R]) -> Callable[P, R]:
 
     @wraps(method)
     def call(*args: P.args, **kwargs: P.kwargs) -> Any:
+        import inspect  # not at the top: the command cannot handle Ctrl-C until `gdl` is imported
+        import pkgutil
+
         given = inspect.signature(method).bind(*args, **kwargs)
         given.apply_defaults()
         return pkgutil.resolve_name(SUPPLIERS[method.__qualname__])(*given.args, **given.kwargs)

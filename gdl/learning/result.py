@@ -76,7 +76,10 @@ class Result:
     metrics: Mapping[str, Mapping[str, Any]] = attrs.Factory(dict)
     """Name → `mean` and `se`, over runs."""
     groups: Sequence[Group] = ()
-    """Where the runs ended, largest share first. Two or more are shown in place of the means over all runs."""
+    """Where the runs ended, largest share first.
+
+    Two or more are shown in place of the means over all runs. The policy of a single one is shown in place of `policy`.
+    """
     curves: Mapping[str, Mapping[str, Sequence[Any]]] = attrs.Factory(dict)
     """Name → lists of equal length: first the axis (`episodes`, say), then `mean`, and `se` if there is one.
 

@@ -23,24 +23,33 @@ class Witness:
     """The part of a model that shows it lacks a property."""
 
     text: str
+    """What is so, worded to follow "but"."""
     span: Span | None = None
+    """Where it is written."""
     notes: tuple[Note, ...] = ()
+    """Other places and plays that bear on it."""
 
 
 @attrs.frozen
 class Property:
-    """`witness(model)` is None when the model has the property. It takes models of type `of`."""
+    """Something that a model has or lacks, for a learner's `needs` and `assumes`."""
 
     name: str
+    """As it is written after `expect`."""
     meaning: str
+    """What a learner needs, in words: `perfect recall`, `a zero-sum game`."""
     of: type[Model]
+    """The kind of model that can have it."""
     witness: Callable[[Any], Witness | None] = attrs.field(repr=False)
+    """Given a model of that kind, None if it has the property, and otherwise a `Witness`."""
 
     def holds(self, model: Model) -> bool:
+        """Whether the model has it."""
         return self.witness(model) is None
 
 
 BY_NAME: dict[str, Property] = {}
+"""The built-in properties."""
 
 
 def of_model(model: Model) -> dict[str, Witness | None]:
@@ -73,6 +82,7 @@ def _later_nodes(game: GameTree) -> Ints:
 
 @_property(GameTree, "perfect information")
 def perfect_information(game: GameTree) -> Witness | None:
+    """Every information set is one node."""
     later = _later_nodes(game)
     if not len(later):
         return None
@@ -83,6 +93,7 @@ def perfect_information(game: GameTree) -> Witness | None:
 
 @_property(GameTree, "perfect recall")
 def perfect_recall(game: GameTree) -> Witness | None:
+    """No player forgets what they knew or did."""
     # By induction, it is enough that a set's nodes agree on their player's last choice.
     later = _later_nodes(game)
     movers = game.infoset_player[game.node_infoset[later]]
@@ -126,6 +137,7 @@ def _forgetting(game: GameTree, player: int, first: int, second: int) -> Witness
 
 @_property(GameTree, "imperfect recall")
 def imperfect_recall(game: GameTree) -> Witness | None:
+    """Some player forgets what they knew or did."""
     return Witness("no player ever forgets anything", game.span) if perfect_recall.holds(game) else None
 
 
@@ -145,11 +157,13 @@ def _tie(game: GameTree, only_partial: bool) -> Witness | None:
 
 @_property(GameTree, "a generic game")
 def generic(game: GameTree) -> Witness | None:
+    """No player has the same payoff at two ends."""
     return _tie(game, only_partial=False)
 
 
 @_property(GameTree, "a weakly generic game")
 def weakly_generic(game: GameTree) -> Witness | None:
+    """Two ends that tie for one player tie for all."""
     return _tie(game, only_partial=True)
 
 
@@ -163,6 +177,7 @@ def _sums(game: GameTree) -> tuple[Numbers, Numbers]:
 
 @_property(GameTree, "a zero-sum game")
 def zero_sum(game: GameTree) -> Witness | None:
+    """The payoffs at every end sum to 0."""
     sums, slack = _sums(game)
     off = np.flatnonzero(abs(sums) > slack)
     if not len(off):
@@ -173,6 +188,7 @@ def zero_sum(game: GameTree) -> Witness | None:
 
 @_property(GameTree, "a constant-sum game")
 def constant_sum(game: GameTree) -> Witness | None:
+    """The payoffs at every end have the same sum."""
     sums, slack = _sums(game)
     off = np.flatnonzero(abs(sums - sums[0]) > slack + slack[0])
     if not len(off):
@@ -183,6 +199,7 @@ def constant_sum(game: GameTree) -> Witness | None:
 
 @_property(GameTree, "payoffs above 0")
 def positive_payoffs(game: GameTree) -> Witness | None:
+    """Every payoff is above 0."""
     payoffs = game.payoffs[game.ends]
     row, player = np.unravel_index(np.argmin(payoffs), payoffs.shape)
     if payoffs[row, player] > 0:
@@ -194,6 +211,7 @@ def positive_payoffs(game: GameTree) -> Witness | None:
 
 @_property(Mdp, "an MDP that can end from every state")
 def episodic(mdp: Mdp) -> Witness | None:
+    """It has a horizon, or can reach a terminal state from every state."""
     stuck = np.flatnonzero(~can_end(mdp))
     if mdp.horizon is not None or not len(stuck):
         return None

@@ -11,6 +11,13 @@ def is_split(result: Result) -> bool:
     return len(result.groups) > 1
 
 
+def as_shown(result: Result) -> Result:
+    """Runs that form one group are shown by its policy, which they resemble even where their mean does not."""
+    if len(result.groups) == 1 and result.groups[0].policy is not None:
+        return attrs.evolve(result, policy=result.groups[0].policy)
+    return result
+
+
 def percent(share: float) -> str:
     return "<0.1%" if share < 0.001 else ">99.9%" if 0.999 < share < 1 else f"{round(100 * float(share), 1):g}%"
 

@@ -17,7 +17,7 @@ from gdl.files import PathLike
 from gdl.learning.result import Result
 from gdl.model.views import ByChoice, ByPoint
 from gdl.report.figures import STOPPED_EARLY, Picture, check_picture_path, colour, literal, save_figure, styled
-from gdl.report.groups import MOST_SHOWN, is_split, largest_groups, percent, share_left_out
+from gdl.report.groups import MOST_SHOWN, as_shown, is_split, largest_groups, percent, share_left_out
 from gdl.report.panels import Panel, Series, bars, choice_bars, lines, policy_bars, remark, table, value_bars
 from gdl.report.precision import Precision
 from gdl.report.state_maps import state_panels
@@ -41,7 +41,7 @@ def plot(results: Result | Iterable[Result], path: PathLike | None = None) -> Fi
     found = list(results) if isinstance(results, Iterable) else [results]
     if not found or not all(isinstance(result, Result) for result in found):
         raise usage_error("`gdl.plot` takes one result or a list of them", "give it what `gdl.run` returns")
-    named = list(zip(_names(found), found, strict=True))
+    named = list(zip(_names(found), map(as_shown, found), strict=True))
     mapped = state_panels([part for name, result in named for part in _parts(name, result)])
     panels = [*_curve_panels(named), *mapped]
     for name, result in named:
@@ -127,6 +127,8 @@ def _curve_panels(named: Named) -> Iterator[Panel]:
             error = np.asarray(curve.get("se", np.zeros_like(mean)), float)
             if mean.ndim == 1:
                 shared.setdefault((measure, axis), []).append(Series(name, x, mean, error, number))
+                continue
+            if is_split(result):  # a mean of each action's numbers would mix the groups
                 continue
             labels = curve.get("labels") or _column_names(result, mean.shape[1])
             columns = [Series(label, x, mean[:, i], error[:, i], i) for i, label in enumerate(labels)]

@@ -263,7 +263,7 @@ def _arrows(axes: Axes, lattice: Lattice, best: Bools) -> None:
         for choice in choices:
             way = ways.get(mdp.choice_label.item(choice))
             if way is not None and (mdp.lottery(choice)[0] != state).any():
-                arrows.append([*place, *0.45 * way] if len(choices) > 1 else [*(place - 0.3 * way), *0.6 * way])
+                arrows.append([*place, *0.4 * way] if len(choices) > 1 else [*(place - 0.3 * way), *0.6 * way])
     if arrows:
         style: Any = {"angles": "xy", "scale_units": "xy", "scale": 1, "color": "white"}
         axes.quiver(

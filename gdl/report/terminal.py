@@ -9,7 +9,7 @@ import numpy as np
 
 from gdl.learning.result import Result, Table
 from gdl.model.views import ActionSets, ByChoice, View
-from gdl.report.groups import MOST_SHOWN, is_split, percent
+from gdl.report.groups import MOST_SHOWN, as_shown, is_split, percent
 from gdl.report.precision import NEVER_PLAYED, Numeral, Precision
 from gdl.text import counted, listed, printable, show_number, width
 
@@ -34,7 +34,7 @@ def result_text(result: Result) -> str:
 
 def result_blocks(result: Result) -> list[Block]:
     """A heading, then lines and tables."""
-    precision = Precision.of(result)
+    result, precision = as_shown(result), Precision.of(result)
     return [
         _heading(result),
         *(_groups if is_split(result) else _points)(result, precision),
@@ -211,7 +211,9 @@ def _estimate_text(estimate: Mapping[str, Any], precision: Precision) -> str:
     mean, error = precision.figure(estimate["mean"]), precision.figure(estimate.get("se"))
     if not isinstance(mean, Real) or not isinstance(error, Real) or not error > 1e-6 * abs(mean):
         return cell_text(mean)  # an error that is past the digits shown says nothing
-    return f"{show_number(0 if 100 * abs(mean) < error else mean, 4)} ± {show_number(error, 2)}"
+    # The mean stops at the error's second digit, but keeps its units.
+    last_place = min(10 ** (np.floor(np.log10(float(error))) - 1), 1)
+    return f"{show_number(mean, 4, within=0.4 * last_place)} ± {show_number(error, 2)}"
 
 
 def _start_text(result: Result, start_value: Iterable[Any], precision: Precision) -> str:

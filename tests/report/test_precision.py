@@ -103,3 +103,11 @@ def test_metrics_policies_and_tables_have_no_dust():
         tables=[gdl.Table(["pair"], [[(1.0, 3.3e-16)]])],
     )
     assert "e-" not in repr(result) and "share: 0.5" in repr(result)
+
+
+@pytest.mark.parametrize(
+    ("mean", "error", "text"),
+    [(0.28914, 0.011, "0.289 ± 0.011"), (1.8e-8, 0.02, "0 ± 0.02"), (12345.6, 230, "12346 ± 230")],
+)
+def test_a_mean_stops_at_its_standard_error(mean, error, text):
+    assert repr(gdl.Result(metrics={"score": {"mean": mean, "se": error}})).endswith(f"score: {text}")

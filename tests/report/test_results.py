@@ -39,6 +39,11 @@ def test_groups_stand_in_place_of_their_mean(split, show):
     assert not any(mean in text for mean in ("575", "57.5"))
 
 
+def test_a_single_group_is_shown_by_its_own_policy(split):
+    result = attrs.evolve(split, groups=split.groups[:1])
+    assert "boxing" not in repr(result) + texts(gdl.plot(result)) and "%" not in texts(gdl.draw(result))
+
+
 def test_each_group_is_drawn_with_its_own_policy(split, tmp_path):
     first, second = gdl.draw(split, tmp_path / "a.dot").axes
     thick = [

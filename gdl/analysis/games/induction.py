@@ -19,6 +19,7 @@ class Equilibrium:
     """The subgame-perfect equilibrium in which an indifferent mover takes the first action listed."""
 
     policy: Numbers
+    """1 for each choice taken, and 0 for the rest."""
     optimal: Bools
     """For each choice, whether it is as good for its mover as the one taken."""
     values: Numbers

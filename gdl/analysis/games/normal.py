@@ -16,6 +16,7 @@ from gdl.model.arrays import Ints, Numbers
 from gdl.model.game import GameTree
 
 MOST_PROFILES = 10**6
+"""The most strategy profiles that a normal form may have."""
 _STEPS_AT_ONCE = 10**8
 _LONG = 10**18
 
@@ -29,6 +30,7 @@ class NormalForm:
     """
 
     game: GameTree
+    """The tree that it was made from."""
     sets: tuple[Ints, ...]
     """For each player, the sets where they have a choice; their first set, if they never have."""
     counts: tuple[int, ...]

@@ -18,13 +18,17 @@ from gdl.model.game import GameTree
 
 
 class SequenceForm(NamedTuple):
-    """Arrays only, so that a kernel can take it whole."""
+    """Arrays only, so that a kernel can take it whole.
+
+    A player's sequence is numbered by their last choice, and the empty one by the number of choices.
+    """
 
     sets: Ints
     """Information sets by player, each after those that lead to it."""
     player_start: Ints
     """Where each player's part of `sets` starts."""
     choice_start: Ints
+    """The game's own."""
     set_sequence: Ints
     """The mover's sequence on reaching each set."""
     end_sequences: Ints
@@ -35,6 +39,7 @@ class SequenceForm(NamedTuple):
 
 @once_per_game
 def sequence_form(game: GameTree) -> SequenceForm:
+    """The sequence form of a game of perfect recall, made once for each game."""
     require(properties.perfect_recall, game, "the sequence form")
     players = len(game.players)
     sequences = np.full((game.node_count, players), len(game.choice_label), np.uint32)

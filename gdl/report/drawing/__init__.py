@@ -22,7 +22,7 @@ from gdl.report.drawing.outline import outline
 from gdl.report.drawing.render import render
 from gdl.report.drawing.state_layout import state_scene
 from gdl.report.drawing.tree_layout import tree_scene
-from gdl.report.groups import is_split, largest_groups, percent, share_left_out
+from gdl.report.groups import as_shown, is_split, largest_groups, percent, share_left_out
 
 _DOT = (".dot", ".gv")
 
@@ -55,7 +55,7 @@ def draw(model: Model | Result, path: PathLike | None = None, *, depth: int | No
 
 def _with_policies(model: Model, result: Result, depth: int | None) -> list[Diagram]:
     """One diagram, or one for each of the largest groups of runs."""
-    parts = largest_groups(result) if is_split(result) else {"": result}
+    parts = largest_groups(result) if is_split(result) else {"": as_shown(result)}
     if not parts or any(part.policy is None for part in parts.values()):
         raise usage_error(f"`{result.learner}` gives no policy to draw", "choose a learner that does")
     diagrams = [outline(model, part, depth) for part in parts.values()]

@@ -230,7 +230,7 @@ class _Policy:
             return []
         runs, episodes = self.result.runs or 1, self.result.episodes
         learnt = f" after {counted(episodes, 'episode')}" if episodes else ""
-        mean = f", the mean of {runs:,} runs" if runs > 1 else ""
+        mean = f", {'typical' if self.result.groups else 'the mean'} of {runs:,} runs" if runs > 1 else ""
         text = f"Thick lines show the policy of {shortened(self.result.learner)}{learnt}{mean}."
         caption = ((text + (about_values if self.result.values else ""), GREY),)
         return [caption, ((STOPPED_EARLY, LOSS),)] if self.result.interrupted else [caption]
