@@ -10,16 +10,14 @@ import attrs
 import numpy as np
 
 import gdl
-from gdl_bellman import horizon
+from gdl import analysis
 from gdl_bellman.arrays import Array
-from gdl_bellman.equations import Equations
-from gdl_bellman.graph import Graph
-from gdl_bellman.horizon import Staged
-from gdl_bellman.policies import OPTIMAL, optimum, policies_in, weights_of
-from gdl_bellman.problems import BAD_POLICY, CUT_SHORT
+from gdl_bellman.comparing import OPTIMAL, policies_in
 from gdl_bellman.sampling import SHOWN_STEPS, Sample, Sampler
-from gdl_bellman.solve import Task
-from gdl_bellman.work import Work
+
+CUT_SHORT = gdl.Problem(
+    "BEL005", "cut-short", "Episodes were cut while they could still earn rewards.", severity="warning"
+)
 
 EPISODES = 1_000
 FEW = 10
@@ -47,9 +45,8 @@ class Rollout(gdl.Learner):
     steps: int | str = gdl.option("auto", "The most steps in an episode", low=1, high=2**62, words=["auto"])
 
     def run(self, model: gdl.Mdp, context: gdl.Context) -> gdl.Result:
-        work = Work(context.jobs)
-        weights, plan = self._behaviour(model, work)
-        idle, endless = _fates(model, weights if plan is None else np.ones(len(weights)), work)
+        weights, plan = self._behaviour(model)
+        idle, endless = _fates(model, weights if plan is None else np.ones(len(weights)))
         cap = self.steps if isinstance(self.steps, int) else _enough_steps(model, endless)
         cap = cap if model.horizon is None else min(cap, model.horizon)
         episodes = (context.episodes or EPISODES) * (context.runs or 1)
@@ -72,29 +69,28 @@ class Rollout(gdl.Learner):
             interrupted=sample.returns.count < episodes,
         )
 
-    def _behaviour(self, mdp: gdl.Mdp, work: Work) -> tuple[Array, Array | None]:
+    def _behaviour(self, mdp: gdl.Mdp) -> tuple[Array, Array | None]:
         """A probability for each choice, and, if the policy changes with the stage, each stage's choices."""
-        policy, *others = policies_in(self.policy)
+        policy, *others = policies_in(mdp, self.policy).values()
         if others:
-            raise BAD_POLICY.error(None, "rollout follows one policy", "name one, or compare them with `bellman`")
-        if not policy.is_optimal(mdp):
-            return policy.weights(mdp), None
-        if refusals := list(horizon.refusals(mdp)):
-            raise gdl.GdlError(*refusals)
-        best = optimum(Task(mdp=mdp, work=work))
-        return weights_of(mdp, best.policy), best.stage_policies if isinstance(best, Staged) else None
+            raise analysis.BAD_POLICY.error(
+                None, "rollout follows one policy", "name one, or compare them with `bellman`"
+            )
+        if policy is not None:
+            return analysis.mdp_policy(mdp, policy), None
+        best = analysis.optimal_values(mdp)
+        return best.policy, best.stages.choices if best.stages else None
 
 
-def _fates(mdp: gdl.Mdp, weights: Array, work: Work) -> tuple[Array, bool]:
+def _fates(mdp: gdl.Mdp, weights: Array) -> tuple[Array, bool]:
     """The states after which nothing more can happen, and whether an episode may be paid for ever."""
     if mdp.horizon is not None:
         return mdp.is_terminal, False
-    eq, used = Equations.of(mdp, work), weights > 0
-    graph, paid = Graph(eq), np.zeros(eq.states, bool)
-    paid[eq.owner[used & (eq.noise > 0)]] = True  # only a choice with some reward has noise
-    idle = eq.terminal | ~graph.reaching(paid | eq.terminal, used)
-    trapped = ~graph.reaching(idle, used)
-    return idle, bool(trapped.any() and graph.reaching(trapped, used)[mdp.start_state].any())
+    used, paid = weights > 0, np.zeros(len(mdp.states), bool)
+    paid[mdp.choice_point[used & analysis.paying_choices(mdp)]] = True
+    idle = mdp.is_terminal | ~analysis.can_reach(mdp, paid | mdp.is_terminal, used)
+    trapped = ~analysis.can_reach(mdp, idle, used)
+    return idle, bool(trapped.any() and analysis.can_reach(mdp, trapped, used)[mdp.start_state].any())
 
 
 def _enough_steps(mdp: gdl.Mdp, endless: bool) -> int:

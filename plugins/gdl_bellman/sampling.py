@@ -12,7 +12,15 @@ import attrs
 import numpy as np
 
 import gdl
-from gdl_bellman.arrays import NONE, Array, for_kernel
+from gdl_bellman.arrays import NO_CHOICE as NONE
+from gdl_bellman.arrays import Array
+
+
+def for_kernel(array: Array) -> Array:
+    view = array.view(np.uint32 if array.dtype == np.int32 else array.dtype)
+    view.flags.writeable = False
+    return view
+
 
 SHOWN_STEPS = 30
 TRACED_STEPS = 10_000

@@ -1,7 +1,8 @@
 import pytest
 
 import gdl
-from gdl_bellman import equations, horizon, linear, solve, work
+from gdl.analysis.mdps import arrays, equations, horizon, solve, work
+from gdl_bellman import hastening, structure
 
 
 @pytest.fixture
@@ -17,11 +18,13 @@ def as_large(monkeypatch, floats_only):
 
     def send(shape):
         monkeypatch.setattr(equations, "SMALL_STATES", 0)
-        monkeypatch.setattr(equations, "SMALL_TRANSITIONS", 0)
+        monkeypatch.setattr(arrays, "SMALL_TRANSITIONS", 0)
         monkeypatch.setattr(horizon, "BRIEF", 0)
         monkeypatch.setattr(work, "WORTH_THREADS", 20)
-        monkeypatch.setattr(linear.Shape, "wide", shape == "wide")
-        monkeypatch.setattr(linear.Shape, "thin", shape == "thin")
+        monkeypatch.setattr(hastening, "ROUNDS_BEFORE_SWEEPS", 0)
+        monkeypatch.setattr(hastening, "ROUNDS_BEFORE_LEAPS", 1)
+        monkeypatch.setattr(gdl.analysis.MdpGraph, "is_wide", shape == "wide")
+        monkeypatch.setattr(structure.Band, "is_thin", shape == "thin")
 
     return send
 

@@ -60,8 +60,8 @@ def test_a_tie_that_floats_would_break():
 
 
 def test_a_discount_near_1_is_finished_in_fractions():
-    result = solved("discount 0.999999\nstart a\nstate a = reward 1 then a")
-    assert abs(result.values["a"] - 10**6) <= result.error_bound <= 1e-6
+    result = solved("discount 0.9999999999\nstart a\nstate a = reward 1 then a")
+    assert abs(result.values["a"] - 10**10) <= result.error_bound <= 1e-4
 
 
 def test_a_tolerance_beyond_floats_is_reported(environment1):

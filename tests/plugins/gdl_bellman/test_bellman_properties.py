@@ -10,7 +10,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import gdl
-from gdl_bellman import bounds, plateaus, solve
+from gdl.analysis.mdps import bounds, plateaus, solve
 from tests.plugins.gdl_bellman.models import (
     best_values,
     chain_values,
@@ -47,8 +47,12 @@ def judge(seed, tight, **options):
     listed = result.optimal_actions.array.tolist()
     assert listed == optimal if tight else all(a or not b for a, b in zip(listed, optimal, strict=True)), seed
     size = max(abs(value) for value in [1000, *best] if math.isfinite(value))
-    assert bound <= 1e-6 or result.warnings, seed
-    assert bound <= max(1e-6, size * (1e-14 if tight else 1e-7)), seed
+    assert bound <= 1e-8 * size or result.warnings, seed
+    assert bound <= size * (1e-8 if tight else 1e-7), seed
+    assert not (tight and result.warnings), seed
+    if result.error_bounds is not None:
+        errors = result.error_bounds.array
+        assert all(within([x], [y], e) for x, y, e in zip(result.values.array, best, errors, strict=True)), seed
 
 
 def test_default_settings():
@@ -91,7 +95,7 @@ def test_the_unit_of_reward_does_not_matter(chance, discount, power):
     scaled = [[[(p, target, scale * reward) for p, target, reward in action] for action in state] for state in spec]
     result = gdl.run(mdp_of(scaled, discount), "bellman")
     assert within(result.values.array, [scale * value for value in best], result.error_bound)
-    assert result.error_bound <= max(1e-6, 1e-7 * scale * max(abs(v) for v in [1000, *best] if math.isfinite(v)))
+    assert result.error_bound <= 1e-7 * scale * max(abs(v) for v in [1000, *best] if math.isfinite(v))
 
 
 @pytest.mark.parametrize("method", ["auto", "policy-iteration"])

@@ -8,8 +8,8 @@ from scipy.sparse.linalg import spsolve
 
 import gdl
 from benchmarks import mdps
-from gdl_bellman.solve import Task, solve
-from gdl_bellman.work import Work
+from gdl.analysis import Work, optimal_values
+from gdl_bellman.methods import Fastest
 
 
 def ring(discount):
@@ -104,5 +104,5 @@ def test_threads_do_not_change_the_answer():
 )
 def test_a_high_discount_takes_few_sweeps(make, size, sweeps):
     mdp, work = make(size, 0.9999), Work()
-    assert solve(Task(mdp=mdp, work=work)).bound <= 1e-6
+    assert optimal_values(mdp, method=Fastest(), work=work).meets_tolerance
     assert work.touched <= sweeps * len(mdp.outcome_state)
