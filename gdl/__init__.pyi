@@ -45,6 +45,7 @@ from .model.views import ActionSets as ActionSets
 from .model.views import ByChoice as ByChoice
 from .model.views import ByPoint as ByPoint
 from .model.views import ByStage as ByStage
+from .model.views import View as View
 from .report.drawing import draw as draw
 from .report.plots import plot as plot
 from .sweeps import sweep as sweep

@@ -18,7 +18,9 @@ V = TypeVar("V")
 
 
 class View(Mapping[str, V]):
-    """`array` covers the whole model; `points`, in rising order, picks the points to show.
+    """An array that reads as a dict by name.
+
+    `array` covers the whole model; `points`, in rising order, picks the points to show.
 
     In a result's `extra`, a view with a `title` is printed and plotted under it. `column` names its column in a
     CSV table, which is otherwise its key. pandas and Polars take it as they take a dict, and `numpy.array` gives its

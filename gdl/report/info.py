@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from gdl.learning.result import Table
+from gdl.learning.result import Result, Table
 from gdl.model import properties
 from gdl.model.base import Model
 from gdl.report.precision import Precision
@@ -27,7 +27,7 @@ def model_facts(model: Model) -> dict[str, Any]:
 def model_blocks(model: Model) -> list[Block]:
     """A heading, then lines and tables."""
     parameters = listed(f"{name} = {value_text(value)}" for name, value in model.params.items())
-    lines = {"parameters": parameters, **model.summary(Precision.of_model(model).value)}
+    lines = {"parameters": parameters, **model.summary(Precision.of(Result(model=model)).value)}
     witnesses = properties.of_model(model)
     rows = [[name, cell_text(not witness), witness.text if witness else ""] for name, witness in witnesses.items()]
     return [

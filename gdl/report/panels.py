@@ -105,10 +105,11 @@ def bars(axes: Axes, names: Sequence[str], numbers: Sequence[Any], texts: Sequen
     _name_rows(axes, names, title)
 
 
-def value_bars(axes: Axes, values: ByPoint, precision: Precision, title: str) -> None:
+def value_bars(axes: Axes, values: ByPoint, show: Callable[[int], str], title: str) -> None:
+    """`show` gives the text at a point."""
     points = values.points[:MOST_BARS]
     names = [values.model.points[point] for point in points]
-    texts = [precision.value_at(values, point, 4) for point in points]
+    texts = [show(point) for point in points]
     bars(axes, names, values.array[points].tolist(), texts, _first(title, len(points), len(values)))
 
 
@@ -117,7 +118,7 @@ def choice_bars(axes: Axes, view: ByChoice, precision: Precision, title: str) ->
     first = choices[:MOST_BARS]
     names = [f"{model.points[model.choice_point[choice]]}: {model.action_name(choice)}" for choice in first]
     numbers = view.array[first].tolist()
-    texts = [precision.value(number, 4) for number in numbers]
+    texts = [precision.figure_text(number, 4) for number in numbers]
     bars(axes, names, numbers, texts, _first(title, len(first), len(choices)))
 
 

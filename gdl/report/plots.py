@@ -118,7 +118,7 @@ def _shares(axes: Axes, result: Result, name: str) -> None:
 def _curve_panels(named: Named) -> Iterator[Panel]:
     shared: dict[tuple[str, str], list[Series]] = {}
     for number, (name, result) in enumerate(named):
-        dust = Precision.of(result).dust
+        dust = Precision.of(result).scale.dust
         for measure, curve in result.curves.items():
             axis = next(iter(curve))
             x = np.asarray(curve[axis], float)
@@ -143,15 +143,16 @@ def _column_names(result: Result, count: int) -> Sequence[str]:
 
 
 def _policy_panel(name: str, result: Result) -> Panel:
+    assert result.policy is not None
     return partial(policy_bars, policy=result.policy, title=f"policy ({name})")
 
 
 def _summary_panels(name: str, result: Result) -> list[Panel]:
     panels: list[Panel] = []
     precision = Precision.of(result)
-    unbounded = Precision(value_dust=precision.dust)
     if result.values and result.values.array.ndim == 1:
-        panels.append(partial(value_bars, values=result.values, precision=precision, title=f"values ({name})"))
+        show = partial(precision.value_at, result.values, digits=4)
+        panels.append(partial(value_bars, values=result.values, show=show, title=f"values ({name})"))
     elif start := result.start_value:
         players = _column_names(result, len(start)) if len(start) > 1 else ["start"]
         texts = [precision.at_start(result.model).value(value, 4) for value in start]
@@ -160,18 +161,23 @@ def _summary_panels(name: str, result: Result) -> list[Panel]:
         panels.append(_policy_panel(name, result))
     for view in result.extra.values():
         if isinstance(view, ByChoice) and view.title:
-            panels.append(partial(choice_bars, view=view, precision=unbounded, title=f"{view.title} ({name})"))
+            panels.append(partial(choice_bars, view=view, precision=precision, title=f"{view.title} ({name})"))
         elif isinstance(view, ByPoint) and view.title and view.array.ndim == 1:
-            panels.append(partial(value_bars, values=view, precision=unbounded, title=f"{view.title} ({name})"))
+            show = partial(_figure_at, precision, view)
+            panels.append(partial(value_bars, values=view, show=show, title=f"{view.title} ({name})"))
     for measure, numbers in result.each_run.items():
         if measure != "start_value" and numbers.ndim == 1 and len(numbers) > 1:
             panels.append(partial(_histogram, numbers=numbers, title=f"{measure} ({name})"))
     panels += [partial(table, shown=precision.table(shown)) for shown in result.tables[:MOST_TABLES]]
     if not panels and result.metrics:
         means = [metric["mean"] for metric in result.metrics.values()]
-        texts = [unbounded.value(mean, 4) for mean in means]
+        texts = [precision.figure_text(mean, 4) for mean in means]
         panels.append(partial(bars, names=list(result.metrics), numbers=means, texts=texts, title=name))
     return panels or [partial(remark, text=f"{name} gave nothing to plot")]
+
+
+def _figure_at(precision: Precision, view: ByPoint, point: int) -> str:
+    return precision.figure_text(view.at(point), 4)
 
 
 def _histogram(axes: Axes, numbers: Any, title: str) -> None:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 import attrs
@@ -27,34 +29,50 @@ class Numeral(str):
     """A number as text, which a table sets to the right."""
 
 
+class Scale:
+    """The sizes against which a result's numbers are small. Each takes a pass over the model, so it waits to be asked."""
+
+    def __init__(self, result: Result) -> None:
+        self._result = result
+
+    @cached_property
+    def _payoffs(self) -> Floats:
+        return _nonzero(self._result.model.all_payoffs if self._result.model else ())
+
+    @cached_property
+    def largest(self) -> float:
+        """The size of the largest payoff or value."""
+        values = _nonzero(self._result.values.array if self._result.values else self._result.start_value or ())
+        return float(max(abs(self._payoffs).max(initial=0), abs(values).max(initial=0)))
+
+    @cached_property
+    def rounding(self) -> float:
+        """It goes by the smallest payoff, since one huge penalty says nothing of the other sums."""
+        return float(ROUNDING * abs(self._payoffs).min()) if len(self._payoffs) else 0
+
+    @cached_property
+    def value_dust(self) -> float:
+        """A value smaller than this is what rounding left of 0. Payoffs of one sign cannot cancel."""
+        return self.rounding if (self._payoffs < 0).any() and (self._payoffs > 0).any() else 0
+
+    @property
+    def dust(self) -> float:
+        """The same for any other number, which may not be in the payoffs' unit."""
+        return min(self.rounding, ROUNDING)
+
+
 @attrs.frozen(eq=False)
 class Precision:
+    scale: Scale
     bound: float = 0
     """The error bound of values, or 0 if they have none."""
-    largest: float = 0
-    """The size of the largest payoff or value."""
-    value_dust: float = 0
-    """A value smaller than this is what rounding left of 0."""
-    dust: float = 0
-    """The same for any other number, which may not be in the payoffs' unit."""
     bounds: Floats | None = None
     """A tighter bound for each point."""
 
     @classmethod
     def of(cls, result: Result) -> Precision:
-        payoffs = _nonzero(result.model.all_payoffs if result.model else ())
-        values = _nonzero(result.values.array if result.values is not None else result.start_value or ())
-        bound = float(result.error_bound or 0)
-        # The smallest payoff sets the scale, since one huge penalty says nothing of the other sums.
-        dust = ROUNDING * abs(payoffs).min() if len(payoffs) else 0
-        can_cancel = (payoffs < 0).any() and (payoffs > 0).any()
-        largest = max(abs(payoffs).max(initial=0), abs(values).max(initial=0))
         bounds = None if result.error_bounds is None else result.error_bounds.array.astype(float)
-        return cls(bound, largest, dust if can_cancel and not bound else 0, min(dust, ROUNDING), bounds)
-
-    @classmethod
-    def of_model(cls, model: Model) -> Precision:
-        return cls.of(Result(model=model))
+        return cls(Scale(result), float(result.error_bound or 0), bounds)
 
     def at(self, point: int) -> Precision:
         return self if self.bounds is None else attrs.evolve(self, bound=self.bounds.item(point))
@@ -71,27 +89,35 @@ class Precision:
             return f"({listed(self.value(each, digits) for each in value)})"
         if value is None or value != value:
             return Numeral("-")
-        text = show_number(_without(value, self.value_dust), digits, within=self.bound)
-        return Numeral(UNKNOWN if text == "0" and self.bound > NEGLIGIBLE * self.largest > 0 else text)
+        if not self.bound:
+            return Numeral(show_number(_without(value, self.scale.value_dust), digits))
+        text = show_number(value, digits, within=self.bound)
+        return Numeral(UNKNOWN if text == "0" and self.bound > NEGLIGIBLE * self.scale.largest > 0 else text)
 
     def value_at(self, values: ByPoint, point: int, digits: int = 6) -> str:
         """The bound does not touch a point at which play is over."""
-        precision = self.at(point) if values.model.choices(point) else Precision()
-        return precision.value(values.at(point), digits)
+        if self.bound and not values.model.choices(point):
+            return self.figure_text(values.at(point), digits) if values.at(point) else Numeral(0)
+        return self.at(point).value(values.at(point), digits)
 
     def values(self, view: ByPoint) -> Floats:
         """A float for every point of the model, to plot: NaN where the view has none."""
         shown = np.full(len(view.array), np.nan)
         shown[view.points] = view.array[view.points]
         bounds = self.bound if self.bounds is None else self.bounds
-        dust = np.maximum(self.value_dust, np.minimum(bounds, NEGLIGIBLE * self.largest))
+        dust = np.minimum(bounds, NEGLIGIBLE * self.scale.largest) if self.bound else self.scale.value_dust
         return np.where(abs(shown) <= dust, 0, shown)
 
     def figure(self, number: Any) -> Any:
         """A metric or a table's cell, without dust."""
         if isinstance(number, list | tuple):
             return [self.figure(each) for each in number]
-        return _without(number, self.dust)
+        return _without(number, self.scale.dust) if isinstance(number, float | np.floating) else number
+
+    def figure_text(self, number: Any, digits: int = 6) -> str:
+        if isinstance(number, list):
+            return f"({listed(self.figure_text(each, digits) for each in number)})"
+        return Numeral(show_number(self.figure(number), digits) if number == number else "-")
 
     def table(self, table: Table) -> Table:
         return attrs.evolve(table, rows=[self.figure(list(row)) for row in table.rows])
@@ -106,7 +132,7 @@ class Precision:
 
 
 def _without(number: Any, dust: float) -> Any:
-    return 0.0 if isinstance(number, float | np.floating) and abs(number) < dust else number
+    return 0.0 if not isinstance(number, Fraction) and abs(number) < dust else number
 
 
 def _nonzero(numbers: Any) -> Floats:
@@ -114,4 +140,4 @@ def _nonzero(numbers: Any) -> Floats:
     if array.dtype == object:  # a fraction may be past the range of floats
         array = np.array([each for each in array if each is not None and abs(each) < 1e300])
     array = array.astype(float, copy=False)
-    return array[np.isfinite(array) & (array != 0)]
+    return np.asarray(array[np.isfinite(array) & (array != 0)])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from numbers import Number, Real
+from numbers import Number
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -116,7 +116,7 @@ def _points(result: Result, precision: Precision) -> Iterator[Block]:
         columns.append(Column("action values", q_values, partial(action_values, q_values)))
     for view in result.extra.values():
         if isinstance(view, View) and view.title and len(view):
-            columns.append(_column(view.title, view, lambda number: Numeral(cell_text(precision.figure(number)))))
+            columns.append(_column(view.title, view, precision.figure_text))
     return _points_table(columns)
 
 
@@ -208,8 +208,8 @@ def _checkpoints(steps: Sequence[Any]) -> Iterable[int]:
 
 
 def _estimate_text(estimate: Mapping[str, Any], precision: Precision) -> str:
-    mean, error = precision.figure(estimate["mean"]), precision.figure(estimate.get("se"))
-    if not isinstance(mean, Real) or not isinstance(error, Real) or not error > 1e-6 * abs(mean):
+    mean, error = precision.figure(estimate["mean"]), precision.figure(estimate.get("se") or 0)
+    if np.ndim(mean) or mean is None or not 1e-6 * abs(mean) < error < np.inf:
         return cell_text(mean)  # an error that is past the digits shown says nothing
     # The mean stops at the error's second digit, but keeps its units.
     last_place = min(10 ** (np.floor(np.log10(float(error))) - 1), 1)

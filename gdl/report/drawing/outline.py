@@ -48,7 +48,7 @@ class Style:
 def outline(model: Model, result: Result | None, depth: int | None) -> Diagram:
     """The diagram of a model down to `depth`, or to the depth that suits it."""
     style = STYLES[model.drawn_as]
-    sketch = partial(style.sketch, model, _Policy(result, Precision.of(result) if result else Precision()))
+    sketch = partial(style.sketch, model, _Policy(result, Precision.of(result or Result())))
     # A sketch gives up, with None, as soon as it outgrows its size.
     if depth is not None:
         chosen = sketch(depth, style.most, style.most)
