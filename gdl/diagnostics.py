@@ -52,6 +52,7 @@ class Span:
     """The characters `start` up to `end` of a source."""
 
     source: Source
+    """The text, with its file's name."""
     start: int
     end: int
 
@@ -91,7 +92,9 @@ class Note:
     """More about a diagnostic: a witness, a call, a play, another place."""
 
     text: str
+    """What there is to add."""
     span: Span | None = None
+    """The place that it is about, if any."""
 
 
 @attrs.frozen
@@ -99,9 +102,13 @@ class Problem:
     """A kind of diagnostic. `bad` is a whole `.game` text that has it, and `good` is that text mended."""
 
     code: str
+    """Letters and digits that no other problem has, such as `W101`."""
     name: str
+    """Words joined by hyphens, such as `unused-parameter`."""
     summary: str
+    """One sentence, for `gdl lint --rules`."""
     severity: Severity = attrs.field(default="error", kw_only=True)
+    """`error`, `warning` or `note`. A note is off until it is selected."""
     bad: str = attrs.field(default="", kw_only=True, repr=False)
     good: str = attrs.field(default="", kw_only=True, repr=False)
 
@@ -121,10 +128,15 @@ class Diagnostic:
     code: str
     name: str
     severity: Severity
+    """`error`, `warning` or `note`."""
     message: str
+    """The cause."""
     span: Span | None = None
+    """The place, if it has one."""
     fix: str = ""
+    """What to type or do; it may be empty."""
     notes: tuple[Note, ...] = ()
+    """Witnesses and other places."""
 
     def __str__(self) -> str:
         place = f"{self.span}: " if self.span else ""
@@ -163,6 +175,9 @@ class Diagnostic:
 
 class GdlError(Exception):
     """The input has errors, or a learner refuses it."""
+
+    diagnostics: tuple[Diagnostic, ...]
+    """Each error, with its place, cause and fix."""
 
     def __init__(self, *diagnostics: Diagnostic) -> None:
         super().__init__(*diagnostics)

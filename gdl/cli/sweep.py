@@ -61,8 +61,8 @@ def sweep(
     """
     from gdl import sweeps
     from gdl.builder import Expression
-    from gdl.linting.paths import tables_of
     from gdl.sweeps.grid import split_values
+    from gdl.sweeps.subject import subject_of
     from gdl.sweeps.table import TABLE_SUFFIXES, save_table
 
     folder, tables = out, []
@@ -78,7 +78,9 @@ def sweep(
     outputs = [*tables, plot] if plot else tables
     # A folder that the sweep has yet to make holds nothing to lose.
     at_risk = [path for path in outputs if path.parent != folder or path.parent.is_dir()]
-    common.check_outputs(at_risk, [file, *tables_of(file)], learners)
+    limit = common.size_limit(max_size)
+    if at_risk:
+        common.check_outputs(at_risk, subject_of(file, (), limit).sources, learners)
     lengths: Any = episodes and split_values(episodes)
     try:
         with showing_progress("sweep") as progress:
@@ -98,7 +100,7 @@ def sweep(
                 out=folder,
                 jobs=jobs,
                 cluster=cluster,
-                max_size=common.size_limit(max_size),
+                max_size=limit,
                 progress=progress,
             )
     except KeyboardInterrupt:

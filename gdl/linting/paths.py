@@ -6,9 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from gdl.diagnostics import GdlError
-from gdl.files import OTHER_FORMATS
+from gdl.files import read_source
 from gdl.linting.settings import project_settings
-from gdl.loading import is_table, read_input
 from gdl.syntax import nodes
 from gdl.syntax.parser import read
 
@@ -30,7 +29,7 @@ def affected_files(changed: Iterable[Path]) -> list[Path]:
     files = game_files(changed)
     games = [file for file in files if _is_game(file.name)]
     tables = {Path(os.path.realpath(file)) for file in files if not _is_game(file.name)}
-    readers = [file for file in _under(Path()) if tables & tables_of(file)] if tables else []
+    readers = [file for file in _under(Path()) if tables & _tables_of(file)] if tables else []
     return game_files(games + readers)
 
 
@@ -44,15 +43,13 @@ def _is_game(name: str) -> bool:
     return name.lower().endswith(".game")
 
 
-def tables_of(file: Path) -> set[Path]:
+def _tables_of(file: Path) -> set[Path]:
     """Where the tables that a file names really are. It is found without building the model."""
-    if file.suffix.lower() in OTHER_FORMATS:
-        return set()
     try:
-        source = read_input(file)
+        source = read_source(file)
     except GdlError:
         return set()
-    tree = read(source).file if "table" in source.text and not is_table(source) else None
+    tree = read(source).file if "table" in source.text else None
     names = [each.name for each in tree.declarations if isinstance(each, nodes.TableFile)] if tree else []
     return {Path(os.path.realpath(file.parent / name)) for name in names if "\0" not in name}
 

@@ -39,8 +39,10 @@ class LintRule:
 
     problem: ClassVar[Problem]
     accepts: ClassVar[type] = Model
+    """The class of the models that `check` is given."""
 
     subject: Subject
+    """The file being linted: its `source`, its syntax tree `file`, and what its `names` refer to."""
 
     def check(self, model: Any) -> Iterable[Diagnostic]:
         """The findings in a model of the type in `accepts`."""

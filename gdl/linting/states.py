@@ -16,10 +16,6 @@ MOST_SHOWN = 10
 MOST_NAMED = 5
 
 
-def _is_unbounded(mdp: Mdp) -> bool:
-    return mdp.discount == 1 and mdp.horizon is None
-
-
 def _others(mdp: Mdp, states: Ints) -> list[Note]:
     """A note that names some more states with the same fault."""
     if not len(states):
@@ -39,7 +35,7 @@ class UnreachableState(LintRule):
             isinstance(each, nodes.Rule) and each.kind == "state" for each in self.subject.file.declarations
         ):
             return  # rules make only what can be reached
-        from gdl.model.graph import reachable
+        from gdl.analysis import reachable
         from gdl.model.rows import UNLISTED_TERMINAL
 
         lost = np.flatnonzero(~reachable(mdp))
@@ -57,9 +53,9 @@ class StateCannotEnd(LintRule):
     accepts = Mdp
 
     def check(self, mdp: Mdp) -> Iterator[Diagnostic]:
-        if not _is_unbounded(mdp):
+        if not mdp.objective.is_total:
             return
-        from gdl.model.graph import can_end
+        from gdl.analysis import can_end
 
         stuck = np.flatnonzero(~can_end(mdp))
         if len(stuck):
@@ -73,11 +69,11 @@ class EndlessReward(LintRule):
     accepts = Mdp
 
     def check(self, mdp: Mdp) -> Iterator[Diagnostic]:
-        if not _is_unbounded(mdp):
+        if not mdp.objective.is_total:
             return
-        from gdl.linting.loops import paying_loop
+        from gdl.analysis import gaining_loop
 
-        loop = paying_loop(mdp)
+        loop = gaining_loop(mdp)
         if len(loop):
             states = mdp.choice_point[loop]
             steps = (f"`{mdp.action_name(c)}` at `{mdp.states[s]}`" for c, s in zip(loop[:50], states, strict=False))

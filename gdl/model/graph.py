@@ -21,14 +21,6 @@ def can_end(mdp: Mdp) -> Bools:
     return distance[: len(mdp.states)] < UNREACHED
 
 
-def reachable(mdp: Mdp) -> Bools:
-    """Whether each state can be reached from the start."""
-    row_start = np.append(mdp.choice_start, len(mdp.choice_label) + 1 + np.arange(mdp.shared_lotteries))
-    nodes = np.arange(len(row_start) - 1)
-    leaving = np.append(mdp.branch_start[row_start], 0), mdp.branch_target, nodes
-    return distances_to(leaving, mdp.start_state, np.ones(len(nodes), bool))[: len(mdp.states)] < UNREACHED
-
-
 def arrivals(row_start: Ints, branch_start: Ints, target: Ints) -> Arrivals:
     """Turn round a graph in which each node has rows, and each row has branches that lead to nodes."""
     entry_start, entries = np.zeros(len(row_start) + 1, np.uint32), np.empty(len(target), np.uint32)

@@ -4,12 +4,14 @@ import cProfile
 import itertools
 import random
 
+import attrs
 import numpy as np
 import pytest
 
 import gdl
+from gdl.diagnostics import Source
 from gdl.linting.dominance import dominated
-from gdl.linting.loops import paying_loop
+from gdl.linting.rule import Subject, installed_rules
 
 GAME = "game\nplayers A\n"
 DUEL = "game\nplayers A, B\n"
@@ -38,6 +40,13 @@ def table(*rows, head="mdp\ndiscount 0.9\n"):
             "endless-reward",
             4,
             "`up` at `a`, `r` at `b`",
+        ),
+        (
+            TOTAL + "state a = choose { go -> reward 1000001 then b; quit -> end }\n"
+            "state b = choose { back -> reward -1000000 then a }",
+            "endless-reward",
+            4,
+            "`go` at `a`, `back` at `b`",
         ),
         (DUEL + "start A { l -> (1, 2); r -> (3, 2) }", "payoff-tie", 3, "B"),
         (
@@ -130,7 +139,9 @@ def best_gain(rows):
 
 def test_a_paying_loop_is_found_exactly_when_some_policy_gains_for_ever():
     rng = random.Random(3)
-    answers = [(len(paying_loop(mdp)) > 0, best_gain(rows) > 1e-9) for rows, mdp in map(random_mdp, [rng] * 150)]
+    answers = [
+        (len(gdl.analysis.gaining_loop(mdp)) > 0, best_gain(rows) > 1e-9) for rows, mdp in map(random_mdp, [rng] * 150)
+    ]
     assert set(answers) == {(True, True), (False, False)}
 
 
@@ -174,3 +185,21 @@ def test_many_parameters_can_be_used_by_a_table(lint):
     head = "mdp\ndiscount 0.9\n" + "".join(f"param cost{k} = 1\n" for k in range(80))
     found = lint(table(*(f"x a{k} x 1 -cost{k}" for k in range(80) if k != 7), head=head))
     assert [each.span.text for each in found] == ["cost7"]
+
+
+def test_the_rules_work_through_a_shared_lottery(monkeypatch):
+    mdp = gdl.Mdp.from_rows([["a", "a", "slow", 1, 1], ["a", "a", "fast", 1, 2], ["b", "b", "stay", 1, 0]], discount=1)
+    # Both actions at `a` now go by way of one shared lottery, which leads back to `a`.
+    mdp = attrs.evolve(
+        mdp,
+        branch_start=range(5),
+        branch_target=[2, 2, 1, 0],
+        branch_probability=[1.0] * 4,
+        branch_reward=[1.0, 2, 0, 0],
+    )
+    monkeypatch.delattr(gdl.Mdp, "flattened")
+    rules = [rule(Subject(Source("a.csv", ""), None)) for rule in installed_rules() if isinstance(mdp, rule.accepts)]
+    found = {each.name: each.message for rule in rules for each in rule.check(mdp)}
+    assert "`slow` always pays less than `fast`" in found["dominated-action"]
+    assert "`b`" in found["unreachable-state"] and "`a`" in found["state-cannot-end"]
+    assert "`a`" in found["endless-reward"]
