@@ -1,5 +1,6 @@
 """A folder with a model, the probe learner and its log."""
 
+import os
 import shutil
 import sys
 import time
@@ -43,6 +44,11 @@ def install(folder, name, version, entry_points=""):
     (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
     (info / "entry_points.txt").write_text(entry_points)
     return info
+
+
+def python_path(*folders):
+    """A PYTHONPATH with those folders first."""
+    return os.pathsep.join([*map(str, folders), *filter(None, [os.environ.get("PYTHONPATH")])])
 
 
 def eventually(condition, seconds=120):

@@ -13,7 +13,7 @@ from distributed import Client
 
 import gdl
 from gdl.sweeps import cluster as cluster_module
-from tests.sweeps.lab import eventually, install
+from tests.sweeps.lab import eventually, install, python_path
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
@@ -128,7 +128,7 @@ def test_unfit_workers_are_named_before_work_starts(cluster, lab, monkeypatch):
     install(lab.folder / "old", "gdl-lang", "0.0.1")
     monkeypatch.syspath_prepend(lab.folder / "here")
     cluster.add("bare")
-    cluster.add("dated", PYTHONPATH=os.pathsep.join(str(lab.folder / name) for name in ("old", "here")))
+    cluster.add("dated", PYTHONPATH=python_path(lab.folder / "old", lab.folder / "here"))
     with pytest.raises(gdl.GdlError) as refusal:
         gdl.sweep(lab.model, "probe", options={"folder": str(lab.folder)}, cluster=cluster.address)
     words = sorted(diagnostic.message.split() for diagnostic in refusal.value.diagnostics)
@@ -147,7 +147,7 @@ def test_a_worker_with_another_python_is_named_and_is_sent_no_bytecode(cluster, 
         "sysconfig.get_python_version = get_python_version\n"
         "pickling._make_function = lambda *_: os._exit(1)\n"
     )
-    cluster.add("other", PYTHONPATH=str(lab.folder))
+    cluster.add("other", PYTHONPATH=python_path(lab.folder))
     with pytest.raises(gdl.GdlError, match=r"the worker other at \S+ has Python 3\.99"):
         lab.sweep([1], cluster=cluster.address)
     # As if it had joined after the check.

@@ -13,7 +13,7 @@ import pytest
 
 import gdl
 from tests.sweeps import own
-from tests.sweeps.lab import Lab, eventually, install
+from tests.sweeps.lab import Lab, eventually, install, python_path
 
 STORED = Path(__file__).with_name("format_1")
 
@@ -49,7 +49,7 @@ def test_a_killed_sweep_resumes_with_its_drawn_seed_and_redoes_no_cell(lab, how)
 def test_ctrl_c_at_a_terminal_needs_no_other_program_and_leaves_no_partial_table(lab):
     (lab.folder / "hold2").touch()
     (lab.folder / "psutil.py").write_text("raise ImportError")
-    bare = os.environ | {"PATH": "", "PYTHONPATH": str(lab.folder)}
+    bare = os.environ | {"PATH": "", "PYTHONPATH": python_path(lab.folder)}
     listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     command = lab.command("1..2", "--out", lab.out, "--jobs", 2)
     settings = {"env": bare, "stderr": subprocess.PIPE, "text": True, "preexec_fn": listen, "process_group": 0}
@@ -147,7 +147,7 @@ def test_an_edit_to_a_plugin_that_is_installed_editable_is_refused(lab):
     info = install(lab.folder, "gdl-probe", "1.0", "[gdl.learners]\nprobe = probe:Probe\n")
     (info / "direct_url.json").write_text(json.dumps({"url": lab.folder.as_uri(), "dir_info": {"editable": True}}))
     command = [word.replace(str(lab.probe), "probe") for word in lab.command("1", "--out", lab.out)]
-    run = partial(subprocess.run, command, env=os.environ | {"PYTHONPATH": str(lab.folder)}, capture_output=True)
+    run = partial(subprocess.run, command, env=os.environ | {"PYTHONPATH": python_path(lab.folder)}, capture_output=True)
     assert run().returncode == 0
     lab.probe.write_text(lab.probe.read_text().replace("payoffs[0]", "payoffs[-1]"))
     assert b"the code of probe has changed" in run().stderr
