@@ -1,9 +1,12 @@
 """Families of MDPs, made straight from arrays."""
 
+import math
+
+import attrs
 import numpy as np
 
 import gdl
-from gdl.model.arrays import starts_of
+from gdl.model.arrays import items_of, starts_of
 from gdl.model.names import Names
 
 
@@ -18,10 +21,10 @@ class Numbered(Names):
         return str(position)
 
 
-def assembled(target: np.ndarray, odds: np.ndarray, reward: np.ndarray, discount: float, ends: int = 0) -> gdl.Mdp:
+def assembled(target: np.ndarray, probability: np.ndarray, reward: np.ndarray, discount: float, ends: int = 0) -> gdl.Mdp:
     """From arrays that broadcast to [state, action, outcome], with `ends` terminal states after the others."""
-    target, odds, reward = np.broadcast_arrays(target.astype(np.int32), odds, reward)
-    (states, actions, _), possible = target.shape, odds > 0
+    target, probability, reward = np.broadcast_arrays(target.astype(np.int32), probability, reward)
+    (states, actions, _), possible = target.shape, probability > 0
     return gdl.Mdp(
         points=Numbered(states + ends),
         labels=tuple(map(str, range(actions))),
@@ -32,15 +35,15 @@ def assembled(target: np.ndarray, odds: np.ndarray, reward: np.ndarray, discount
         start_probability=[1.0],
         branch_start=starts_of(possible.sum(2).ravel()),
         branch_target=target[possible],
-        branch_probability=odds[possible],
+        branch_probability=probability[possible],
         branch_reward=reward[possible],
     )
 
 
 def _lotteries(random: np.random.Generator, shape: tuple[int, int, int]) -> tuple[np.ndarray, np.ndarray]:
-    odds = random.random(shape) + 1e-3
-    odds /= odds.sum(2, keepdims=True)
-    return odds, random.random((*shape[:2], 1))
+    probability = random.random(shape) + 1e-3
+    probability /= probability.sum(2, keepdims=True)
+    return probability, random.random((*shape[:2], 1))
 
 
 def scattered(states: int, discount: float, actions: int = 8, outcomes: int = 8, ends: int = 0) -> gdl.Mdp:
@@ -70,18 +73,81 @@ def inventory(capacity: int, discount: float) -> gdl.Mdp:
     stock, order, demand = np.ix_(
         range(capacity + 1), range(0, capacity // 2, 1 + capacity // 100), range(capacity // 4)
     )
-    odds = (1 - 12 / capacity) ** demand
+    probability = (1 - 12 / capacity) ** demand
     held = np.minimum(stock + order, capacity)
     # Every demand that empties the shelf is the same outcome.
-    odds = np.where(demand < held, odds, (demand == held) * odds[..., ::-1].cumsum(2)[..., ::-1]) / odds.sum()
+    probability = np.where(demand < held, probability, (demand == held) * probability[..., ::-1].cumsum(2)[..., ::-1]) / probability.sum()
     sold = np.minimum(held, demand)
     profit = (4 * sold - 2 * order - 0.1 * held) / capacity - 0.05 * (order > 0)
-    return assembled(held - sold, odds, profit, discount)
+    return assembled(held - sold, probability, profit, discount)
 
 
 def queue(length: int, discount: float) -> gdl.Mdp:
     """Pay for one of four speeds of service, and for waiting."""
     waiting, speed = np.arange(length)[:, None, None], np.array([0.2, 0.3, 0.4, 0.55])[:, None]
-    odds = np.hstack([speed, 0.65 - speed, np.full((4, 1), 0.35)])
+    probability = np.hstack([speed, 0.65 - speed, np.full((4, 1), 0.35)])
     cost = np.sqrt(waiting / length) + speed**2 / 20
-    return assembled(np.clip(waiting + np.array([-1, 0, 1]), 0, length - 1), odds, -cost, discount)
+    return assembled(np.clip(waiting + np.array([-1, 0, 1]), 0, length - 1), probability, -cost, discount)
+
+
+def stopping_chain(length: int, discount: float, prize: float = 100) -> gdl.Mdp:
+    """Quit, or pay 1 for a step of a walk that drifts towards a prize of that much for each state on the way."""
+    here = np.arange(length)[:, None]
+    go = np.hstack([here + 1, np.maximum(here - 1, 0)])
+    target = np.stack([np.full_like(go, length), go], 1)
+    reward = np.stack([np.zeros(go.shape), np.where(go == length, prize * length - 1, -1)], 1)
+    return assembled(target, np.array([[1, 0], [0.6, 0.4]]), reward, discount, ends=1)
+
+
+def shuffled(mdp: gdl.Mdp) -> gdl.Mdp:
+    """The same model, which must share no lottery, with its states numbered at random."""
+    order = np.random.default_rng(3).permutation(len(mdp.states))
+    number, choices = np.argsort(order), items_of(mdp.choice_start, order)
+    branches = items_of(mdp.branch_start, choices)
+    return attrs.evolve(
+        mdp,
+        choice_start=starts_of(np.diff(mdp.choice_start)[order]),
+        choice_label=mdp.choice_label[choices],
+        start_state=number[mdp.start_state],
+        branch_start=starts_of(np.diff(mdp.branch_start)[choices]),
+        branch_target=number[mdp.branch_target[branches]],
+        branch_probability=mdp.branch_probability[branches],
+        branch_reward=mdp.branch_reward[branches],
+    )
+
+
+def car_rental(cap: int, discount: float) -> gdl.Mdp:
+    """Sutton and Barto's example 4.2. Each day's rentals and returns at the two lots are four shared lotteries."""
+    lots = [(a, b) for a in range(cap + 1) for b in range(cap + 1)]
+
+    def node(level: int, a: int, b: int) -> int:
+        return level * len(lots) + a * (cap + 1) + b
+
+    def capped(most: int, mean: float) -> list[tuple[int, float]]:
+        below = [math.exp(-mean) * mean**k / math.factorial(k) for k in range(most)]
+        return list(enumerate([*below, 1 - sum(below)]))
+
+    moves = [range(-min(5, b), min(5, a) + 1) for a, b in lots]
+    rows = [
+        [(node(4, min(a - m, cap), min(b + m, cap)), 1.0, -2 * abs(m))]
+        for (a, b), possible in zip(lots, moves, strict=True)
+        for m in possible
+    ]
+    rows += [[(node(0, a, b + k), p, 0) for k, p in capped(cap - b, 2)] for a, b in lots]
+    rows += [[(node(1, a + k, b), p, 0) for k, p in capped(cap - a, 3)] for a, b in lots]
+    rows += [[(node(2, a, b - k), p, 10 * k) for k, p in capped(b, 4)] for a, b in lots]
+    rows += [[(node(3, a - k, b), p, 10 * k) for k, p in capped(a, 3)] for a, b in lots]
+    target, probability, reward = np.array([branch for row in rows for branch in row]).T
+    return gdl.Mdp(
+        points=Numbered(len(lots)),
+        labels=tuple(map(str, range(-5, 6))),
+        choice_start=starts_of([len(possible) for possible in moves]),
+        choice_label=[m + 5 for possible in moves for m in possible],
+        objective=gdl.Objective(discount=discount),
+        start_state=[0],
+        start_probability=[1.0],
+        branch_start=starts_of([len(row) for row in rows]),
+        branch_target=target,
+        branch_probability=probability,
+        branch_reward=reward,
+    )

@@ -94,7 +94,6 @@ class Equations:
         work, choices = work or Work(), len(mdp.choice_label)
         starts, target, probability = mdp.branch_start, mdp.branch_target, mdp.branch_probability
         if mdp.is_exact:
-            work.spend(3 * len(target))
             # Floats that were read as decimals may sum to a hair from 1.
             probability = probability / np.repeat(np.add.reduceat(probability, starts[:-1]), np.diff(starts))
         reward, noise = _row_rewards(starts, probability, mdp.branch_reward, work)

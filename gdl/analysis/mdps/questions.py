@@ -50,7 +50,8 @@ def gaining_loop(mdp: Mdp) -> Array:
         try:
             return _gaining_loop(Equations.of(mdp.rounded()))
         except NeedsFractionsError:
-            return _gaining_loop(Task(mdp=mdp).in_fractions(FOR_TOLERANCE).equations()[0])
+            if len(mdp.branch_target) <= MOST_WEIGHED:
+                return _gaining_loop(Task(mdp=mdp).in_fractions(FOR_TOLERANCE).equations()[0])
     return np.zeros(0, int)
 
 

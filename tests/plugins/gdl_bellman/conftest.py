@@ -2,7 +2,7 @@ import pytest
 
 import gdl
 from gdl.analysis.mdps import arrays, equations, horizon, solve, work
-from gdl_bellman import hastening, structure
+from gdl_bellman import hastening, methods, structure
 
 
 @pytest.fixture
@@ -24,6 +24,7 @@ def as_large(monkeypatch, floats_only):
         monkeypatch.setattr(hastening, "ROUNDS_BEFORE_SWEEPS", 0)
         monkeypatch.setattr(hastening, "ROUNDS_BEFORE_LEAPS", 1)
         monkeypatch.setattr(gdl.analysis.MdpGraph, "is_wide", shape == "wide")
+        monkeypatch.setattr(methods, "FLATTENING", 4 if shape == "thin" else 0)
         monkeypatch.setattr(structure.Band, "is_thin", shape == "thin")
 
     return send
@@ -32,3 +33,8 @@ def as_large(monkeypatch, floats_only):
 @pytest.fixture(scope="session")
 def environment1(examples):
     return gdl.load(examples / "environment1.game")
+
+
+@pytest.fixture
+def never_flattened(monkeypatch):
+    monkeypatch.setattr(gdl.Mdp, "flattened", lambda *_, **__: pytest.fail("shared lotteries were written out"))

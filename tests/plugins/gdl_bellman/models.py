@@ -44,20 +44,21 @@ def random_spec(random, most_states=4):
     return [[action() for _ in range(random.randint(1, 3))] for _ in range(states)] + [[]] * ends
 
 
-def exact_mdp(spec, discount, horizon=None, **settings):
-    actions = [action for state in spec for action in state]
+def exact_mdp(spec, discount, horizon=None, lotteries=(), final=None, **settings):
+    actions = [action for state in spec for action in state] + list(lotteries)
+    final = None if final is None else np.array([Fraction(value) for value in final], object)
     outcomes = [outcome for action in actions for outcome in action]
     return gdl.Mdp(
         points=ListedNames([f"s{state}" for state in range(len(spec))]),
         labels=tuple(f"a{action}" for action in range(max(map(len, spec)))),
         choice_start=[0, *accumulate(map(len, spec))],
         choice_label=[action for state in spec for action in range(len(state))],
-        objective=gdl.Objective(discount=Fraction(discount), horizon=horizon),
+        objective=gdl.Objective(discount=Fraction(discount), horizon=horizon, final_values=final),
         start_state=[0],
         start_probability=np.array([Fraction(1)], object),
         branch_start=[0, *accumulate(map(len, actions))],
         branch_target=[target for _, target, _ in outcomes],
-        branch_probability=np.array([Fraction(odds) for odds, _, _ in outcomes], object),
+        branch_probability=np.array([Fraction(p) for p, _, _ in outcomes], object),
         branch_reward=np.array([Fraction(reward) for _, _, reward in outcomes], object),
         **settings,
     )
@@ -69,8 +70,8 @@ def mdp_of(spec, discount, **settings):
         exact,
         objective=exact.objective.rounded(),
         start_probability=[1.0],
-        branch_probability=exact.outcome_probability.astype(float),
-        branch_reward=exact.outcome_reward.astype(float),
+        branch_probability=exact.branch_probability.astype(float),
+        branch_reward=exact.branch_reward.astype(float),
         build_exact=partial(exact_mdp, spec, discount, **settings),
     )
 
@@ -143,3 +144,28 @@ def within(found, true, bound):
         abs(Fraction(x) - y) <= bound if math.isfinite(x) and math.isfinite(y) else str(x) == str(y)
         for x, y in zip(found, true, strict=True)
     )
+
+
+def random_shared(random):
+    """A spec whose targets past the last state are lotteries, and those lotteries, each leading to earlier nodes."""
+    spec = random_spec(random)
+    actions, lotteries = [action for state in spec for action in state], []
+
+    def redirected(action):
+        nodes = len(spec) + len(lotteries)
+        return [(p, random.choice([target, random.randrange(nodes)]), reward) for p, target, reward in action]
+
+    for _ in range(random.randint(1, 4)):
+        lotteries.append(redirected(random.choice(actions)))
+    return [[redirected(action) for action in state] for state in spec], lotteries
+
+
+def written_out(spec, lotteries):
+    """The same model with every way through the lotteries as one outcome."""
+
+    def ways(action):
+        for p, target, reward in action:
+            onwards = ways(lotteries[target - len(spec)]) if target >= len(spec) else [(1, target, 0)]
+            yield from ((p * q, state, reward + more) for q, state, more in onwards)
+
+    return [[list(ways(action)) for action in state] for state in spec]

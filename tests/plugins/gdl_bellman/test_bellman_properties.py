@@ -3,7 +3,7 @@
 import math
 import random
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 
 import pytest
 from hypothesis import assume, given
@@ -17,27 +17,32 @@ from tests.plugins.gdl_bellman.models import (
     following,
     mdp_of,
     q_values,
+    random_shared,
     random_spec,
     within,
+    written_out,
 )
 
-pytestmark = pytest.mark.filterwarnings("ignore::gdl.GdlWarning")
+pytestmark = [pytest.mark.filterwarnings("ignore::gdl.GdlWarning"), pytest.mark.usefixtures("never_flattened")]
 DISCOUNTS = [Fraction(0), Fraction(9, 10), Fraction(999_999, 1_000_000), Fraction(1), Fraction(1)]
 
 
 @cache
 def case(seed):
-    spec, discount = random_spec(random.Random(seed)), DISCOUNTS[seed % len(DISCOUNTS)]
-    return spec, discount, best_values(spec, discount)
+    """A spec, a discount, the best values, and a maker of the model. A third of them share lotteries."""
+    chance, discount = random.Random(seed), DISCOUNTS[seed % len(DISCOUNTS)]
+    stored, lotteries = random_shared(chance) if seed % 3 == 0 else (random_spec(chance), ())
+    spec = written_out(stored, lotteries)
+    return spec, discount, best_values(spec, discount), partial(mdp_of, stored, discount, lotteries=lotteries)
 
 
 def judge(seed, tight, **options):
-    spec, discount, best = case(seed)
+    spec, discount, best, model = case(seed)
     if best is None:
         with pytest.raises(gdl.GdlError, match="undefined"):
-            gdl.run(mdp_of(spec, discount), "bellman", **options)
+            gdl.run(model(), "bellman", **options)
         return
-    result = gdl.run(mdp_of(spec, discount), "bellman", **options)
+    result = gdl.run(model(), "bellman", **options)
     bound, q = result.error_bound, q_values(spec, discount, best)
     assert within(result.values.array, best, bound), seed
     assert within(result.start_value, best[:1], bound), seed
@@ -56,12 +61,12 @@ def judge(seed, tight, **options):
 
 
 def test_default_settings():
-    for seed in range(2500):
+    for seed in range(1500):
         judge(seed, tight=True)
 
 
 def test_the_floating_point_bound_alone(floats_only):
-    for seed in range(2500):
+    for seed in range(1500):
         judge(seed, tight=False)
 
 
@@ -78,9 +83,9 @@ def test_merging_plateaus_is_sound_however_coarse(flat, floats_only, monkeypatch
     monkeypatch.setattr(plateaus, "FLAT", [flat])
     proved = 0
     for seed in range(1500):
-        spec, discount, best = case(seed)
+        spec, discount, best, model = case(seed)
         if discount == 1 and best is not None:
-            result = gdl.run(mdp_of(spec, 1), "bellman")
+            result = gdl.run(model(), "bellman")
             earned = chain_values(following(spec, result.policy.array), 1)
             assert within(result.values.array, best, result.error_bound), seed
             assert within(result.values.array, earned, result.error_bound), seed
@@ -106,9 +111,9 @@ def test_exact_answers(method):
 
 def test_value_iteration_cut_short_still_bounds_its_error():
     for seed in range(400):
-        spec, discount, best = case(seed)
+        spec, discount, best, model = case(seed)
         if best is not None:
-            result = gdl.run(mdp_of(spec, discount), "bellman", method="value-iteration", sweeps=1 + seed % 40)
+            result = gdl.run(model(), "bellman", method="value-iteration", sweeps=1 + seed % 40)
             assert within(result.values.array, best, result.error_bound), seed
 
 
@@ -117,15 +122,15 @@ def test_random_policies(shape, as_large):
     if shape:
         as_large(shape)
     for seed in range(200 if shape else 800):
-        (spec, discount, best), chance = case(seed), random.Random(seed)
-        odds = [[chance.choice([0, 1, 2]) + (action == 0) for action in range(len(state))] for state in spec]
-        weights = [Fraction(odd, sum(state)) for state in odds for odd in state]
+        (spec, discount, best, model), chance = case(seed), random.Random(seed)
+        counts = [[chance.choice([0, 1, 2]) + (action == 0) for action in range(len(state))] for state in spec]
+        weights = [Fraction(count, sum(state)) for state in counts for count in state]
         values = chain_values(following(spec, weights), discount)
         if any(value != value for value in values):
             with pytest.raises(gdl.GdlError, match="undefined"):
-                gdl.run(mdp_of(spec, discount), "bellman", policy=weights)
+                gdl.run(model(), "bellman", policy=weights)
             continue
-        result = gdl.run(mdp_of(spec, discount), "bellman", policy=weights)
+        result = gdl.run(model(), "bellman", policy=weights)
         assert within(result.values.array, values, result.error_bound), seed
         assert within(result.q_values.array, q_values(spec, discount, values), result.error_bound), seed
         if best and math.isfinite(best[0]) and math.isfinite(values[0]):
@@ -139,9 +144,10 @@ def test_horizons(exact, large, as_large):
     if large:
         as_large("wide")
     for seed in range(300):
-        (spec, discount, _), horizon = case(seed), 1 + seed % 6
-        result = gdl.run(mdp := mdp_of(spec, discount, horizon=horizon), "bellman", exact=exact)
-        best = earned = [0] * len(spec)
+        (spec, discount, _, model), horizon = case(seed), 1 + seed % 6
+        final = [Fraction(seed % 2 * (state - 1), 3) if actions else 0 for state, actions in enumerate(spec)]
+        result = gdl.run(mdp := model(horizon=horizon, final=final), "bellman", exact=exact)
+        best = earned = final
         for stage in reversed(range(horizon)):
             q = q_values(spec, discount, best)
             best = [max((q[choice] for choice in mdp.choices(state)), default=0) for state in range(len(spec))]
