@@ -30,7 +30,7 @@ class Numeral(str):
 
 
 class Scale:
-    """The sizes against which a result's numbers are small. Each takes a pass over the model, so it waits to be asked."""
+    """The sizes against which a result's numbers are small. Each takes a pass over the model, on demand."""
 
     def __init__(self, result: Result) -> None:
         self._result = result
