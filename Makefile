@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 LOWEST := .venv/lowest
 
-.PHONY: demo test test-lowest lint bench
+.PHONY: demo test test-lowest lint bench reference
 
 demo: .venv/installed
 	$(BIN)/gdl run examples/chain_store.game
@@ -24,6 +24,9 @@ lint: .venv/installed-dev
 # `make bench AREAS="solving learning"` runs only those modules of benchmarks/.
 bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks $(AREAS)
+
+reference: .venv/installed
+	$(BIN)/python docs/reference.py
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "gdl needs Python 3.11 or later: make PYTHON=python3.11")'
