@@ -30,10 +30,12 @@ def aligned(body: Span, indent: str) -> str:
         else:
             text = f"|{'|'.join('-' * (size + 2) for size in widths)}|" if code and mark == "|" else code.strip()
         text = f"{text}  {line[len(code) :]}".strip()
-        if text and not (number or code):
+        if text and number == 0 and not code:  # a comment after the brace
             written[0] += f"  {text}"
-        elif text or (written[1:] and written[-1]):
-            written.append(text and indent + text)
+        elif text:
+            written.append(indent + text)
+        elif len(written) > 1 and written[-1]:  # one blank line of each run, and none at the top
+            written.append("")
     return "\n".join(written).rstrip() + "\n}"
 
 

@@ -17,6 +17,11 @@ OPERATORS = frozenset(
     {"+", "-", "*", "/", "//", "%", "^", "..", "==", "!=", "<", "<=", ">", ">=", "in", "not", "and", "or", "by"}
 )
 GOES_ON = OPERATORS | {"=", "->", ",", ":", "then", "else"}
+# The words of a step that wait for a `then`, which another step follows.
+BEFORE_THEN = (
+    "reward",
+    "show",
+)
 VALUES = frozenset({"NAME", "NUMBER", "STRING", TABLE_BODY})
 
 

@@ -9,7 +9,7 @@ from lark import UnexpectedToken
 
 from gdl.diagnostics import Source, Span
 from gdl.syntax.grammar import BREAK, END, grammar
-from gdl.syntax.lexer import BRACKETS, GOES_ON, Token, scan, table_body
+from gdl.syntax.lexer import BEFORE_THEN, BRACKETS, GOES_ON, Token, scan, table_body
 from gdl.syntax.problems import MAX_NESTING, TOO_DEEP
 from gdl.syntax.transformer import Phrase
 
@@ -17,7 +17,7 @@ LONE_NUMBER = "LONE_NUMBER"
 LEADS_ON = re.compile(r"(?:then|else)\b")
 COLON = re.compile(r"[^\S\n]*:")
 # Each of these is a level of nesting for as long as it is on the parser's stack.
-NESTS = frozenset({"(", "[", "{", "if", "let", "reward", "show", "not", "-", "+", "^"})
+NESTS = frozenset({"(", "[", "{", "if", "let", "not", "-", "+", "^", *BEFORE_THEN})
 
 
 class Reader:

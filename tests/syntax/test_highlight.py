@@ -37,6 +37,9 @@ def test_colours():
 
 
 def test_the_textmate_grammar_knows_every_keyword_sign_and_function():
-    assert [word for word in grammar().literals if colours(word).get(word) in (None, token.Name, token.Text)] == []
-    functions = json.loads(TEXTMATE.read_text("utf-8"))["repository"]["function"]["match"]
+    rules = json.loads(TEXTMATE.read_text("utf-8"))["repository"]
+    words = {word for rule in rules.values() for word in re.findall(r"(?<!\\)[a-z]+", rule.get("match", ""))}
+    plain = {word for word in grammar().literals if colours(word).get(word) in (None, token.Name, token.Text)}
+    assert plain <= words  # these are keywords only in their place
+    functions = rules["function"]["match"]
     assert set(re.findall(r"\w\w+", functions)) == set(FUNCTIONS)

@@ -60,8 +60,11 @@ class Recovery:
             return self._brace_added or site.token.start == self._last_error
         if site.in_block or not site.at_item_start:
             return site.token.start == self._last_error
-        is_leftover = site.indent(site.token.start) or site.line_start(site.token.start) < site.token.start
-        return bool(is_leftover or site.arrow or site.token.kind != "NAME" or site.token.start == self._last_error)
+        # What is left of a broken block does not look like a misspelt declaration.
+        start = site.token.start
+        at_margin = site.indent(start) == 0 and site.line_start(start) == start
+        could_declare = at_margin and site.token.kind == "NAME" and not site.arrow
+        return not could_declare or start == self._last_error
 
     def _make_up(self, offset: int, *kinds: str) -> None:
         for kind in kinds:
@@ -74,7 +77,7 @@ class Recovery:
         code = slip.diagnostic.code
         if site.signs == ["table"] and not site.in_block and site.token.kind in ("{", BREAK):
             return next(TABLE_END.finditer(site.text, site.token.end)).end()
-        # These braces hold a step, or nobody knows what.
+        # Braces that are themselves the mistake may hold anything, so they are skipped whole.
         opaque = code == BRACED_IF.code or (site.token.kind == "{" and code != LONE_BRACE.code)
         brackets = len(site.open_brackets) if code != UNCLOSED.code and site.brackets_close_later else 0
         braces, last, head = 0, "", max(site.item_start, site.step_start or 0)
@@ -86,7 +89,8 @@ class Recovery:
             if kind == BREAK:
                 joined = token.text[0] == "\n" and (brackets > 0 or last in GOES_ON)
                 goes_on = joined or braces or binds or _continues(site, token)
-                if not goes_on or (DECLARATION.match(site.text, token.end) and not (braces and site.indent(token.end))):
+                is_inside = braces and site.indent(token.end)
+                if not goes_on or (DECLARATION.match(site.text, token.end) and not is_inside):
                     return token.end
                 binds = False
                 continue
@@ -94,7 +98,10 @@ class Recovery:
                 self._open_block(site, in_block, site.text[head : token.start], token.start)
                 break
             brackets = 0 if kind == "->" else brackets + BRACKETS.get(kind, 0)
-            braces = max(0, braces + (kind == "{") - (kind == "}"))
+            if kind == "{":
+                braces += 1
+            elif kind == "}" and braces:
+                braces -= 1
             binds = binds or (token.text == "let" and last in ("->", "then", "else", "="))
             last = token.text
         return token.start
@@ -103,7 +110,8 @@ class Recovery:
         inherits = site.in_chance and head.startswith(("for", "if")) and "->" not in head
         is_lottery = inherits or "chance" in head or re.match(r"\{[^{}>]*:", site.text[brace : brace + 200])
         self._made_up.add(brace)
-        self._make_up(brace, *(("NAME", "->") if in_block else ("start",)), "chance" if is_lottery else "choose")
+        opening = ["NAME", "->"] if in_block else ["start"]
+        self._make_up(brace, *opening, "chance" if is_lottery else "choose")
 
 
 def _continues(site: Site, line_break: Token) -> bool:

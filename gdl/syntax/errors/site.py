@@ -13,9 +13,20 @@ from gdl.syntax.reader import Reader
 
 # All but `let`, which is at home between braces too.
 DECLARATIONS = (
-    *("players", "param", "require", "expect", "start", "node", "state"),
-    *("discount", "horizon", "table", "terminal", "policy"),
+    "players",
+    "param",
+    "require",
+    "expect",
+    "start",
+    "node",
+    "state",
+    "discount",
+    "horizon",
+    "table",
+    "terminal",
+    "policy",
 )
+# One of those words, unless it is the label of a branch.
 DECLARATION = re.compile(rf"(?:{'|'.join(DECLARATIONS)})\b(?![^\S\n]*+(?:->|[,:]|\([^{{\n]*->))")
 DECLARATION_LINE = re.compile(rf"^[^\S\n]*+({DECLARATION.pattern})", re.MULTILINE)
 INDENT = re.compile(r"[^\S\n]*")

@@ -13,7 +13,7 @@ from gdl.syntax.errors.expected import unexpected
 from gdl.syntax.errors.habits import foreign_form, foreign_sign, stray_character
 from gdl.syntax.errors.site import DECLARATION, DECLARATIONS, STOPS, Site, brief
 from gdl.syntax.grammar import BREAK, END
-from gdl.syntax.lexer import OPERATORS, scan
+from gdl.syntax.lexer import BEFORE_THEN, OPERATORS, scan
 from gdl.syntax.literals import RESERVED, write_string
 
 HEADING = re.compile(r"^[^\S\n]*(game|mdp)\b", re.MULTILINE)
@@ -223,7 +223,8 @@ def _keyword_as_label(site: Site) -> Diagnostic | None:
     word, kind = site.before, site.token.kind
     start = site.taken_end - len(word)
     as_label = site.in_block and start == site.item_start and kind in ("->", ",", ":")
-    as_step = start == site.step_start and (kind in ("{", "(") if word == "end" else kind in STOPS or kind == "{")
+    after_a_name = ("{", "(") if word == "end" else ("{", *STOPS)
+    as_step = start == site.step_start and kind in after_a_name
     if word not in RESERVED - {"_"} or not (as_label or as_step):
         return None
     if word != "end" and site.accepts(BREAK):  # it was read as a name after all
@@ -237,8 +238,9 @@ def _bare_payoff(site: Site) -> Diagnostic | None:
         return None
     step = site.scan(site.step_start)
     kind = site.token.kind
-    is_sum = kind in OPERATORS or kind == "[" or site.before in ("-", "+", "/") or (kind == "," and site.ahead[1:])
-    if not step or step[0].text in RESERVED or not is_sum:
+    is_arithmetic = kind in OPERATORS or kind == "[" or site.before in ("-", "+", "/")
+    has_more_amounts = kind == "," and len(site.ahead) > 1
+    if not step or step[0].text in RESERVED or not (is_arithmetic or has_more_amounts):
         return None
     last = next((before for before, token in pairwise(step) if token.text == "else"), step[-1])
     span = site.span(site.step_start, last.end)
@@ -298,7 +300,7 @@ def _incomplete_step(site: Site) -> Diagnostic | None:
             site.here, "an `if` needs an `else`", "add `else` and what happens otherwise"
         )
     if site.accepts("then") and not site.accepts("{"):
-        word = next(sign for sign in reversed(site.signs) if sign in ("if", "reward", "show"))
+        word = next(sign for sign in reversed(site.signs) if sign in ("if", *BEFORE_THEN))
         fix = "write `if condition then … else …`" if word == "if" else "add `then STEP`, or `then end` to stop there"
         return problems.INCOMPLETE_STEP.at(site.here, f"`{word}` needs a `then` here", fix)
     return None
