@@ -223,7 +223,19 @@ class Chance(Node):
     block: Block
 
 
-Step = Pay | End | Reward | Goto | If | LetStep | Decision | Together | Show | Choose | Chance
+Step = (
+    Pay  # a payoff ends the play, as `end` does
+    | End
+    | Reward
+    | Goto
+    | If
+    | LetStep
+    | Decision
+    | Together
+    | Show
+    | Choose
+    | Chance
+)
 
 
 # Declarations.
