@@ -6,7 +6,7 @@ pays only for what it touches. That goes for the loader too: the command cannot 
 
 from functools import cache
 
-from gdl import hooks
+from gdl import forks, hooks  # noqa: F401 (`forks` must be loaded before any fork)
 
 hooks.SUPPLIERS |= {
     "Model._repr_html_": "gdl.report.notebook:model_html",
@@ -20,8 +20,8 @@ hooks.SUPPLIERS |= {
     "Mdp.to_mdptoolbox": "gdl.io.arrays:to_mdptoolbox",
     "Result.__repr__": "gdl.report.terminal:result_text",
     "Result._repr_html_": "gdl.report.notebook:result_html",
-    "Result.to_dict": "gdl.report.saving:result_dict",
-    "Result.save": "gdl.report.saving:save_result",
+    "Result.to_dict": "gdl.io.results.saving:result_dict",
+    "Result.save": "gdl.io.results.saving:save_result",
 }
 
 

@@ -16,12 +16,12 @@ from gdl.diagnostics import GdlError, Source, Span, suggest, usage_error
 from gdl.io.problems import BAD_SETTING, NOT_CARRIED, WRONG_KIND
 from gdl.io.settings import Settings
 from gdl.io.tables import read_table
-from gdl.io.tables.inline import split
 from gdl.io.tables.reading import inline_name, sheet_name
 from gdl.io.writing import Warn, table_rows, write_name, write_number
 from gdl.model.mdp import Mdp
 from gdl.model.rows import UNKNOWN_NEXT_STATE
 from gdl.syntax.literals import numeral_value
+from gdl.syntax.tables import split
 from gdl.text import listed
 
 PARAMETERS = ("discount", "terminal", "start", "horizon")

@@ -6,45 +6,51 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from gdl.files import PathLike
+from gdl.io.results.columns import Columns, rows_of
 from gdl.report.figures import check_picture_path, literal
 from gdl.report.panels import Panel, Series, lines, remark
 from gdl.report.plots import figure_of
 from gdl.report.terminal import cell_text
 
 MOST_PANELS = 12
+_NUMERIC = (int, float)
 
 
 def plot_table(
-    table: pl.DataFrame, varied: Sequence[str], measures: Sequence[str], title: str, path: PathLike | None
+    table: Columns,
+    varied: Sequence[str],
+    measures: Sequence[str],
+    title: str,
+    path: PathLike | None,
+    keep: Sequence[PathLike],
 ) -> Figure:
     if path is not None:
         check_picture_path(path)
     # A setting that some learners lack can only tell lines apart.
     across = max(
-        ["learner", *(name for name in varied if not table[name].has_nulls())],
-        key=lambda name: (name != "learner", table[name].dtype.is_numeric(), table[name].n_unique()),
+        ["learner", *(name for name in varied if None not in table[name].values)],
+        key=lambda name: (name != "learner", table[name].kind in _NUMERIC, len(set(table[name].values))),
     )
     apart = [name for name in dict.fromkeys(["learner", *varied]) if name != across]
-    numeric = [measure for measure in measures if table[measure].dtype.is_numeric()]
+    numeric = [measure for measure in measures if table[measure].kind in _NUMERIC]
     panels: list[Panel] = [
         partial(_panel, table=table, across=across, apart=apart, measure=measure) for measure in numeric[:MOST_PANELS]
     ]
-    return figure_of(panels or [partial(remark, text="no cell gave a number to plot")], title, path)
+    return figure_of(panels or [partial(remark, text="no cell gave a number to plot")], title, path, keep=keep)
 
 
-def _panel(axes: Axes, table: pl.DataFrame, across: str, apart: Sequence[str], measure: str) -> None:
-    column = table[across]
-    numeric, names = column.dtype.is_numeric(), column.unique(maintain_order=True).to_list()
-    x = column.to_numpy().astype(float) if numeric else np.array([names.index(each) for each in column], float)
-    y = table[measure].to_numpy()
-    error = table[f"{measure}_se"].to_numpy() if f"{measure}_se" in table.columns else np.zeros(len(y))
+def _panel(axes: Axes, table: Columns, across: str, apart: Sequence[str], measure: str) -> None:
+    settings, numeric = table[across].values, table[across].kind in _NUMERIC
+    names = list(dict.fromkeys(settings))
+    x = np.array(settings if numeric else [names.index(each) for each in settings], float)
+    y = np.array(table[measure].values, float)
+    error = np.array(table[f"{measure}_se"].values, float) if f"{measure}_se" in table else np.zeros(len(y))
     groups: dict[str, list[int]] = {}
-    for row, values in enumerate(table.iter_rows(named=True)):
+    for row, values in enumerate(rows_of(table)):
         words = [values[n] if n == "learner" else f"{n}={cell_text(values[n])}" for n in apart if values[n] is not None]
         groups.setdefault(", ".join(words), []).append(row)
     series = []

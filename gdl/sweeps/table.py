@@ -10,12 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import attrs
-import polars as pl
 
 from gdl.diagnostics import Diagnostic, Note, Problem, usage_error
 from gdl.files import PathLike, replacing
+from gdl.io.results.columns import Column, Columns, frame_of, rows_of, write_csv, write_parquet
 from gdl.learning.result import Table
-from gdl.report.saving import write_csv
 from gdl.report.terminal import Block, blocks_text, cell_text
 from gdl.sweeps.grid import Cell
 from gdl.sweeps.problems import FAILED_CELLS, NOTHING_KEPT
@@ -23,6 +22,7 @@ from gdl.sweeps.work import Record
 from gdl.text import counted, listed, show_number
 
 if TYPE_CHECKING:
+    import polars as pl
     from matplotlib.figure import Figure
 
 TABLE_SUFFIXES = (".csv", ".parquet")
@@ -41,53 +41,34 @@ class Sweep:
     keep: Sequence[str]
     resumed: int
     """How many cells were read from the folder, and not run."""
+    sources: Sequence[Path] = ()
+    """The files that the model was read from, which `save` and `plot` do not replace."""
 
     @cached_property
     def table(self) -> pl.DataFrame:
         """A row for each cell: its settings, its measures with their standard errors, and its error if it failed."""
-        columns = [*self._settings, *(self._recorded(name, pl.Int64) for name in ("episodes", "runs", "seed"))]
-        for name in self._measure_names:
-            numbers = [record.get("measures", {}).get(name) for record in self._records]
-            columns.append(_measure_column(self._unreserved(name), numbers))
-            if self.exact and any(isinstance(each, str) for each in numbers):
-                exact = [each if isinstance(each, str) else None for each in numbers]
-                columns.append(pl.Series(f"{name}_exact", exact, pl.String))
-        cautions = ["; ".join(each["message"] for each in record.get("warnings", ())) for record in self._records]
-        if any(cautions):
-            columns.append(pl.Series("warnings", [text or None for text in cautions], pl.String))
-        return pl.DataFrame([*columns, self._recorded("error", pl.String)])
+        return frame_of(self._cell_columns)
 
     @cached_property
     def each_run(self) -> pl.DataFrame:
         """A row for each run, from a sweep made with `each_run=True`."""
-        frames = [
-            pl.DataFrame(
-                {self._unreserved(name): pl.Series(map(_number, runs), dtype=pl.Float64) for name, runs in kept.items()}
-            )
-            .with_row_index("run")
-            .select(pl.lit(row).alias(""), pl.all())
-            for row, record in enumerate(self._records)
-            if (kept := record.get("each_run"))
-        ]
-        if not frames:
-            raise usage_error("the sweep has no record of single runs", "sweep a sampling learner with each_run=True")
-        runs = pl.concat(frames, how="diagonal")
-        return self.table.select(*self._setting_names, "episodes", "seed")[runs[""]].hstack(runs.drop(""))
+        return frame_of(self._run_columns)
 
     @property
     def failed(self) -> int:
+        """How many cells gave an error."""
         return sum("error" in record for record in self._records)
 
-    def save(self, path: PathLike) -> None:
-        """Write the table as CSV or Parquet."""
-        save_table(self.table, path)
+    def save(self, path: PathLike, *, each_run: bool = False) -> None:
+        """Write `table`, or `each_run`, as CSV or Parquet."""
+        _save(self._run_columns if each_run else self._cell_columns, path, self.sources)
 
     def plot(self, path: PathLike | None = None) -> Figure:
         """Each measure against the setting that has the most values, with a line for each value of the others."""
         from gdl.sweeps.plot import plot_table
 
         title = next((record["title"] for record in self._records if record.get("title")), "")
-        return plot_table(self.table, self._varied, self._shown_measures, title, path)
+        return plot_table(self._cell_columns, self._varied, self._shown_measures, title, path, self.sources)
 
     def findings(self) -> Iterator[Diagnostic]:
         """Each kind of warning once, then the failures."""
@@ -117,26 +98,58 @@ class Sweep:
             yield FAILED_CELLS.at(None, f"{self.failed:,} of {counted(len(self._cells), 'cell')} failed", fix, notes)
 
     @cached_property
-    def _settings(self) -> list[pl.Series]:
+    def _cell_columns(self) -> Columns:
+        columns = {**self._settings, **{name: self._recorded(name, int) for name in ("episodes", "runs", "seed")}}
+        for name in self._measure_names:
+            numbers = [record.get("measures", {}).get(name) for record in self._records]
+            columns[self._unreserved(name)] = _measure_column(numbers)
+            if self.exact and any(isinstance(each, str) for each in numbers):
+                columns[f"{name}_exact"] = Column([each if isinstance(each, str) else None for each in numbers], str)
+        cautions = ["; ".join(each["message"] for each in record.get("warnings", ())) for record in self._records]
+        if any(cautions):
+            columns["warnings"] = Column([text or None for text in cautions], str)
+        return columns | {"error": self._recorded("error", str)}
+
+    @cached_property
+    def _run_columns(self) -> Columns:
+        kept = [record.get("each_run") or {} for record in self._records]
+        counts = [max(map(len, measures.values()), default=0) for measures in kept]
+        runs = [(row, run) for row, count in enumerate(counts) for run in range(count)]
+        if not runs:
+            raise usage_error("the sweep has no record of single runs", "sweep a sampling learner with each_run=True")
+        columns = {}
+        for name in [*self._settings, "episodes", "seed"]:
+            of_cells = self._cell_columns[name]
+            columns[name] = Column([of_cells.values[row] for row, _ in runs], of_cells.kind)
+        columns["run"] = Column([run for _, run in runs], int)
+        for name in _keys(kept):
+            numbers = [_number(kept[row][name][run]) if name in kept[row] else None for row, run in runs]
+            columns[self._unreserved(name)] = Column(numbers, float)
+        return columns
+
+    @cached_property
+    def _rows(self) -> list[dict[str, Any]]:
+        return rows_of(self._cell_columns)
+
+    @cached_property
+    def _settings(self) -> Columns:
         """The learner, then a column for each parameter and option."""
         identities = [cell.identity for cell in self._cells]
-        columns = [pl.Series("learner", [cell.name for cell in self._cells], pl.String)]
+        columns = {"learner": Column([cell.name for cell in self._cells], str)}
         taken = {*_RESERVED, *self._measure_names}
         for kind in ("param", "option"):
             for name in _keys(identity[f"{kind}s"] for identity in identities):
                 values = [identity[f"{kind}s"].get(name) for identity in identities]
-                columns.append(_setting_column(f"{kind}_{name}" if name in taken else name, values))
+                columns[f"{kind}_{name}" if name in taken else name] = _setting_column(values)
                 taken.add(name)
         return columns
 
-    @property
-    def _setting_names(self) -> list[str]:
-        return [column.name for column in self._settings]
-
     @cached_property
     def _varied(self) -> list[str]:
-        varied = [column.name for column in self._settings if column.drop_nulls().n_unique() > 1]
-        return varied + ["episodes"] * (len({cell.episodes for cell in self._cells}) > 1) or ["learner"]
+        varied = [name for name, column in self._settings.items() if len(set(column.values) - {None}) > 1]
+        if len({cell.episodes for cell in self._cells}) > 1:
+            varied.append("episodes")
+        return varied or ["learner"]
 
     @cached_property
     def _measure_names(self) -> list[str]:
@@ -152,12 +165,12 @@ class Sweep:
     def _unreserved(measure: str) -> str:
         return f"measure_{measure}" if measure in _RESERVED else measure
 
-    def _recorded(self, name: str, kind: type[pl.DataType]) -> pl.Series:
+    def _recorded(self, name: str, kind: type) -> Column:
         pairs = zip(self._cells, self._records, strict=True)
-        return pl.Series(name, [record.get(name) or cell.identity.get(name) for cell, record in pairs], kind)
+        return Column([record.get(name) or cell.identity.get(name) for cell, record in pairs], kind)
 
     def _describe(self, row: int) -> str:
-        values = self.table.row(row, named=True)
+        values = self._rows[row]
         settings = [
             f"{name}={cell_text(values[name])}"
             for name in self._varied
@@ -168,12 +181,13 @@ class Sweep:
     def _blocks(self) -> list[Block]:
         facts = [counted(len(self._cells), "cell")]
         facts += [f"{count:,} {what}" for count, what in [(self.resumed, "resumed"), (self.failed, "failed")] if count]
-        facts += [f"seed {self.seed}"] * self.table["seed"].is_not_null().any()
+        if any(row["seed"] is not None for row in self._rows):
+            facts.append(f"seed {self.seed}")
         settings = list(dict.fromkeys(["learner", *self._varied]))
         measures, unseen = self._shown_measures[:MOST_MEASURES], self._shown_measures[MOST_MEASURES:]
         rows = [
             [*(row[name] for name in settings), *(_estimate(row, name) for name in measures)]
-            for row in self.table.head(MOST_ROWS).iter_rows(named=True)
+            for row in self._rows[:MOST_ROWS]
         ]
         blocks: list[Block] = [f"sweep: {', '.join(facts)}", Table([*settings, *measures], rows)]
         blocks += [f"… and {len(self._cells) - MOST_ROWS:,} more rows"] * (len(self._cells) > MOST_ROWS)
@@ -188,18 +202,19 @@ class Sweep:
         return blocks_html(self._blocks())
 
 
-def check_table_path(path: PathLike) -> None:
-    if Path(path).suffix.lower() not in TABLE_SUFFIXES:
-        raise usage_error(f"cannot tell the format of {path}", "end its name in .csv or .parquet")
-
-
 def save_table(table: pl.DataFrame, path: PathLike) -> None:
-    check_table_path(path)
-    if Path(path).suffix.lower() == ".csv":
-        write_csv(table, path)
-    else:
-        with replacing(path) as scratch:
-            table.write_parquet(scratch)
+    _save({each.name: Column(each.to_list(), each.dtype.to_python()) for each in table}, path, ())
+
+
+def _save(columns: Columns, path: PathLike, sources: Sequence[Path]) -> None:
+    suffix = Path(path).suffix.lower()
+    if suffix not in TABLE_SUFFIXES:
+        raise usage_error(f"cannot tell the format of {path}", "end its name in .csv or .parquet")
+    with replacing(path, keep=sources) as scratch, scratch.open("wb") as file:
+        if suffix == ".csv":
+            write_csv([columns], file)
+        else:
+            write_parquet(columns, file)
 
 
 def _keys(mappings: Iterable[Iterable[str]]) -> list[str]:
@@ -211,20 +226,20 @@ def _number(value: Any) -> float | None:
     return None if value is None else float(Fraction(value) if "/" in str(value) else value)
 
 
-def _measure_column(name: str, values: list[Any]) -> pl.Series:
+def _measure_column(values: list[Any]) -> Column:
     if {type(value) for value in values if value is not None} == {bool}:
-        return pl.Series(name, values, pl.Boolean)
-    return pl.Series(name, [_number(value) for value in values], pl.Float64)
+        return Column(values, bool)
+    return Column([_number(value) for value in values], float)
 
 
-def _setting_column(name: str, values: list[Any]) -> pl.Series:
+def _setting_column(values: list[Any]) -> Column:
     kinds = {type(value) for value in values if value is not None}
     if kinds == {bool} or (kinds == {int} and all(abs(value or 0) < 2**63 for value in values)):
-        return pl.Series(name, values)
+        return Column(values, kinds.pop())
     if kinds <= {int, float} and all(abs(value or 0) < 1e300 for value in values):
-        return pl.Series(name, [_number(value) for value in values], pl.Float64)
+        return Column([_number(value) for value in values], float)
     texts = [each if each is None or isinstance(each, str) else json.dumps(each, ensure_ascii=False) for each in values]
-    return pl.Series(name, texts, pl.String)
+    return Column(texts, str)
 
 
 def _estimate(row: Mapping[str, Any], name: str) -> Any:

@@ -1,75 +1,16 @@
 """Cutting the text between the braces of `table { … }` into cells."""
 
-import re
 from functools import partial
 
 import numpy as np
 
 from gdl.diagnostics import Diagnostic, GdlError, Span
-from gdl.io.tables.cells import Bounds, Cells, Layout
+from gdl.io.tables.cells import Cells, Layout
 from gdl.io.tables.header import HEADER_FIX, columns_of
 from gdl.io.tables.problems import BAD_HEADER, CELL_COUNT, NO_ROWS
 from gdl.model.rows import MOST_ERRORS
+from gdl.syntax.tables import bounds, code_of, is_row, separator, split
 from gdl.text import counted
-
-STRING = r'"(?:[^"\\\n]++|\\.)*+"'
-_DEEPEST_BRACKETS = 12
-
-
-def _bracketed() -> str:
-    inner = ""
-    for _ in range(_DEEPEST_BRACKETS):
-        inner = rf'|[(\[](?:[^()\[\]"]++|{STRING}{inner})*+[)\]]'
-    return inner
-
-
-_CODE = re.compile(rf'(?:[^"#}}\n]++|{STRING}|")*+')
-_CELL = rf'(?:[^{{0}}"(\[]++|{STRING}{_bracketed()}|["(\[])'
-_CELLS = {" ": _CELL.format(r"\s") + "++"} | {mark: rf"(?:^|\{mark})({_CELL.format(mark)}*+)" for mark in ",|"}
-_RULE = re.compile(r"[-|:=+,\s]*")
-_PROTECTED = re.compile(r'["(\[#]')
-
-
-def code_of(line: str) -> str:
-    """The line without its comment."""
-    return _CODE.findall(line)[0] if "#" in line else line
-
-
-def separator(header: str) -> str:
-    """`|` if the header line has one, else a comma, else a space."""
-    return next((mark for mark in "|," if mark in code_of(header)), " ")
-
-
-def is_row(line: str) -> bool:
-    """False for a blank line, a comment, and the dashes under a Markdown header."""
-    return not _RULE.fullmatch(code_of(line))
-
-
-def split(line: str, separator: str) -> list[str]:
-    """A line's cells, with their quotes. Nothing in quotes or brackets separates."""
-    if not _PROTECTED.search(line):
-        cells = line.split(None if separator == " " else separator)
-    elif separator == " ":
-        cells = re.findall(_CELLS[" "], code_of(line))
-    else:
-        cells = re.findall(_CELLS[separator], " " + code_of(line))
-    if separator == " ":
-        return cells
-    cells = list(map(str.strip, cells))
-    return cells[not cells[0] : len(cells) - (not cells[-1])] if separator == "|" else cells
-
-
-def bounds(separator: str, text: str, offset: int) -> list[Bounds]:
-    code = _CODE.match(text, offset)
-    assert code
-    found: list[Bounds] = []
-    for cell in split(code[0], separator):
-        if found and separator != " ":
-            offset = text.index(separator, offset) + 1
-        start = text.index(cell, offset)
-        offset = start + len(cell)
-        found.append((start, offset))
-    return found
 
 
 def cut_inline(body: Span) -> Cells:

@@ -7,9 +7,10 @@ import attrs
 import numpy as np
 
 from gdl.diagnostics import GdlError, Note, Span
+from gdl.forks import with_polars
 from gdl.io.tables.cells import Cells, Coded, Layout
 from gdl.io.tables.header import blaming_columns
-from gdl.io.tables.inline import STRING, cut_inline
+from gdl.io.tables.inline import cut_inline
 from gdl.io.tables.numbers import read_numbers
 from gdl.io.tables.problems import BAD_CELL, LARGE_TABLE, TWO_SPELLINGS
 from gdl.io.tables.sheets import cut_sheet, find_header
@@ -17,6 +18,7 @@ from gdl.model.arrays import Ints, Number
 from gdl.model.mdp import Mdp
 from gdl.model.rows import FEW_ROWS, Rows, mdp_of
 from gdl.syntax.literals import normal, spell_label, string_value
+from gdl.syntax.tables import STRING
 
 # Below this many characters, Python has read the file before polars is imported.
 LARGE_SHEET = 1_000_000
@@ -68,7 +70,7 @@ def _cut_file(file: Span, exact: bool) -> Cells:
     if file.end - file.start >= LARGE_SHEET and not exact:
         from gdl.io.tables.large_sheets import cut_large_sheet
 
-        return cut_large_sheet(sheet) or cut_sheet(sheet)
+        return with_polars(cut_large_sheet, sheet) or cut_sheet(sheet)
     return cut_sheet(sheet)
 
 

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gdl
+from gdl.io.results.json import plain, write_json
 from gdl.model.names import ListedNames
-from gdl.report.json import plain, write_json
 
 
 def test_infinities_and_fractions_are_strings():
@@ -49,6 +49,9 @@ def test_both_writers_give_valid_json_with_every_name_and_number(names, numbers)
         {a: "low", b: "high", c: "low"},
     ]
     for large in (1, 10):
-        with mock.patch("gdl.report.json.LARGE_VIEW", large), mock.patch("gdl.report.columns.POINTS_AT_ONCE", 2):
+        with (
+            mock.patch("gdl.io.results.json.LARGE_VIEW", large),
+            mock.patch("gdl.io.results.large_views.POINTS_AT_ONCE", 2),
+        ):
             write_json(views, file := io.BytesIO())
         assert json.loads(file.getvalue()) == wanted

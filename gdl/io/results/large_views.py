@@ -1,25 +1,40 @@
 """Large views as JSON, written by Polars a column at a time: Python would take longer than the solve."""
 
 import json
+from functools import cache
 from typing import Any, BinaryIO
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from gdl.io.results.json import Piece, plain
 from gdl.model.arrays import Ints, items_of, starts_of
 from gdl.model.views import ActionSets, ByChoice, ByPoint, View
-from gdl.report.json import plain
 
 POINTS_AT_ONCE = 1 << 18
 
 
-def write_view(view: View[Any], names: pl.Series, file: BinaryIO, newline: str) -> None:
-    """`names` are `quoted`. Each item is a CSV row, of the text before its number and the number, with no line end."""
-    listed = isinstance(view, ActionSets) or view.array.ndim > 1
-    opening, closing = "{}" if isinstance(view, ByChoice) else "[]" if listed else ("", "")
-    labels = pl.Series([""]) if isinstance(view, ByPoint) else quoted([*view.model.labels]).append(pl.Series([""]))
-    labels = labels + ":" if isinstance(view, ByChoice) else labels
+def write_pieces(pieces: list[Piece], file: BinaryIO) -> None:
+    names_in = cache(lambda model: _quoted(list(model.points)))
+    for piece in pieces:
+        if isinstance(piece, bytes):
+            file.write(piece)
+        else:
+            view, newline = piece
+            _write_view(view, names_in(view.model), file, newline)
+
+
+def _write_view(view: View[Any], names: pl.Series, file: BinaryIO, newline: str) -> None:
+    """`names` have quotes. Each item is a CSV row, of the text before its number and the number, with no line end."""
+    if isinstance(view, ByChoice):
+        opening, closing, labels = "{", "}", _quoted(list(view.model.labels)) + ":"
+    elif isinstance(view, ActionSets):
+        opening, closing, labels = "[", "]", _quoted(list(view.model.labels)).append(pl.Series([""]))
+    elif view.array.ndim > 1:
+        opening, closing, labels = "[", "]", pl.Series([""])
+    else:
+        opening, closing, labels = "", "", pl.Series([""])
     firsts, others = ((before + labels).str.strip_chars_end() for before in (f": {opening}", ", "))
     file.write(b"{")
     for first in range(0, len(view), POINTS_AT_ONCE):
@@ -53,7 +68,7 @@ def _items(view: View[Any], points: Ints) -> tuple[Ints, Ints, pl.Series | None]
     return starts_of(kept)[starts], label[kept], None
 
 
-def quoted(texts: list[str]) -> pl.Series:
+def _quoted(texts: list[str]) -> pl.Series:
     column = pl.Series(texts, dtype=pl.String)
     odd = column.str.contains(r'["\\\x00-\x1f]').arg_true()
     return ('"' + column + '"').scatter(odd, [json.dumps(texts[i], ensure_ascii=False) for i in odd])
