@@ -67,7 +67,7 @@ def load_model(file: Path, sets: Sequence[str], max_size: str | None) -> Model:
 
 
 def print_json(value: Any) -> None:
-    from gdl.report.json import write_json
+    from gdl.io.results.json import write_json
 
     sys.stdout.flush()
     write_json(value, sys.stdout.buffer)

@@ -49,8 +49,8 @@ def run(
     FILE is a .game, .efg, .nfg or .csv file. A LEARNER is a name from `gdl learners`, or a Python file.
     With none named, the default ones that suit the model run.
     """
+    from gdl.io.results.saving import check_results_path, save_results
     from gdl.learning.runner import Request, plan, run_one
-    from gdl.report.saving import check_results_path, save_results
     from gdl.report.terminal import result_text
     from gdl.text import printable
 

@@ -63,7 +63,7 @@ def sweep(
     from gdl.builder import Expression
     from gdl.sweeps.grid import split_values
     from gdl.sweeps.subject import subject_of
-    from gdl.sweeps.table import TABLE_SUFFIXES, save_table
+    from gdl.sweeps.table import TABLE_SUFFIXES
 
     folder, tables = out, []
     if out and out.suffix.lower() in TABLE_SUFFIXES:
@@ -110,7 +110,7 @@ def sweep(
 
     table = done.each_run if each_run else done.table
     for path in tables:
-        save_table(table, path)
+        done.save(path, each_run=each_run)
     with suppress(OutputLost):  # the plot is still wanted
         if json:
             common.print_json(table.to_dicts())
