@@ -13,6 +13,7 @@ from .io.environments import to_gymnasium as to_gymnasium
 from .io.environments import to_pettingzoo as to_pettingzoo
 from .jit.kernels import kernel as kernel
 from .learning.episodes import ActionLearner as ActionLearner
+from .learning.episodes import Episodes as Episodes
 from .learning.episodes import Layout as Layout
 from .learning.episodes import MdpLearner as MdpLearner
 from .learning.episodes import PlayTree as PlayTree
@@ -20,6 +21,8 @@ from .learning.episodes import Reinforcement as Reinforcement
 from .learning.episodes import StrategyLearner as StrategyLearner
 from .learning.episodes import best_value as best_value
 from .learning.episodes import epsilon_greedy as epsilon_greedy
+from .learning.episodes import follow as follow
+from .learning.episodes import last_within as last_within
 from .learning.episodes import select as select
 from .learning.episodes import uniform as uniform
 from .learning.learner import Context as Context

@@ -26,6 +26,8 @@ from gdl.loading import loads
 from gdl.model.base import Model
 from gdl.model.views import ByChoice, View
 
+__all__ = ["check", "conformance"]
+
 SAMPLE_STEPS = 20
 # Between them they have each property of `gdl.properties`, and lack it.
 SAMPLES = (

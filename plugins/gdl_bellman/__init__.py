@@ -1,6 +1,5 @@
-"""Solve MDPs with a proven bound, value their policies, and sample their episodes."""
+"""Solve MDPs with a proven bound, and value their policies."""
 
 from gdl_bellman.bellman import Bellman
-from gdl_bellman.rollout import Rollout
 
-__all__ = ["Bellman", "Rollout"]
+__all__ = ["Bellman"]

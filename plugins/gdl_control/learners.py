@@ -4,6 +4,9 @@ After n updates of an action, its step size is `step` / (1 + cn)^(3/4), with c s
 After n updates in a state, it explores with probability `epsilon` / √(1 + 3n / `epsilon_halving`).
 So the steps sum to infinity and their squares do not, and play turns greedy but never stops exploring.
 Steps that fell like 1 / n would leave an error that falls only like n^-(1 - discount).
+
+The first step is small. With a large one, the best of many noisy values is far too high, the states before it learn
+that, and at a discount near 1 they hand it back to one another for longer than any run lasts.
 """
 
 import math
@@ -14,6 +17,8 @@ import attrs
 from numpy.typing import ArrayLike
 
 import gdl
+
+_EPSILON = "The first probability of a uniformly random action"
 
 
 def move_towards(actions: Any, chosen: int, target: float, opt: Any) -> None:
@@ -28,20 +33,24 @@ def _decay(halving: float | str, power: float) -> float:
     return 0.0 if halving == "never" else float((2 ** (1 / power) - 1) / float(halving))
 
 
-def _epsilon_halving(default: float) -> Any:
-    return gdl.option(default, "Updates in a state after which its epsilon has halved", above=0, words=["never"])
+def _step(default: float) -> Any:
+    return gdl.option(default, "The first step size", above=0, high=1)
+
+
+def _step_halving(default: float) -> Any:
+    return gdl.option(default, "Updates of an action after which its step size has halved", above=0, words=["never"])
 
 
 @attrs.frozen(kw_only=True)
 class Control(gdl.MdpLearner):
     """Epsilon-greedy play, with a step size and an epsilon that fall."""
 
-    step: float = gdl.option(1.0, "The first step size", above=0, high=1)
-    step_halving: float | str = gdl.option(
-        20.0, "Updates of an action after which its step size has halved", above=0, words=["never"]
+    step: float = _step(0.03)
+    step_halving: float | str = _step_halving(2000.0)
+    epsilon: float | str = gdl.option(1.0, _EPSILON, low=0, high=1)
+    epsilon_halving: float | str = gdl.option(
+        1000.0, "Updates in a state after which its epsilon has halved", above=0, words=["never"]
     )
-    epsilon: float = gdl.option(1.0, "The first probability of a uniformly random action", low=0, high=1)
-    epsilon_halving: float | str = _epsilon_halving(100.0)
     initial_value: float = gdl.option(0.0, "Every action's first value")
 
     def initial_memory(self, layout: gdl.Layout) -> Mapping[str, ArrayLike]:
@@ -78,6 +87,19 @@ class Sarsa(Control):
     """Learns from the reward and the value of the action that it takes next."""
 
     source = "G. Rummery and M. Niranjan, On-line Q-learning using connectionist systems (1994)"
+    epsilon: float | str = gdl.option("auto", _EPSILON, low=0, high=1, words=["auto"])
+
+    def _first_epsilon(self, mdp: gdl.Mdp) -> float:
+        """Its values pay for exploring. So it hardly does where optimistic first values make it try everything."""
+        if self.epsilon != "auto":
+            return float(self.epsilon)
+        return 0.01 if mdp.branch_reward.max(initial=0) <= 0 <= self.initial_value else 1.0
+
+    def settings(self, model: gdl.Mdp) -> Mapping[str, Any]:
+        return {**super().settings(model), "epsilon": self._first_epsilon(model)}
+
+    def notes(self, layout: gdl.Layout) -> list[str]:
+        return [f"epsilon: {self._first_epsilon(layout.model):g} at first"] if self.epsilon == "auto" else []
 
     @staticmethod
     def update_on_policy(
@@ -92,9 +114,10 @@ class MonteCarlo(Control):
     """Learns, once an episode is over, from the return that followed each step."""
 
     source = "R. Sutton and A. Barto, Reinforcement Learning: An Introduction, chapter 5 (2018)"
-    # Whole returns are noisy, so an action needs more tries before it is written off.
-    epsilon_halving: float | str = _epsilon_halving(1000.0)
+    # A return owes nothing to other values, so its error feeds no loop. The early ones must be forgotten quickly.
+    step: float = _step(1.0)
+    step_halving: float | str = _step_halving(20.0)
 
     @staticmethod
-    def review(actions: Any, chosen: int, gain: float, opt: Any) -> None:
-        move_towards(actions, chosen, gain, opt)
+    def review(actions: Any, chosen: int, return_: float, opt: Any) -> None:
+        move_towards(actions, chosen, return_, opt)

@@ -68,7 +68,7 @@ def _survey(mover: Any, parent: Any, payoffs: Any, depth: Any, best: Any, gains:
 
 def branch_weight(tree: gdl.PlayTree, memory: Any, node: Any, position: int) -> Any:
     if node.player == CHANCE:
-        return tree.odds[np.uint64(np.int64(node.child) + position)]
+        return tree.probability[np.uint64(np.int64(node.child) + position)]
     return memory[np.uint64(np.int64(node.record) + position)].weight
 
 

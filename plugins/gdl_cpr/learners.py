@@ -60,6 +60,7 @@ class Cpr(gdl.Reinforcement):
         means = dict(zip(memory.dtype.names, _means_of_fields(memory), strict=True))
         game, values = layout.model, self._action_values(layout, means)
         return {
+            **super().report(layout, memory),
             "indices": gdl.ByChoice(game, layout.by_choice(means["weight"])[0]),
             "counts": gdl.ByChoice(game, layout.by_choice(means["count"])[0]),
             "action_values": gdl.ByChoice(game, values[0], title="action values"),

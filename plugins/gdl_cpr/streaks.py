@@ -117,9 +117,5 @@ def skipping(credit: Callable[[Any, int, float], None], eager: int = 0) -> Calla
 
 
 def _draw(lottery: Any, count: int, total: float, run: Any) -> Any:
-    mark, found = gdl.uniform(run) * total, 0
-    while count > 1:
-        half = count >> 1
-        found = gdl.select(lottery[np.uint64(found + half)].before <= mark, found + half, found)
-        count -= half
-    return lottery[np.uint64(found)].item
+    place = gdl.last_within(lottery["before"], 0, count, gdl.uniform(run) * total, count)
+    return lottery[np.uint64(place)]["item"]

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import attrs
 import numpy as np
 import pytest
@@ -7,6 +9,17 @@ import gdl
 LEARNERS = ["q-learning", "sarsa", "monte-carlo"]
 CONSTANT = {"step_halving": "never", "epsilon_halving": "never"}
 KNOWN = {("A", "X"): 2325 / 38, ("A", "Y"): 1025 / 19, ("B", "X"): 650 / 7, ("B", "Y"): 1025 / 19}
+EXAMPLES = Path(__file__).parents[2] / "examples"
+CLIFF = """mdp
+discount 1
+start at(0, 0)
+state at(x, y) = if x == 11 and y == 0 then end else choose {
+  up -> land(x, min(y + 1, 3))
+  down -> land(x, max(y - 1, 0))
+  right -> land(min(x + 1, 11), y)
+  left -> land(max(x - 1, 0), y)
+}
+node land(x, y) = if y == 0 and 0 < x < 11 then reward -100 then at(0, 0) else reward -1 then at(x, y)"""
 
 
 def corridor(discount):
@@ -26,10 +39,10 @@ def test_the_defaults_converge_on_environment_1(examples, learner):
 @pytest.mark.parametrize("learner", LEARNERS)
 def test_the_defaults_converge_at_a_high_discount_where_every_episode_is_cut(learner):
     mdp = gdl.Mdp.from_rows([["s", "s", "less", 1, 4], ["s", "s", "more", 1, 5]], 0.99)
-    result = gdl.run(mdp, learner, episodes=2000, runs=2, seed=1, max_steps=100)
+    result = gdl.run(mdp, learner, episodes=10_000, runs=2, seed=1, max_steps=100)
     assert result.action_values["s"]["more"] == pytest.approx(500, rel=0.03)
     assert "100% of the episodes were cut at 100 steps." in result.notes
-    assert result.steps == 2 * 2000 * 100
+    assert result.steps == 2 * 10_000 * 100
 
 
 @pytest.mark.parametrize(
@@ -99,9 +112,14 @@ class Doubling(gdl.MdpLearner):
 
 
 @pytest.mark.filterwarnings("error")
-def test_a_loose_bound_on_the_true_values_is_one_note():
-    rows = [["a", "a", "much", 1, 1000 * 2**0.5], ["a", "a", "little", 1, 1]]
-    result = gdl.run(gdl.Mdp.from_rows(rows, 0.999999), "q-learning", episodes=2, max_steps=20, debug=True, seed=1)
+def test_a_loose_bound_on_the_true_values_is_one_note(monkeypatch):
+    solve = gdl.analysis.policy_values
+
+    def loosely(*given, **named):
+        return attrs.evolve(solve(*given, **named), meets_tolerance=False, error_bound=0.5)
+
+    monkeypatch.setattr(gdl.analysis, "policy_values", loosely)
+    result = gdl.run(corridor(0.5), "q-learning", episodes=20, debug=True, seed=1)
     assert sum(note.startswith("Rounding may") for note in result.notes) == 1
 
 
@@ -112,3 +130,66 @@ def test_settings_that_drop_the_inherited_ones_are_refused():
 
     with pytest.raises(gdl.GdlError, match=r"super\(\).settings"):
         gdl.run(corridor(1), Bare)
+
+
+@pytest.mark.parametrize("learner", LEARNERS)
+@pytest.mark.parametrize(
+    "file",
+    [file for file in sorted(EXAMPLES.glob("*.game")) if "\nmdp" in file.read_text()],
+    ids=lambda file: file.stem,
+)
+def test_the_defaults_come_near_the_optimum_of_every_example(file, learner):
+    mdp = gdl.load(file)
+    if mdp.horizon is not None:
+        pytest.skip("it has a horizon")
+    (best,) = gdl.run(mdp, "bellman").start_value
+    assert gdl.run(mdp, learner, runs=2, seed=1).start_value == [pytest.approx(best, rel=0.05)]
+
+
+@pytest.mark.parametrize("episodes", [1e4, 1e5, 1e6])
+def test_every_run_of_q_learning_finds_bold_play_and_keeps_it(episodes):
+    result = gdl.run(gdl.load(EXAMPLES / "gambler.game"), "q-learning", episodes=episodes, seed=2)
+    assert result.each_run["start_value"] == pytest.approx(0.4, abs=0.02)
+
+
+@pytest.mark.parametrize(("learner", "least"), [("q-learning", -13), ("sarsa", -13.5), ("monte-carlo", -19)])
+def test_the_defaults_on_the_cliff(learner, least):
+    """The edge takes 13 steps, and the path farthest from it 17."""
+    assert gdl.run(gdl.loads(CLIFF), learner, runs=4, seed=1).start_value[0] >= least - 1e-6
+
+
+def test_sarsa_reports_the_epsilon_that_it_chose():
+    costly = gdl.Mdp.from_rows([["a", "z", "go", 1, -1]], 1, terminal=["z"])
+    for mdp, note in (costly, "epsilon: 0.01 at first"), (corridor(1), "epsilon: 1 at first"):
+        assert note in gdl.run(mdp, "sarsa", episodes=1, debug=True).notes
+
+
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_steps_are_drawn_through_shared_lotteries(two_coins, learner):
+    result = gdl.run(two_coins, learner, seed=1)
+    assert result.action_values["s"] == pytest.approx({"high": 31, "low": 25}, abs=1.5)
+    assert result.start_value == [pytest.approx(31)]
+
+
+def test_looping_runs_are_counted_and_the_others_keep_their_value():
+    """After one step a run has tried one action at a loss, and so prefers the other."""
+    mdp = gdl.Mdp.from_rows([["s", "s", "stay", 1, -1], ["s", "t", "leave", 1, -3]], 1, terminal=["t"])
+    result = gdl.run(mdp, "sarsa", episodes=1, max_steps=1, runs=400, seed=1)
+    looping = np.mean(result.each_run["count"][:, 1] == 1)
+    assert 0.4 < looping < 0.6
+    assert result.start_value == [pytest.approx(-3)]
+    assert (result.metrics["looping"]["mean"], result.curves["optimality_gap"]["mean"]) == (looping, [0])
+    shares = {round(group.start_value[0], 6): group.share for group in result.groups}
+    assert shares == pytest.approx({-np.inf: looping, -3: 1 - looping})
+
+
+def test_runs_that_earn_different_amounts_are_different_groups():
+    mdp = gdl.Mdp.from_rows([["s", "z", "more", 1, 2], ["s", "z", "less", 1, 1]], 0.9, terminal=["z"])
+    result = gdl.run(mdp, "q-learning", episodes=1, runs=50, seed=1)
+    assert {group.policy["s"]["more"]: round(group.start_value[0], 6) for group in result.groups} == {1: 2, 0: 1}
+
+
+def test_runs_that_break_a_tie_differently_are_one_group_with_one_runs_policy():
+    mdp = gdl.Mdp.from_rows([["s", "z", "this", 1, 1], ["s", "z", "that", 1, 1]], 0.9, terminal=["z"])
+    (group,) = gdl.run(mdp, "q-learning", episodes=1, runs=50, seed=1).groups
+    assert sorted(group.policy.array) == [0, 1]

@@ -234,3 +234,10 @@ def test_a_subclass_with_its_own_rule_does_not_leap_by_the_old_one():
 
     result = gdl.run(game(CHAIN_STORE), Idle, episodes=20, runs=1, seed=1, debug=True)
     assert result.policy.array.tolist() == [0.5] * 4
+
+
+@pytest.mark.parametrize("learner", ["a-cpr", "s-cpr", "roth-erev"])
+def test_the_shift_and_the_first_weights_are_reported(learner):
+    result = gdl.run(game("A { l -> (-3, 2); r -> (1, 9) }"), learner, shift="auto", episodes=1, debug=True)
+    assert (result.shift, result.initial) == ({"A": 4, "B": -1}, {"A": 5, "B": 8})
+    assert "shift: A 4, B -1\n  initial: A 5, B 8" in repr(result)

@@ -15,9 +15,11 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from gdl.jit.intrinsics import window
 from gdl.jit.kernels import Kernel
 from gdl.learning.episodes.rules import Rules
-from gdl.learning.episodes.sampling import by_weight, odds_before, outcome, window
+from gdl.learning.episodes.sampling import by_weight, cumulative, outcome
+from gdl.learning.episodes.streams import COMMON_FIELDS
 from gdl.model.arrays import Floats, Ints, row_of_each
 from gdl.model.game import GameTree
 
@@ -25,6 +27,15 @@ CHANCE, END = GameTree.CHANCE, GameTree.END
 # Bit k of `inner` says whether child k is not an end, for the first few children.
 NODE = np.dtype([("record", "u4"), ("child", "u4"), ("width", "u4"), ("player", "i2"), ("inner", "u2")])
 STEP = np.dtype([("run", "u4"), ("node", "u4"), ("record", "u4"), ("chosen", "u4")])
+RUN = np.dtype(
+    [
+        *COMMON_FIELDS,
+        ("base", np.int64),  # its first record in the memory of its block
+        ("node", np.uint64),
+        ("batch", np.int32),  # the episodes to play singly before it tries to leap again
+        ("padding", np.int32, 5),  # to a cache line
+    ]
+)
 MOST_PLAYERS = np.iinfo(NODE["player"]).max
 MOST_LANES = 16
 LONGEST_QUEUE = 1 << 16
@@ -37,26 +48,28 @@ class PlayTree(NamedTuple):
     """A game as the loop plays it. Nodes are numbered breadth first from the root, 0."""
 
     nodes: Any
-    """Records: the first `record` of the node's menu, its first `child`, its `width` in branches, and
-    its `player`, which is -1 for chance and -2 at an end."""
+    """A record for each node: its `player`, who may be `GameTree.CHANCE` or `GameTree.END`; its first `child`; its
+    `width` in children; and at a decision, the first `record` of its actions in the memory."""
     parent: Ints
-    odds: Floats
+    """Each node's parent; 0 for the root."""
+    probability: Floats
     """The probability of the branch into each node if it is chance's, else 1."""
-    odds_before: Floats
+    probability_before: Floats
+    """For each child of a chance node, the sum of `probability` over its earlier siblings."""
     payoffs: Floats
-    """Nodes × players."""
+    """Nodes × players, as the learner's method `payoffs` gives them."""
 
 
-def play_tree(child_start: Ints, player: Ints, record: Ints, odds: Floats, payoffs: Floats) -> PlayTree:
+def play_tree(child_start: Ints, player: Ints, record: Ints, probability: Floats, payoffs: Floats) -> PlayTree:
     nodes = np.zeros(len(player), NODE)
     nodes["record"], nodes["child"], nodes["player"] = record, child_start[:-1], player
     nodes["width"] = np.diff(child_start)
     for position in range(WIDEST_UNROLLED):
         wide = np.flatnonzero(nodes["width"] > position)
         nodes["inner"][wide] |= (player[child_start[wide] + position] != END).astype(np.uint16) << position
-    before = odds_before(child_start, odds) if (player == CHANCE).any() else np.zeros(len(odds))
+    before = cumulative(child_start, probability) if (player == CHANCE).any() else np.zeros(len(probability))
     parent = np.append(0, row_of_each(child_start)).astype(np.uint32)
-    return PlayTree(nodes, parent, np.array(odds), before, np.array(payoffs, np.float64, order="C"))
+    return PlayTree(nodes, parent, np.array(probability), before, np.array(payoffs, np.float64, order="C"))
 
 
 def tree_of(game: GameTree, payoffs: Floats) -> PlayTree:
@@ -66,7 +79,7 @@ def tree_of(game: GameTree, payoffs: Floats) -> PlayTree:
 
 
 @attrs.frozen(eq=False)
-class Shape:
+class TreeSizes:
     """What the loop is sized and specialised by."""
 
     nodes: NDArray[np.void]
@@ -136,7 +149,7 @@ def _play_episodes(
             walker, node = step.run, nodes[step.node]
             run, first = group[walker], np.int64(node.child)
             if HAS_CHANCE and node.player == CHANCE:
-                child = outcome(tree.odds_before, first, np.int64(node.width), run)
+                child = outcome(tree.probability_before, first, np.int64(node.width), run)
                 goes_on = np.uint64(nodes[np.uint64(child)].player != END)
             else:
                 width, record = WIDTH or np.int64(node.width), run.base + np.int64(node.record)
@@ -170,7 +183,7 @@ def _play_episodes(
                 group[queue[root].run].played += 1
     for root in range(roots):
         run = group[queue[root].run]
-        run.lap, run.played = run.lap - played, run.played + (0 if READS_PLAYED else played)
+        run.batch, run.played = run.batch - played, run.played + (0 if READS_PLAYED else played)
     return steps if played == episodes else -1
 
 
@@ -189,24 +202,24 @@ def _play(
         group, spent = window(runs, first, min(lanes, len(runs) - first)), 0
         working = True
         while working and spent < budget * len(group):
-            # Each run leaps, or else plays a lap whose length depends on that run alone.
+            # Each run leaps, or else plays a batch whose length depends on that run alone.
             working, roots = False, 0
             for lane in range(len(group)):
                 run = group[lane]
                 run.base, left = (first + lane) * size, target - run.played
                 if stop[0]:
                     return
-                if left and not run.lap:
+                if left and not run.batch:
                     leapt = leap(tree, window(memory, run.base, size), run, left, workspace, opt)
                     run.played, spent = run.played + leapt, spent + LEAP_STEPS * (leapt > 0)
-                    run.lap = 0 if leapt else min(left, max(256, min(run.played >> 3, 8192)))
-                if run.lap:
+                    run.batch = 0 if leapt else min(left, max(256, min(run.played >> 3, 8192)))
+                if run.batch:
                     queue[roots].run, queue[roots].node, roots = lane, 0, roots + 1
                 working |= run.played < target
             if roots:
                 episodes = target
                 for root in range(roots):
-                    episodes = min(episodes, group[queue[root].run].lap)
+                    episodes = min(episodes, group[queue[root].run].batch)
                 steps = play_episodes(tree, memory, group, queue, roots, min(episodes, budget), stop, opt)
                 if steps < 0:
                     return
@@ -216,10 +229,10 @@ def _play(
 play = Kernel(_play, forceinline=True)
 
 
-def bound(shape: Shape, rules: Rules, only_raised: bool) -> Kernel[Any]:
-    """The loop for one learner, specialised to games of that shape."""
-    names = rules.kernels() | {"WIDTH": shape.common_width, "HAS_CHANCE": bool((shape.nodes["player"] == CHANCE).any())}
+def bound(sizes: TreeSizes, rules: Rules, only_raised: bool) -> Kernel[Any]:
+    """The loop for one learner, specialised to games of those sizes."""
+    names = rules.kernels() | {"WIDTH": sizes.common_width, "HAS_CHANCE": bool((sizes.nodes["player"] == CHANCE).any())}
     if rules.functions["choose"] is by_weight:
-        names["choose"] = Kernel(by_weight, forceinline=True).bind(WIDTH=shape.common_width, ONLY_RAISED=only_raised)
+        names["choose"] = Kernel(by_weight, forceinline=True).bind(WIDTH=sizes.common_width, ONLY_RAISED=only_raised)
     episodes = play_episodes.bind(**names, READS_PLAYED=rules.functions["choose"] is not by_weight)
     return play.bind(leap=names["leap"], play_episodes=episodes)

@@ -5,33 +5,19 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-import attrs
 import numpy as np
 
 from gdl.model.arrays import Floats
 
-# Measuring may take this share of the steps played, or this many steps if that is more.
-SHARE = 0.05
-FREE = 2e7
-FEWEST_RUNS = 4
 
+def checkpoints(episodes: int, affordable: float) -> list[int]:
+    """The episodes before the last at which all the runs are measured, given how many times that is `affordable`.
 
-@attrs.frozen
-class Schedule:
-    """The episodes before the last at which the first `runs` runs are measured. It depends on counts alone."""
-
-    checkpoints: list[int]
-    runs: int
-
-
-def schedule(episodes: int, runs: int, episode_steps: float, measure_steps: float) -> Schedule:
-    """Where measuring is dear, it takes fewer runs, then fewer checkpoints."""
-    affordable = max(FREE, SHARE * runs * episodes * episode_steps) / measure_steps
-    for digits in (1, 2, 5), (1,):
-        checkpoints = [at for power in range(19) for digit in digits if (at := digit * 10**power) < episodes]
-        if affordable >= len(checkpoints) * min(runs, FEWEST_RUNS):
-            return Schedule(checkpoints, min(runs, int(affordable / max(len(checkpoints), 1))))
-    return Schedule(checkpoints[-1 - int(affordable) :], 1)
+    They are 1, 2, 5, 10, … Failing that, they are the last powers of ten, for which it spends up to three times more.
+    """
+    powers = [10**power for power in range(19) if 10**power < episodes]
+    every = [digit * power for power in powers for digit in (1, 2, 5) if digit * power < episodes]
+    return every if len(every) <= affordable else powers[max(0, len(powers) - int(3 * affordable)) :]
 
 
 def estimate(samples: Floats) -> dict[str, Any]:
@@ -49,5 +35,7 @@ def curves_of(points: Mapping[int, Mapping[str, Mapping[str, Any]]]) -> dict[str
     curves: dict[str, dict[str, Any]] = {}
     for name in next(iter(points.values())):
         means, errors = ([point[name][key] for point in points.values()] for key in ("mean", "se"))
-        curves[name] = {"episodes": list(points), "mean": means} | ({} if None in errors else {"se": errors})
+        curves[name] = {"episodes": list(points), "mean": means}
+        if any(error is not None for error in errors):
+            curves[name]["se"] = [np.nan if error is None else error for error in errors]
     return curves

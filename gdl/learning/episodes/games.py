@@ -11,16 +11,20 @@ import numpy as np
 
 from gdl import analysis
 from gdl.diagnostics import Diagnostic
+from gdl.jit.intrinsics import window
 from gdl.jit.kernels import Kernel
 from gdl.learning.episodes import action_loop, health, strategy_loop
-from gdl.learning.episodes.action_loop import MOST_PLAYERS, PlayTree, Shape
-from gdl.learning.episodes.base import EpisodeLearner, Judge, Records
+from gdl.learning.episodes.action_loop import MOST_PLAYERS, PlayTree, TreeSizes
+from gdl.learning.episodes.base import EpisodeLearner
+from gdl.learning.episodes.curves import estimate
+from gdl.learning.episodes.groups import places_in_game
 from gdl.learning.episodes.layout import Layout
 from gdl.learning.episodes.mixtures import Mixtures
 from gdl.learning.episodes.problems import TOO_MANY_PLAYERS
 from gdl.learning.episodes.rules import Rules, missing_rule, rule_of
-from gdl.learning.episodes.sampling import by_weight, shares, window
+from gdl.learning.episodes.sampling import by_weight, shares
 from gdl.learning.episodes.strategies import Strategies
+from gdl.learning.episodes.study import Records, Samples, Scorer
 from gdl.learning.episodes.training import Loop
 from gdl.model import properties
 from gdl.model.arrays import Floats, Ints
@@ -39,7 +43,6 @@ class GameLearner(EpisodeLearner):
     only_raises_chosen: ClassVar[bool] = False
     """Promise that `update` lowers no weight and changes only the chosen one. Draws are then quicker."""
     _default_runs = 100
-    _default_episodes = 10**5
 
     def check(self, model: GameTree) -> Iterator[Diagnostic]:
         if len(model.players) > MOST_PLAYERS:
@@ -72,20 +75,20 @@ class GameLearner(EpisodeLearner):
         return False
 
     def _tree_loop(self, tree: PlayTree, rules: Rules) -> Loop:
-        shape = Shape(tree.nodes)
-        scratch = partial(action_loop.new_scratch, shape.depth, self.workspace(tree))
-        kernel = action_loop.bound(shape, rules, self._promises("only_raises_chosen"))
-        return Loop(kernel, rules, tree, scratch, rules.opt(), shape.steps)
+        sizes = TreeSizes(tree.nodes)
+        scratch = partial(action_loop.new_scratch, sizes.depth, self.workspace(tree))
+        kernel = action_loop.bound(sizes, rules, self._promises("only_raises_chosen"))
+        return Loop(kernel, rules, tree, action_loop.RUN, scratch, rules.opt(), sizes.steps)
 
 
 @attrs.frozen
 class ActionLearner(GameLearner):
     """A rule over the actions of each information set. After an episode, `update` is called for each move made."""
 
-    def _prepare(self, layout: Layout, rules: Callable[..., Rules]) -> tuple[Loop, Judge]:
+    def _prepare(self, layout: Layout, rules: Callable[..., Rules]) -> tuple[Loop, Scorer]:
         tree = action_loop.tree_of(layout.model, self.payoffs(layout.model))
         loop = self._tree_loop(tree, self._rules(rules))
-        return loop, GameJudge(layout, loop)
+        return loop, GameScorer(layout, loop)
 
 
 @attrs.frozen
@@ -99,7 +102,7 @@ class StrategyLearner(GameLearner):
     def _layout(self, model: GameTree) -> Strategies:
         return Strategies(model)
 
-    def _prepare(self, layout: Any, rules: Callable[..., Rules]) -> tuple[Loop, Judge]:
+    def _prepare(self, layout: Any, rules: Callable[..., Rules]) -> tuple[Loop, Scorer]:
         payoffs, own = self.payoffs(layout.model), self._rules(rules)
         normal_form, by_urn = layout.as_tree(payoffs), bool(own.decisive) and self._promises("only_raises_chosen")
         if normal_form and not (by_urn and layout.size >= FEWEST_FOR_URNS):
@@ -108,13 +111,17 @@ class StrategyLearner(GameLearner):
             tree = normal_form or action_loop.tree_of(layout.model, payoffs)
             kernel = strategy_loop.bound(own, by_urn, bool(normal_form))
             scratch = partial(strategy_loop.new_scratch, layout, self.workspace(tree) if normal_form else np.zeros(0))
-            steps = Shape(tree.nodes).mean_depth + (len(layout.model.players) if by_urn else layout.size / 4)
-            loop = Loop(kernel, own, strategy_loop.world_of(layout, tree), scratch, own.opt(), steps)
-        return loop, GameJudge(layout, loop)
+            steps = TreeSizes(tree.nodes).mean_depth + (len(layout.model.players) if by_urn else layout.size / 4)
+            world = strategy_loop.world_of(layout, tree)
+            loop = Loop(kernel, own, world, action_loop.RUN, scratch, own.opt(), steps)
+        return loop, GameScorer(layout, loop)
 
 
-class GameJudge:
+class GameScorer:
     """The policy is the weights in proportion. A rule with its own `choose` is asked many times instead."""
+
+    allowance: ClassVar[float] = 2e7
+    tolerance: ClassVar[float] = 0.2
 
     def __init__(self, layout: Layout, loop: Loop) -> None:
         self._layout, self._loop, self._game = layout, loop, layout.model
@@ -123,7 +130,9 @@ class GameJudge:
         solved = properties.perfect_information.holds(self._game) and analysis.subgame_perfect(self._game)
         self._equilibrium = solved if solved and solved.unique else None
         self._draws = 0 if loop.rules.decisive else max(32, min(1024, 10**5 // max(layout.size, 1)))
-        self.steps = float(self._game.payoffs.size + layout.size * (1 + self._draws))
+
+    def steps(self, runs: int) -> float:
+        return float(runs * (self._game.payoffs.size + self._layout.size * (1 + self._draws)))
 
     def policies(self, memory: Records, runs: Records) -> Floats:
         return shares(self._game.choice_start, self._layout.by_choice(self._weights(memory, runs)))
@@ -134,7 +143,7 @@ class GameJudge:
     def _tally(self, memory: Records, runs: Records) -> Floats:
         # Copies, so that being measured changes no run; and a stream apart from the one that it will play with.
         runs, tallies = runs.copy(), np.zeros(memory.shape)
-        runs["state"] = ~runs["state"]
+        runs["stream"] = ~runs["stream"]
         start = self._layout.start.astype(np.int64)
         arguments = start, memory.flatten(), runs, self._draws, tallies, self._loop.opt
         if (record := self._loop.rules.runnable(self._asking, arguments)(*arguments)) >= 0:
@@ -145,7 +154,7 @@ class GameJudge:
     def _asking(self) -> Kernel[Any]:
         return Kernel(_ask).bind(**self._loop.rules.kernels())
 
-    def scores(self, memory: Records, runs: Records, policies: Floats, final: bool) -> dict[str, Floats]:
+    def scores(self, memory: Records, runs: Records, policies: Floats, final: bool) -> Samples:
         game, equilibrium, scores = self._game, self._equilibrium, {}
         if equilibrium:
             scores["spe_path_probability"] = analysis.spe_path_probability(game, equilibrium, policies)
@@ -156,9 +165,18 @@ class GameJudge:
             scores["start_value"] = self._mixtures.expected_payoffs(mixed)
         elif final:
             scores["start_value"] = analysis.expected_payoffs(game, policies)
-        if final and equilibrium:
-            scores["path_probabilities"] = analysis.path_probabilities(game, equilibrium, policies)
         return scores
+
+    def by_point(self, policies: Floats) -> Iterator[tuple[str, str, Floats]]:
+        if self._equilibrium:
+            probabilities = analysis.path_probabilities(self._game, self._equilibrium, policies)
+            yield "path_probabilities", "spe_play_from_infoset", probabilities
+
+    def estimates(self, samples: Samples) -> dict[str, dict[str, Any]]:
+        return {name: estimate(rows) for name, rows in samples.items()}
+
+    def places(self, policies: Floats, start_values: Floats) -> Floats:
+        return places_in_game(self._game, policies)
 
     def notes(self, runs: Records) -> list[str]:
         notes = [f"Each run's policy is estimated from {self._draws:,} draws."] if self._draws else []

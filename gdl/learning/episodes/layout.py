@@ -17,6 +17,7 @@ class Layout:
     """One record for each choice of the model. A *menu* is the records that a rule is handed together."""
 
     model: Any
+    """The game or MDP."""
 
     @property
     def start(self) -> Ints:
@@ -25,6 +26,7 @@ class Layout:
 
     @property
     def size(self) -> int:
+        """The number of records in a run."""
         return int(self.start[-1])
 
     @cached_property
@@ -47,11 +49,14 @@ class Layout:
         return numbers
 
     def describe(self, menu: int) -> str:
+        """Where a menu is, in words for a message."""
         return f"at the {self.model.point_noun} `{self.model.points[menu]}`"
 
     def place(self, menu: int) -> Span | None:
+        """Where a menu is in the model's text."""
         span: Span | None = self.model.point_place(menu)
         return span
 
     def name(self, record: int) -> str:
+        """What a record stands for, such as an action's name."""
         return str(self.model.action_name(record))

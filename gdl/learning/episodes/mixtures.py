@@ -13,17 +13,17 @@ class Mixtures:
 
     def __init__(self, strategies: Strategies) -> None:
         game = strategies.model
-        odds = game.node_probability.tolist()
+        probability = game.node_probability.tolist()
         for node, parent in enumerate(game.parent[1:].tolist(), 1):
-            odds[node] *= odds[parent]
-        self._odds, self._payoffs = np.array(odds)[game.ends], game.payoffs[game.ends]
+            probability[node] *= probability[parent]
+        self._probability, self._payoffs = np.array(probability)[game.ends], game.payoffs[game.ends]
         self._players = [_histories(strategies, player) for player in range(len(game.players))]
 
     def expected_payoffs(self, shares: Floats) -> Floats:
         """From runs × strategies to runs × players."""
         earned = np.empty((len(shares), len(self._players)))
         for run, own in enumerate(shares):
-            reach = self._odds.copy()
+            reach = self._probability.copy()
             for at_end, history, strategy in self._players:
                 reach *= np.bincount(history, own[strategy], at_end.max() + 1)[at_end]
             earned[run] = (reach[:, None] * self._payoffs).sum(axis=0)

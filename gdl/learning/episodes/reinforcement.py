@@ -16,7 +16,7 @@ from gdl.learning.episodes.problems import NEGATIVE_PAYOFF
 from gdl.learning.options import option
 from gdl.model.arrays import Floats
 from gdl.model.game import GameTree
-from gdl.text import show_number
+from gdl.text import listed, show_number
 
 
 @attrs.frozen
@@ -40,11 +40,29 @@ class Reinforcement(GameLearner):
             return np.asarray(payoffs - _own_payoffs(game).min(axis=1) + 1)
         return np.asarray(payoffs + float(self.shift))
 
+    def _initials(self, game: GameTree) -> Floats:
+        """For each player. The default makes learning the same in any unit of money."""
+        if self.initial is not None:
+            return np.full(len(game.players), self.initial)
+        largest = _own_payoffs(game).max(axis=1) + self.shifts(game)
+        return np.where(largest > 0, largest, 1)
+
     def initial_weights(self, layout: Layout) -> Floats:
-        """For each record. The default makes learning the same in any unit of money."""
-        largest = _own_payoffs(layout.model).max(axis=1) + self.shifts(layout.model)
-        each = np.where(largest > 0, largest, 1) if self.initial is None else np.full(len(largest), self.initial)
-        return np.asarray(each[layout.player] * layout.stands_for)
+        """Each record's first weight."""
+        return np.asarray(self._initials(layout.model)[layout.player] * layout.stands_for)
+
+    def report(self, layout: Layout, memory: Any) -> Mapping[str, Any]:
+        game = layout.model
+        numbers = {"initial": self._initials(game), "shift": self.shifts(game)}
+        return {name: dict(zip(game.players, each.tolist(), strict=True)) for name, each in numbers.items()}
+
+    def notes(self, layout: Layout) -> list[str]:
+        game, notes = layout.model, super().notes(layout)
+        if self.shift == "auto":
+            notes.append(f"shift: {_by_player(game, self.shifts(game))}")
+        if self.initial is None:
+            notes.append(f"initial: {_by_player(game, self._initials(game))}")
+        return notes
 
     def initial_memory(self, layout: Layout) -> Mapping[str, ArrayLike]:
         return {**self.memory, "weight": self.initial_weights(layout)}
@@ -63,6 +81,10 @@ class Reinforcement(GameLearner):
             fix = f"add -o shift=auto, or -o shift={show_number(-worst, 17)} or more; a shift changes how play evolves"
             yield NEGATIVE_PAYOFF.at(model.place(end), message, fix)
         yield from super().check(model)
+
+
+def _by_player(game: GameTree, numbers: Floats) -> str:
+    return listed(f"{player} {show_number(number)}" for player, number in zip(game.players, numbers, strict=True))
 
 
 def _own_payoffs(game: GameTree) -> Floats:

@@ -16,9 +16,10 @@ import attrs
 import numpy as np
 
 from gdl.diagnostics import GdlError, Span
-from gdl.jit.kernels import Kernel, globals_of, names_in, reached
+from gdl.jit.functions import globals_of, names_in
+from gdl.jit.kernels import Kernel, can_compile, reached
 from gdl.learning.episodes.problems import BAD_CHOICE, BAD_RULE, RULE_RAISED
-from gdl.learning.episodes.slips import DEBUG, definition, uncompilable
+from gdl.learning.episodes.uncompilable import DEBUG, definition, uncompilable
 from gdl.learning.faults import python_line
 
 _CORE = os.path.dirname(__file__) + os.sep
@@ -105,7 +106,7 @@ class Rules:
 
     def runnable(self, loop: Kernel[Any], arguments: Sequence[Any]) -> Callable[..., Any]:
         """The bound loop, compiled for such arguments unless it is being debugged."""
-        if self.debug:
+        if self.debug or not can_compile():
             return interpreted(loop)
         try:
             compiled: Callable[..., Any] = loop.compiled_for(*arguments)

@@ -1,56 +1,13 @@
 """The small steps that all the loops share. They avoid branches that depend on random numbers."""
 
-from functools import cache
 from typing import Any
 
 import numpy as np
 
-from gdl.jit.kernels import Intrinsic, kernel
+from gdl.jit.intrinsics import select
+from gdl.jit.kernels import kernel
 from gdl.learning.episodes.streams import uniform
 from gdl.model.arrays import Floats, Ints
-
-
-@cache
-def _unchecked_window() -> Any:
-    from numba import types
-    from numba.core.imputils import impl_ret_borrowed
-    from numba.extending import intrinsic
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        kind = signature.return_type
-        view = context.make_array(kind)(context, builder, arguments[0])
-        view.data = builder.gep(view.data, [arguments[1]])
-        view.nitems, view.shape = arguments[2], builder.insert_value(view.shape, arguments[2], 0)
-        return impl_ret_borrowed(context, builder, kind, view._getvalue())
-
-    def typed(context: Any, array: Any, start: Any, count: Any) -> Any:
-        return array(array, types.intp, types.intp), generate
-
-    return intrinsic(typed)
-
-
-window = Intrinsic(lambda array, start, count: array[start : start + count], _unchecked_window)
-"""`count` items of a contiguous vector. A compiled slice clamps its ends, which costs as much as a whole step."""
-
-
-@cache
-def _unpredictable_select() -> Any:
-    from numba.extending import intrinsic
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        picked = builder.select(*arguments)
-        picked.set_metadata("unpredictable", builder.module.add_metadata([]))
-        return picked
-
-    def typed(context: Any, condition: Any, yes: Any, no: Any) -> Any:
-        kind = context.unify_types(yes, no)
-        return kind(condition, kind, kind), generate
-
-    return intrinsic(typed)
-
-
-select = Intrinsic(lambda condition, yes, no: yes if condition else no, _unpredictable_select)
-"""One of two numbers, with no branch. The compiler would make one of an `if`, or of a product with a condition."""
 
 LARGEST_TOTAL = 1e308
 WIDTH = 0
@@ -76,38 +33,39 @@ def by_weight(actions: Any, run: Any, opt: Any) -> int:
     return chosen
 
 
-def outcome(cumulative: Floats, first: Any, count: Any, run: Any) -> int:
-    """One of the `count` outcomes from `first` on."""
-    return last_within(cumulative, first, count, uniform(run), count)
+def outcome(before: Floats, first: Any, count: Any, run: Any) -> int:
+    """One of the `count` outcomes from `first` on, given the probability `before` each."""
+    return last_within(before, first, count, uniform(run), count)
 
 
-def last_within(cumulative: Floats, first: Any, count: Any, mark: float, most: Any) -> int:
-    """The last of the `count` places from `first` on whose number is at most `mark`.
+def last_within(rising: Any, first: Any, count: Any, mark: Any, most: Any) -> int:
+    """The last of the `count` places of `rising`, from `first` on, whose number is at most `mark`; else `first`.
 
-    It takes as many halvings as `most` places would, so a constant there makes the loop predictable.
+    It takes as many halvings as `most` places would. Give `count`, or a constant that is never less, which
+    makes the loop predictable.
     """
     found = np.uint64(first)
     while most > 1:
         middle = np.uint64(found + np.uint64(count >> 1))
-        found = select(cumulative[middle] <= mark, middle, found)
+        found = select(rising[middle] <= mark, middle, found)
         count, most = count - (count >> 1), most - (most >> 1)
     return int(np.int64(found))
 
 
-def odds_before(starts: Ints, odds: Floats) -> Floats:
+def cumulative(starts: Ints, probability: Floats) -> Floats:
     """For each outcome, the sum of the probabilities before it in its row."""
-    before = np.zeros(len(odds))
-    _sum_before.for_work(len(odds))(starts, odds, before)
+    before = np.zeros(len(probability))
+    _sum_before.for_work(len(probability))(starts, probability, before)
     return before
 
 
 @kernel
-def _sum_before(starts: Ints, odds: Floats, before: Floats) -> None:
+def _sum_before(starts: Ints, probability: Floats, before: Floats) -> None:
     for row in range(len(starts) - 1):
         last = starts[row + 1] - 1
         for item in range(starts[row], last):
-            before[item + 1] = before[item] + odds[item]
-        while last > starts[row] and odds[last] == 0:  # rounding must not leave room for these
+            before[item + 1] = before[item] + probability[item]
+        while last > starts[row] and probability[last] == 0:  # rounding must not leave room for these
             before[last] = np.inf
             last -= 1
 

@@ -153,7 +153,7 @@ class Strategies(Layout):
             return None
         if (found := self._ends_of_profiles(widths)) is None:
             return None
-        profile, end, odds = found
+        profile, end, probability = found
         levels = np.cumprod([1, *widths])
         player = np.repeat(np.arange(len(widths)), levels[:-1])
         width, record = np.array(widths)[player], self.start[player]
@@ -164,7 +164,7 @@ class Strategies(Layout):
             starts_of(np.pad(width, (0, leaves)), 1),
             np.pad(player, (0, leaves), constant_values=END),
             np.pad(record, (0, inner + leaves - len(record))),
-            np.pad(odds, (inner, 0), constant_values=1),
+            np.pad(probability, (inner, 0), constant_values=1),
             np.pad(payoffs[end], [(inner, 0), (0, 0)]),
         )
 
@@ -174,23 +174,23 @@ class Strategies(Layout):
         profile = np.arange(math.prod(widths))
         records = np.array(np.unravel_index(profile, widths)) + self.start[:-1, None]
         node: Ints = np.zeros_like(profile)
-        odds, found, work = np.ones(len(profile)), [], 0
+        probability, found, work = np.ones(len(profile)), [], 0
         while len(node):
             ended, branches = game.node_infoset[node] == END, game.child_start[node + 1] - game.child_start[node]
-            found.append((profile[ended], node[ended], odds[ended]))
+            found.append((profile[ended], node[ended], probability[ended]))
             work += int(branches.sum())
             if work > 64 * SMALL_TREE:
                 return None
-            profile, odds = np.repeat(profile, branches), np.repeat(odds, branches)
+            profile, probability = np.repeat(profile, branches), np.repeat(probability, branches)
             node = items_of(game.child_start, node)
             choice, kept = game.node_choice[node], np.ones(len(node), bool)
             moved = choice >= 0
             mover = game.infoset_player[game.choice_point[choice[moved]]]
             kept[moved] = plays[records[mover, profile[moved]], choice[moved]]
-            profile, node, odds = profile[kept], node[kept], (odds * game.node_probability[node])[kept]
-        profile, node, odds = map(np.concatenate, zip(*found, strict=True))
+            profile, node, probability = profile[kept], node[kept], (probability * game.node_probability[node])[kept]
+        profile, node, probability = map(np.concatenate, zip(*found, strict=True))
         order = np.argsort(profile, kind="stable")
-        return (profile[order], node[order], odds[order]) if len(order) <= SMALL_TREE else None
+        return (profile[order], node[order], probability[order]) if len(order) <= SMALL_TREE else None
 
 
 @kernel

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gdl.jit.intrinsics import window
 from gdl.jit.kernels import Kernel
 from gdl.learning.episodes import urns
 from gdl.learning.episodes.action_loop import CHANCE, END, LEAP_STEPS, PlayTree, never_leap
 from gdl.learning.episodes.rules import Rules
-from gdl.learning.episodes.sampling import outcome, select, window
+from gdl.learning.episodes.sampling import last_within, outcome
 from gdl.learning.episodes.strategies import Strategies
 from gdl.model.arrays import Ints
 
@@ -54,18 +55,14 @@ def _walk(world: World, digits: Ints, run: Any) -> int:
     while tree.nodes[at].player != END:
         node = tree.nodes[at]
         if node.player == CHANCE:
-            at = np.uint64(outcome(tree.odds_before, np.int64(node.child), np.int64(node.width), run))
+            at = np.uint64(outcome(tree.probability_before, np.int64(node.child), np.int64(node.width), run))
             continue
         first = choices[node.record]
         digit = np.uint32(digits[first.sequence] // first.stride) % first.count
-        taken, left = np.uint64(0), np.int64(node.width)
-        while left > 1:
-            half = left >> 1
-            middle = taken + np.uint64(half)
-            taken = select(choices[node.record + middle].offset <= digit, middle, taken)
-            left -= half
-        digits[node.record + taken] = digit - choices[node.record + taken].offset
-        at = node.child + taken
+        width = np.int64(node.width)
+        taken = np.uint64(last_within(choices["offset"], node.record, width, digit, width))
+        digits[taken] = digit - choices[taken].offset
+        at = node.child + taken - node.record
     return int(np.int64(at))
 
 
@@ -75,7 +72,7 @@ def _look_up(world: World, digits: Ints, run: Any) -> int:
     for root in range(np.uint64(len(world.choices)), np.uint64(len(digits))):
         at = np.uint64(nodes[at].child + digits[root])
     if nodes[at].player == CHANCE:
-        return outcome(world.tree.odds_before, np.int64(nodes[at].child), np.int64(nodes[at].width), run)
+        return outcome(world.tree.probability_before, np.int64(nodes[at].child), np.int64(nodes[at].width), run)
     return int(np.int64(at))
 
 
@@ -83,10 +80,10 @@ def _look_up(world: World, digits: Ints, run: Any) -> int:
 choose: Any = None
 update: Any = None
 leap: Any = None
-play_lap: Any = None
+play_batch: Any = None
 
 
-def _plain_lap(world: World, memory: Any, run: Any, scratch: Scratch, stop: Ints, left: int, opt: Any) -> bool:
+def _plain_batch(world: World, memory: Any, run: Any, scratch: Scratch, stop: Ints, left: int, opt: Any) -> bool:
     """Play some of the episodes that are `left`. Returns whether it can go on."""
     start, digits, roots = world.start, scratch.digits, len(world.choices)
     for player in range(len(start) - 1):
@@ -104,8 +101,8 @@ def _plain_lap(world: World, memory: Any, run: Any, scratch: Scratch, stop: Ints
     return True
 
 
-def _urn_lap(world: World, memory: Any, run: Any, scratch: Scratch, stop: Ints, left: int, opt: Any) -> bool:
-    """As `_plain_lap`. A lap is long enough to repay filling the urns, and short enough for them to stay fresh."""
+def _urn_batch(world: World, memory: Any, run: Any, scratch: Scratch, stop: Ints, left: int, opt: Any) -> bool:
+    """As `_plain_batch`. A batch is long enough to repay filling the urns, and short enough for them to stay fresh."""
     start, (digits, own, _), roots = world.start, scratch, np.uint64(len(world.choices))
     players = np.uint64(len(start) - 1)
     for player in range(len(start) - 1):
@@ -143,12 +140,12 @@ def _play(
             leapt = leap(world.tree, own, run, left, scratch.workspace, opt)
             if leapt:
                 run.played += leapt
-            elif not play_lap(world, own, run, scratch, stop, left, opt):
+            elif not play_batch(world, own, run, scratch, stop, left, opt):
                 return
             spent += LEAP_STEPS if leapt else 8 * (run.played - before)
 
 
 def bound(rules: Rules, by_urn: bool, is_normal_form: bool) -> Kernel[Any]:
     names = rules.kernels() | ({"_walk": _look_up} if is_normal_form else {"leap": never_leap})
-    lap = Kernel(_urn_lap if by_urn else _plain_lap, forceinline=True).bind(**names)
-    return Kernel(_play, forceinline=True).bind(leap=names["leap"], play_lap=lap)
+    batch = Kernel(_urn_batch if by_urn else _plain_batch, forceinline=True).bind(**names)
+    return Kernel(_play, forceinline=True).bind(leap=names["leap"], play_batch=batch)

@@ -38,6 +38,9 @@ class Loop:
     kernel: Kernel[Any]
     rules: Rules
     world: Any
+    """The model, as the kernel reads it."""
+    run: np.dtype[np.void]
+    """The record in which the kernel keeps a run's stream, counters and place."""
     new_scratch: Callable[[], Any]
     opt: np.void
     steps: float
@@ -48,22 +51,23 @@ class Training:
     """All the runs of one learner on one model."""
 
     def __init__(self, loop: Loop, memory: NDArray[np.void], runs: NDArray[np.void], context: Context) -> None:
-        self.loop, self.memory, self.runs, self._context = loop, memory, runs, context
+        self.loop, self.memory, self.runs, self.context = loop, memory, runs, context
         self._options = loop.opt.tobytes()
         self._local = threading.local()
         self._play = loop.rules.runnable(loop.kernel, self._arguments(memory[:1], runs[:1], context.stop, 0, 0))
 
     def advance(self, target: int, total: int) -> None:
         """Bring every run to `target` episodes of the `total`, unless one gets stuck."""
-        played, count, jobs = self.runs["played"], len(self.runs), self._context.jobs
+        played, count, jobs = self.runs["played"], len(self.runs), self.context.jobs
         steps = float(target - played.min()) * count * self.loop.steps
-        each = max(1, min(4, count // (32 * jobs), int(steps / (jobs * ROUND))))
-        pieces = 1 if steps < BRIEF else min(count, jobs * each)
+        # A few pieces for each thread even out the load, if each keeps enough runs and steps.
+        pieces_each = max(1, min(4, count // (32 * jobs), int(steps / (jobs * ROUND))))
+        pieces = 1 if steps < BRIEF else min(count, jobs * pieces_each)
         blocks = [slice(count * piece // pieces, count * (piece + 1) // pieces) for piece in range(pieces)]
         budget = max(LEAST_BUDGET, ROUND * jobs // count)
 
         def report() -> None:
-            self._context.progress(float(played.mean()) / total)
+            self.context.progress(float(played.mean()) / total)
 
         while played.min() < target and self.runs["stuck_at"].max() < 0:
             self.map(lambda block: self._advance_block(block, target, budget), blocks, steps, report)
@@ -73,12 +77,12 @@ class Training:
         self, job: Callable[[slice], T], blocks: Iterable[slice], steps: float, tick: Callable[[], None] = lambda: None
     ) -> list[T]:
         """Do a job for each block of runs, on threads if all of them together take enough `steps`."""
-        return list(map(job, blocks)) if steps < BRIEF else self._context.map(job, blocks, tick)
+        return list(map(job, blocks)) if steps < BRIEF else self.context.map(job, blocks, tick)
 
     def _advance_block(self, block: slice, target: int, budget: int) -> None:
         with _apart(self.memory[block]) as memory, _apart(self.runs[block]) as runs:
             try:
-                self._play(*self._arguments(memory, runs, self._context.stop, target, budget))
+                self._play(*self._arguments(memory, runs, self.context.stop, target, budget))
                 if self.loop.opt.tobytes() != self._options:
                     raise ValueError("`opt` is read-only, since all the runs share it")
             except GdlError:
@@ -90,8 +94,9 @@ class Training:
 
     def _replayed(self, error: Exception, memory: Any, runs: Any, target: int) -> Exception:
         """Compiled code knows no lines. So go on in plain Python for a moment, to meet the same exception there."""
-        if not self._context.debug:
-            runs["lap"] = 0  # the exception left an episode in mid-step
+        if not self.context.debug:
+            for place in {"step", "batch"}.intersection(runs.dtype.names):
+                runs[place] = 0  # the exception left an episode in mid-step
             stop = np.zeros(1, np.uint8)
             timer = threading.Timer(1, stop.fill, [1])
             timer.start()

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gdl.learning.episodes.sampling import LARGEST_TOTAL, last_within, select, window
+from gdl.jit.intrinsics import select, window
+from gdl.learning.episodes.sampling import LARGEST_TOTAL, last_within
 from gdl.learning.episodes.streams import uniform
 from gdl.model.arrays import Floats, Ints
 

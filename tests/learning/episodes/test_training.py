@@ -1,5 +1,6 @@
 """Seeds, threads, curves and Ctrl-C."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -10,7 +11,7 @@ from scipy import stats
 
 import gdl
 from gdl.learning.episodes import strategies, training
-from gdl.learning.episodes.curves import estimate, schedule
+from gdl.learning.episodes.curves import checkpoints, estimate
 from gdl.learning.episodes.streams import new_runs
 
 pytestmark = pytest.mark.filterwarnings("ignore::gdl.GdlWarning")
@@ -81,11 +82,35 @@ def test_each_run_is_scored_by_its_own_policy(chain_store):
     assert result.each_run["nash_conv"] == pytest.approx(gains)
 
 
-def test_dear_measurements_take_fewer_runs_then_fewer_points():
-    cheap, dear, dearest = (schedule(1000, 100, 1, cost) for cost in (10, 10**5, 10**9))
-    assert (len(cheap.checkpoints), cheap.runs) == (9, 100)
-    assert dear.checkpoints == cheap.checkpoints and 4 <= dear.runs < 100
-    assert (dearest.checkpoints, dearest.runs) == ([100], 1)
+def test_dear_measurements_take_fewer_points():
+    assert checkpoints(1000, affordable=9) == [1, 2, 5, 10, 20, 50, 100, 200, 500]
+    assert checkpoints(1000, affordable=8) == [1, 10, 100]
+    assert checkpoints(1000, affordable=0.7) == [10, 100]
+    assert checkpoints(1000, affordable=0.1) == []
+
+
+def test_every_point_of_a_curve_has_every_run(examples):
+    model = gdl.load(examples / "environment1.game")
+    long, short = (gdl.run(model, "q-learning", episodes=count, runs=1000, seed=1, max_steps=3) for count in (50, 2))
+    curve, gaps = long.curves["optimality_gap"], short.each_run["optimality_gap"]
+    assert curve["episodes"] == [1, 2, 5, 10, 20, 50]
+    assert (curve["mean"][1], curve["se"][1]) == pytest.approx((gaps.mean(), stats.sem(gaps))) != (0, 0)
+
+
+def test_the_loops_run_with_the_compiler_turned_off(examples):
+    program = (
+        "import sys, gdl\n"
+        "for file, names in ('chain_store', 'a-cpr s-cpr pak'), ('environment1', 'sarsa rollout'):\n"
+        "    model = gdl.load(f'{sys.argv[1]}/{file}.game')\n"
+        "    for result in gdl.run(model, names.split(), episodes=99, runs=2, seed=1):\n"
+        "        print(result.start_value)"
+    )
+    words = [sys.executable, "-c", program, examples]
+    compiled, plain = (
+        subprocess.run(words, env=os.environ | {"NUMBA_DISABLE_JIT": off}, capture_output=True, text=True, check=True)
+        for off in "01"
+    )
+    assert compiled.stdout == plain.stdout
 
 
 def test_estimates_leave_out_what_is_unknown():

@@ -1,8 +1,14 @@
+import attrs
 import numpy as np
 import pytest
 
 import gdl
-from gdl_bellman import sampling
+from gdl.learning.episodes import following
+
+
+@pytest.fixture
+def environment1(examples):
+    return gdl.load(examples / "environment1.game")
 
 
 def played(rules, **settings):
@@ -24,9 +30,10 @@ def test_a_seed_gives_the_same_episodes_however_they_are_run(environment1, monke
     def returns(jobs, seed=7):
         return gdl.run(environment1, "rollout", policy="coin", episodes=500, seed=seed, jobs=jobs).returns
 
+    monkeypatch.setattr(following, "PLAIN_STEPS", 10**9)
     plain = returns(1)
-    monkeypatch.setattr(sampling, "PLAIN_STEPS", 0)
-    monkeypatch.setattr(sampling, "STRIDE", 10)
+    monkeypatch.setattr(following, "PLAIN_STEPS", 0)
+    monkeypatch.setattr(following, "LARGEST_BATCH", 7)
     assert np.array_equal(plain, returns(3))
     assert not np.array_equal(plain, returns(1, seed=8))
 
@@ -79,3 +86,28 @@ def test_episodes_start_as_the_model_says():
 def test_it_follows_only_one_policy(environment1):
     with pytest.raises(gdl.GdlError, match="one policy"):
         gdl.run(environment1, "rollout", policy="coin,always_x")
+
+
+@pytest.mark.parametrize(("steps", "value"), [("auto", 1 + 1 / 2 + 40 / 4), (1, 1)])
+@pytest.mark.filterwarnings("ignore::gdl.GdlWarning")
+def test_the_final_value_counts_at_the_horizon_alone(steps, value):
+    mdp = gdl.Mdp.from_rows([["a", "b", "go", 1, 1], ["b", "a", "go", 1, 1]], 0.5)
+    mdp = attrs.evolve(mdp, objective=gdl.Objective(discount=0.5, horizon=2, final_values=[40, 800]))
+    assert gdl.run(mdp, "rollout", steps=steps, episodes=3).start_value == [value]
+
+
+def test_rewards_add_up_through_shared_lotteries(two_coins):
+    result = gdl.run(two_coins, "rollout", episodes=40_000, seed=1)
+    returns, counts = np.unique(result.returns, return_counts=True)
+    assert returns.tolist() == [1, 11, 101, 111]
+    assert counts / 40_000 == pytest.approx([3 / 8, 3 / 8, 1 / 8, 1 / 8], abs=0.01)
+    assert result.metrics["length"]["mean"] == 1
+
+
+def test_ctrl_c_reports_the_episodes_so_far(environment1):
+    def press(share):
+        raise KeyboardInterrupt
+
+    result = gdl.run(environment1, "rollout", episodes=1e12, seed=1, progress=press)
+    assert result.interrupted and result.episodes < 1e12
+    assert result.start_value == [pytest.approx(2325 / 38, abs=0.5)]

@@ -1,0 +1,199 @@
+"""The learner `rollout`."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from numbers import Real
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+import gdl
+
+Array = NDArray[Any]
+
+OPTIMAL = "optimal"
+EPISODES = 1_000
+# The most episodes that are given step by step, listed in the JSON, and kept in `each_run`.
+FEW, LISTED, KEPT = 10, 100_000, 10_000_000
+SHOWN_STEPS = 30
+TRACED_STEPS = 10_000
+NEGLIGIBLE = 1e-9
+"""A discounted episode is cut once its rewards count for less than this share."""
+MOST_STEPS = 10_000_000
+ENDLESS_STEPS = 1_000
+CUT_SHORT = gdl.Problem(
+    "CTL001", "cut-short", "Episodes were cut while they could still earn rewards.", severity="warning"
+)
+
+
+def _as_given(policy: Any) -> Any:
+    """Since its default is text, a dict or an array would be made text too."""
+    return policy
+
+
+@attrs.frozen
+class Rollout(gdl.Learner):
+    """Sample episodes of an MDP under a policy, and average their discounted returns."""
+
+    accepts = gdl.Mdp
+    source = "Sutton and Barto, Reinforcement Learning: An Introduction (2018), section 5.1"
+    random = True
+
+    policy: Any = gdl.option(OPTIMAL, "The policy to follow: its name, `optimal` or `uniform`", kind=_as_given)
+    steps: int | str = gdl.option("auto", "The most steps in an episode", low=1, high=2**62, words=["auto"])
+
+    def run(self, model: gdl.Mdp, context: gdl.Context) -> gdl.Result:
+        policy, plan = self._behaviour(model)
+        stops = _stops(model, policy > 0)
+        cap = self.steps if isinstance(self.steps, int) else _enough_steps(model, policy > 0, stops)
+        cap = min(cap, model.horizon or cap)
+        episodes = (context.episodes or EPISODES) * (context.runs or 1)
+        traced = min(cap, TRACED_STEPS + 1) if episodes <= FEW else 0
+
+        sample = Sample(model, stops, keeps=episodes <= KEPT)
+        with context.until_interrupted():
+            for batch in gdl.follow(
+                model, policy, context, episodes=episodes, steps=cap, plan=plan, stops=stops, traced=traced
+            ):
+                sample.add(batch)
+                context.progress(sample.returns.count / episodes)
+        if not sample.returns.count:
+            raise KeyboardInterrupt
+
+        each, to_horizon = sample.each(), cap == model.horizon
+        cut = 0 if to_horizon else sample.cut
+        negligible = model.discount**cap <= NEGLIGIBLE
+        extra: dict[str, Any] = {"unfinished": cut + sample.idle}
+        if episodes <= LISTED:
+            extra["returns"] = each["return"]
+        if traced:
+            extra["steps"] = sample.traces
+        return gdl.Result(
+            start_value=[sample.returns.mean],
+            metrics={"return": sample.returns.estimate(), "length": sample.lengths.estimate()},
+            episodes=sample.returns.count,
+            extra=extra,
+            tables=list(_tables(sample.traces, each)),
+            notes=list(_notes(sample, cap, cut if negligible else 0)),
+            warnings=(_cut_short(sample, cap),) if cut and not negligible else (),
+            each_run=each,
+            interrupted=context.interrupted,
+        )
+
+    def _behaviour(self, mdp: gdl.Mdp) -> tuple[Array, Array | None]:
+        """A probability for each choice, and, if the policy changes with the stage, each stage's choices."""
+        given = [name.strip() for name in self.policy.split(",")] if isinstance(self.policy, str) else self.policy
+        if isinstance(given, list | tuple) and given and not isinstance(given[0], Real):
+            given, *others = given
+            if others:
+                raise gdl.analysis.BAD_POLICY.error(None, "rollout follows one policy", "name just one")
+        if isinstance(given, str) and given == OPTIMAL and OPTIMAL not in mdp.policies:
+            best = gdl.analysis.optimal_values(mdp)
+            return best.policy, best.stages.choices if best.stages else None
+        return gdl.analysis.mdp_policy(mdp, given), None
+
+
+@attrs.define
+class Moments:
+    """A mean and a sum of squared deviations, gathered batch by batch (Chan, Golub and LeVeque, 1979)."""
+
+    count: int = 0
+    mean: float = 0
+    squares: float = 0
+
+    def add(self, numbers: Array) -> None:
+        mean, total = float(numbers.mean()), self.count + len(numbers)
+        step = mean - self.mean
+        self.squares += float(((numbers - mean) ** 2).sum()) + step * step * self.count * len(numbers) / total
+        self.count, self.mean = total, self.mean + step * (len(numbers) / total)
+
+    def estimate(self) -> dict[str, float]:
+        error = math.sqrt(self.squares / (self.count - 1) / self.count) if self.count > 1 else math.nan
+        return {"mean": self.mean, "se": error}
+
+
+@attrs.define
+class Sample:
+    """The episodes so far. One is `idle` if it stopped short of a terminal state with nothing more to earn."""
+
+    mdp: gdl.Mdp
+    stops: Array
+    keeps: bool
+    returns: Moments = attrs.Factory(Moments)
+    lengths: Moments = attrs.Factory(Moments)
+    cut: int = 0
+    idle: int = 0
+    traces: list[list[dict[str, Any]]] = attrs.Factory(list)
+    _kept: list[tuple[Array, Array]] = attrs.Factory(list)
+
+    def add(self, batch: gdl.Episodes) -> None:
+        stopped = self.stops[batch.last_states]
+        self.cut += int((~stopped).sum())
+        self.idle += int((stopped & ~self.mdp.is_terminal[batch.last_states]).sum())
+        if self.keeps:
+            self._kept.append((batch.returns, batch.lengths))
+        if batch.trails.size:
+            for trail, length, last in zip(batch.trails, batch.lengths, batch.last_states, strict=True):
+                self.traces.append(list(_steps(self.mdp, trail[:length], last)))
+        self.lengths.add(batch.lengths)
+        self.returns.add(batch.returns)
+
+    def each(self) -> dict[str, Array]:
+        if not self._kept:
+            return {}
+        returns, lengths = zip(*self._kept, strict=True)
+        return {"return": np.concatenate(returns), "length": np.concatenate(lengths)}
+
+
+def _stops(mdp: gdl.Mdp, used: Array) -> Array:
+    """The states after which nothing more can happen, if only the choices that are `used` are taken."""
+    if mdp.objective.is_finite:
+        return mdp.is_terminal
+    eventful = mdp.is_terminal.copy()
+    eventful[mdp.choice_point[used & gdl.analysis.paying_choices(mdp)]] = True
+    return np.asarray(mdp.is_terminal | ~gdl.analysis.can_reach(mdp, eventful, used))
+
+
+def _enough_steps(mdp: gdl.Mdp, used: Array, stops: Array) -> int:
+    if mdp.horizon is not None:
+        return mdp.horizon
+    if mdp.objective.is_total:
+        trapped = ~gdl.analysis.can_reach(mdp, stops, used)
+        return ENDLESS_STEPS if (trapped & gdl.analysis.reachable(mdp, used)).any() else MOST_STEPS
+    return min(MOST_STEPS, 1 + int(math.log(NEGLIGIBLE) / math.log(mdp.discount)) if mdp.discount else 1)
+
+
+def _steps(mdp: gdl.Mdp, trail: Array, last_state: int) -> Iterator[dict[str, Any]]:
+    following = [*trail["state"][1:].tolist(), last_state]
+    for (state, chosen, reward), reached in zip(trail[:TRACED_STEPS].tolist(), following, strict=False):
+        action = mdp.action_name(mdp.choice_start[state] + chosen)
+        yield {"state": mdp.states[state], "action": action, "reward": reward, "next": mdp.states[reached]}
+
+
+def _tables(traces: list[list[dict[str, Any]]], each: dict[str, Array]) -> Iterator[gdl.Table]:
+    for number, steps in enumerate(traces):
+        length, total = int(each["length"][number]), gdl.show_number(each["return"][number])
+        rows: list[list[Any]] = [[at, *step.values()] for at, step in enumerate(steps[:SHOWN_STEPS])]
+        if length > SHOWN_STEPS:
+            rows.append(["…", f"{length - SHOWN_STEPS:,} more", "", "", ""])
+        yield gdl.Table(["step", "state", "action", "reward", "next"], rows, f"episode {number + 1}: return {total}")
+
+
+def _notes(sample: Sample, cap: int, harmlessly_cut: int) -> Iterator[str]:
+    of_all = f"of the {sample.returns.count:,} episodes"
+    if sample.idle:
+        yield f"{sample.idle:,} {of_all} never end. Each was stopped once it could earn nothing more."
+    if harmlessly_cut:
+        yield f"{harmlessly_cut:,} {of_all} were cut at step {cap:,}, past which the discount leaves next to nothing."
+
+
+def _cut_short(sample: Sample, cap: int) -> gdl.Diagnostic:
+    message = (
+        f"{sample.cut:,} of the {sample.returns.count:,} episodes had not ended at step {cap:,}, "
+        "so the mean is only of the rewards until then"
+    )
+    return CUT_SHORT.at(None, message, "raise `-o steps`")
