@@ -90,7 +90,7 @@ def sweep(
                 records[left[number].key] = record
                 if progress:
                     progress((len(records) - resumed) / len(left))
-    done = Sweep(cells, [records[cell.key] for cell in cells], seed, exact, keep, resumed)
+    done = Sweep(cells, [records[cell.key] for cell in cells], seed, exact, keep, resumed, subject.sources)
     for finding in done.findings():
         finding.warn()
     return done

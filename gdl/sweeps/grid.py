@@ -18,10 +18,10 @@ import numpy as np
 
 from gdl.builder import Expression, evaluate
 from gdl.diagnostics import GdlError, Source, Span, usage_error
+from gdl.io.results.json import plain
 from gdl.jit.fingerprints import fingerprint
 from gdl.learning.learner import Learner
 from gdl.learning.runner import Wanted, configure
-from gdl.report.json import plain
 from gdl.sweeps import format_1
 
 MOST_CELLS = 100_000

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import count
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,12 +12,15 @@ from matplotlib.figure import Figure
 
 from gdl.files import PathLike
 from gdl.io.results.columns import Columns, rows_of
-from gdl.report.figures import check_picture_path, literal
+from gdl.model.arrays import Floats
+from gdl.report.figures import check_picture_path, colour, literal
 from gdl.report.panels import Panel, Series, lines, remark
 from gdl.report.plots import figure_of
 from gdl.report.terminal import cell_text
 
 MOST_PANELS = 12
+DOT_AREA = 250
+"""In square points, for all of a cell's runs."""
 _NUMERIC = (int, float)
 
 
@@ -49,23 +53,41 @@ def _panel(axes: Axes, table: Columns, across: str, apart: Sequence[str], measur
     x = np.array(settings if numeric else [names.index(each) for each in settings], float)
     y = np.array(table[measure].values, float)
     error = np.array(table[f"{measure}_se"].values, float) if f"{measure}_se" in table else np.zeros(len(y))
-    groups: dict[str, list[int]] = {}
+    groups = _groups(table, measure)
+    if groups:  # a mean over runs that ended in different places may be like none of them
+        is_split = groups[0][0] > 0
+        y[is_split] = np.nan
+    rows_by_line: dict[str, list[int]] = {}
     for row, values in enumerate(rows_of(table)):
         words = [values[n] if n == "learner" else f"{n}={cell_text(values[n])}" for n in apart if values[n] is not None]
-        groups.setdefault(", ".join(words), []).append(row)
+        rows_by_line.setdefault(", ".join(words), []).append(row)
     series = []
-    for style, (name, rows) in enumerate(groups.items()):
+    for style, (name, rows) in enumerate(rows_by_line.items()):
         rows.sort(key=x.__getitem__)
-        if not np.isnan(y[rows]).all():
+        for shares, means in groups:
+            axes.scatter(x[rows], means[rows], DOT_AREA * shares[rows], color=colour(style), alpha=0.6, linewidths=0)
+        if not np.isnan([y[rows], *(means[rows] for _, means in groups)]).all():
             series.append(Series(name, x[rows], y[rows], error[rows], style))
+    title = f"{measure} (dot area: share of runs)" if groups else measure
     if not series:
         remark(axes, f"{measure} has no values")
     elif numeric:
-        lines(axes, series, measure, across, log=_is_geometric(np.unique(x)))
+        lines(axes, series, title, across, log=_is_geometric(np.unique(x)))
     else:
         axes.set_xticks(range(len(names)), [literal(cell_text(name), 24) for name in names], rotation=20, ha="right")
         axes.set_xlim(-0.5, len(names) - 0.5)
-        lines(axes, series, measure, across, joined=False)
+        lines(axes, series, title, across, joined=False)
+
+
+def _groups(table: Columns, measure: str) -> list[tuple[Floats, Floats]]:
+    """For the commonest place in which runs ended, then the next, each cell's share and mean; NaN if it has none."""
+    groups = []
+    for rank in count(1):
+        if f"{measure}_group{rank}" not in table:
+            break
+        shares, means = (np.array(table[f"{name}_group{rank}"].values, float) for name in ("share", measure))
+        groups.append((shares, means))
+    return groups
 
 
 def _is_geometric(x: np.ndarray) -> bool:

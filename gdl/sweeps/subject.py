@@ -13,7 +13,7 @@ import numpy as np
 from gdl.builder import check_names
 from gdl.diagnostics import GdlError, Source, suggest, usage_error
 from gdl.files import OTHER_FORMATS, PathLike
-from gdl.loading import read_beside, read_input, read_model
+from gdl.loading import is_table, read_beside, read_input, read_model
 from gdl.model.base import Model
 from gdl.model.names import Names
 from gdl.model.objective import Objective
@@ -90,7 +90,7 @@ def subject_of(model: PathLike | Model, params: Iterable[str], max_size: int) ->
             raise usage_error("a model that is already built has no parameters to sweep", "give its file's path")
         return Built(model)
     source = read_input(model)
-    if Path(model).suffix.lower() in OTHER_FORMATS:
+    if Path(model).suffix.lower() in OTHER_FORMATS or is_table(source):
         return Written(source, {}, max_size)
     file = parse(source)
     if errors := [finding for finding in check_names(file) if finding.severity == "error"]:

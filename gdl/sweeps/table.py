@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
@@ -11,22 +11,21 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
-from gdl.diagnostics import Diagnostic, Note, Problem, usage_error
+from gdl.diagnostics import Diagnostic, usage_error
 from gdl.files import PathLike, replacing
 from gdl.io.results.columns import Column, Columns, frame_of, rows_of, write_csv, write_parquet
-from gdl.learning.result import Table
 from gdl.report.terminal import Block, blocks_text, cell_text
 from gdl.sweeps.grid import Cell
-from gdl.sweeps.problems import FAILED_CELLS, NOTHING_KEPT
+from gdl.sweeps.problems import NOTHING_KEPT
+from gdl.sweeps.summary import failures_of, short_table, warnings_of
 from gdl.sweeps.work import Record
-from gdl.text import counted, listed, show_number
+from gdl.text import counted
 
 if TYPE_CHECKING:
     import polars as pl
     from matplotlib.figure import Figure
 
 TABLE_SUFFIXES = (".csv", ".parquet")
-MOST_ROWS, MOST_MEASURES, MOST_FAILURES = 40, 5, 5
 _RESERVED = ("learner", "episodes", "runs", "run", "seed", "warnings", "error")
 
 
@@ -37,11 +36,14 @@ class Sweep:
     _cells: Sequence[Cell]
     _records: Sequence[Record]
     seed: int
+    """The seed that was given or drawn, from which each cell's own is made."""
     exact: bool
+    """Whether fractions were asked for."""
     keep: Sequence[str]
+    """The keys of each result that were added to the table."""
     resumed: int
     """How many cells were read from the folder, and not run."""
-    sources: Sequence[Path] = ()
+    sources: Sequence[Path]
     """The files that the model was read from, which `save` and `plot` do not replace."""
 
     @cached_property
@@ -72,30 +74,13 @@ class Sweep:
 
     def findings(self) -> Iterator[Diagnostic]:
         """Each kind of warning once, then the failures."""
-        kinds: dict[str, list[tuple[int, Mapping[str, str]]]] = {}
-        for row, record in enumerate(self._records):
-            for code, warning in {each["code"]: each for each in record.get("warnings", ())}.items():
-                kinds.setdefault(code, []).append((row, warning))
-        for code, [(row, warning), *others] in kinds.items():
-            where = Note(
-                f"in {self._describe(row)}" + (f", and {counted(len(others), 'other cell')}" if others else "")
-            )
-            yield Problem(code, warning["name"], "", severity="warning").at(None, warning["message"], notes=[where])
+        yield from warnings_of(self._records, self._describe)
         for key in self.keep:
-            if self._measure_names and not any(f"{name}[".startswith(f"{key}[") for name in self._measure_names):
+            is_kept = any(name == key or name.startswith(f"{key}[") for name in self._measure_names)
+            if self._measure_names and not is_kept:
                 fix = "name a key that `gdl run --json` shows, such as policy"
                 yield NOTHING_KEPT.at(None, f"no result has numbers under `{key}`", fix)
-        errors: dict[str, list[int]] = {}
-        for row, record in enumerate(self._records):
-            if "error" in record:
-                errors.setdefault(record["error"], []).append(row)
-        if errors:
-            notes = [
-                Note(f"{self._describe(row)}{f' and {len(others):,} more' if others else ''}: {error}")
-                for error, [row, *others] in list(errors.items())[:MOST_FAILURES]
-            ]
-            fix = self._records[next(iter(errors.values()))[0]]["fix"]
-            yield FAILED_CELLS.at(None, f"{self.failed:,} of {counted(len(self._cells), 'cell')} failed", fix, notes)
+        yield from failures_of(self._records, self._describe)
 
     @cached_property
     def _cell_columns(self) -> Columns:
@@ -105,10 +90,24 @@ class Sweep:
             columns[self._unreserved(name)] = _measure_column(numbers)
             if self.exact and any(isinstance(each, str) for each in numbers):
                 columns[f"{name}_exact"] = Column([each if isinstance(each, str) else None for each in numbers], str)
+        columns |= self._group_columns()
         cautions = ["; ".join(each["message"] for each in record.get("warnings", ())) for record in self._records]
         if any(cautions):
             columns["warnings"] = Column([text or None for text in cautions], str)
         return columns | {"error": self._recorded("error", str)}
+
+    def _group_columns(self) -> Columns:
+        """Where runs ended in different places, each place's share and means, the commonest first."""
+        groups = [record.get("groups", ()) for record in self._records]
+        columns = {}
+        for rank in range(max(map(len, groups))):
+            of_rank = [each[rank] if rank < len(each) else {} for each in groups]
+            means = [group.get("measures", {}) for group in of_rank]
+            columns[f"share_group{rank + 1}"] = _measure_column([group.get("share") for group in of_rank])
+            for name in _keys(means):
+                column = _measure_column([each.get(name) for each in means])
+                columns[f"{self._unreserved(name)}_group{rank + 1}"] = column
+        return columns
 
     @cached_property
     def _run_columns(self) -> Columns:
@@ -180,18 +179,15 @@ class Sweep:
 
     def _blocks(self) -> list[Block]:
         facts = [counted(len(self._cells), "cell")]
-        facts += [f"{count:,} {what}" for count, what in [(self.resumed, "resumed"), (self.failed, "failed")] if count]
+        if self.resumed:
+            facts.append(f"{self.resumed:,} resumed")
+        if self.failed:
+            facts.append(f"{self.failed:,} failed")
         if any(row["seed"] is not None for row in self._rows):
             facts.append(f"seed {self.seed}")
         settings = list(dict.fromkeys(["learner", *self._varied]))
-        measures, unseen = self._shown_measures[:MOST_MEASURES], self._shown_measures[MOST_MEASURES:]
-        rows = [
-            [*(row[name] for name in settings), *(_estimate(row, name) for name in measures)]
-            for row in self._rows[:MOST_ROWS]
-        ]
-        blocks: list[Block] = [f"sweep: {', '.join(facts)}", Table([*settings, *measures], rows)]
-        blocks += [f"… and {len(self._cells) - MOST_ROWS:,} more rows"] * (len(self._cells) > MOST_ROWS)
-        return blocks + [f"The whole table also has {listed(unseen, 4)}."] * bool(unseen)
+        table = short_table(self._rows, self._records, settings, self._shown_measures)
+        return [f"sweep: {', '.join(facts)}", *table]
 
     def __repr__(self) -> str:
         return blocks_text(self._blocks())
@@ -240,10 +236,3 @@ def _setting_column(values: list[Any]) -> Column:
         return Column([_number(value) for value in values], float)
     texts = [each if each is None or isinstance(each, str) else json.dumps(each, ensure_ascii=False) for each in values]
     return Column(texts, str)
-
-
-def _estimate(row: Mapping[str, Any], name: str) -> Any:
-    mean, error = row[name], row.get(f"{name}_se")
-    if error and error > 1e-12 * abs(mean):
-        return f"{show_number(mean, 4)} ± {show_number(error, 2)}"
-    return row.get(f"{name}_exact") or mean

@@ -15,13 +15,14 @@ import attrs
 import numpy as np
 
 from gdl.diagnostics import GdlError, GdlWarning, suggest, usage_error
+from gdl.io.results.json import plain
 from gdl.learning.episodes.curves import estimate
 from gdl.learning.faults import LEARNER_FAILED
 from gdl.learning.learner import Learner
 from gdl.learning.result import Group, Result
 from gdl.learning.runner import Request, plan, run_one
 from gdl.model.base import Model
-from gdl.report.json import plain
+from gdl.report.precision import Precision
 from gdl.sweeps.grid import Cell
 from gdl.sweeps.problems import TOO_MANY_COLUMNS
 from gdl.sweeps.software import installed_versions, packed
@@ -95,6 +96,8 @@ def _record(study: Study, cell: Cell, threads: int) -> Record:
     result = run_one(model, cell.name, learner, findings, request, None)
     if result.interrupted:
         return failure("it was stopped before its end", "repeat the command")
+    precision = Precision.of(result).at_start(result.model)
+    groups = result.groups if len(result.groups) > 1 else ()
     cautions = [*model.warnings, *result.warnings]
     record = {
         "title": model.title,
@@ -102,7 +105,8 @@ def _record(study: Study, cell: Cell, threads: int) -> Record:
         "runs": result.runs,
         "seed": seed,
         "measures": dict(_measures(result)) | dict(_kept(result, study.keep)),
-        "groups": [_group(result, group) for group in result.groups] if len(result.groups) > 1 else [],
+        "printed": _printed(result, result, precision),
+        "groups": [_group(result, group, precision) for group in groups],
         "each_run": dict(_each_run(result)) if study.each_run else {},
         "warnings": [{"code": each.code, "name": each.name, "message": each.message} for each in cautions],
     }
@@ -135,10 +139,21 @@ def _measures(result: Result) -> Iterator[tuple[str, Any]]:
             yield name, number
 
 
-def _group(result: Result, group: Group) -> dict[str, Any]:
+def _group(result: Result, group: Group, precision: Precision) -> dict[str, Any]:
     """The share of the runs that ended in one place, and their own means."""
-    means = {name: metric["mean"] for name, metric in group.metrics.items() if isinstance(metric["mean"], Real)}
-    return {"share": group.share, **dict(_by_player(result, "start_value", group.start_value or ())), **means}
+    measures = dict(_by_player(result, "start_value", group.start_value or ())) | _metric_means(group)
+    return {"share": group.share, "measures": measures, "printed": _printed(result, group, precision)}
+
+
+def _metric_means(runs: Result | Group) -> dict[str, Any]:
+    return {name: metric["mean"] for name, metric in runs.metrics.items() if isinstance(metric["mean"], Real)}
+
+
+def _printed(result: Result, runs: Result | Group, precision: Precision) -> dict[str, str]:
+    """Means as text, with only the digits that are known. That takes the whole result, which a record does not hold."""
+    values = _by_player(result, "start_value", runs.start_value or ())
+    texts = {name: str(precision.value(value)) for name, value in values}
+    return texts | {name: str(precision.figure_text(mean)) for name, mean in _metric_means(runs).items()}
 
 
 def _each_run(result: Result) -> Iterator[tuple[str, Any]]:

@@ -3,8 +3,11 @@ import sys
 from fractions import Fraction
 
 import attrs
+import matplotlib.style
+import numpy as np
 import polars as pl
 import pytest
+from matplotlib.image import imread
 
 import gdl
 
@@ -141,3 +144,59 @@ def test_an_infinite_mean_has_no_standard_error_and_no_warning_from_numpy(capfd)
     done = gdl.sweep(endless, "sarsa", episodes=1, runs=2, jobs=1)
     assert done.table.select("start_value", "start_value_se").rows() == [(float("inf"), None)]
     assert "RuntimeWarning" not in capfd.readouterr().err
+
+
+def test_runs_that_end_in_different_places_are_printed_and_drawn_apart(examples):
+    done = gdl.sweep(examples / "battle_of_the_sexes.game", "a-cpr", episodes=20_000, runs=40, seed=1, each_run=True)
+    first, second = (name for name in done.each_run.columns if name.startswith("start_value"))
+    row = done.table.row(0, named=True)
+    # The two pure equilibria mirror each other.
+    assert row[f"{first}_group1"] == pytest.approx(row[f"{second}_group2"], abs=0.1)
+    assert abs(row[f"{first}_group1"] - row[f"{first}_group2"]) > 0.8
+    alike = (done.each_run[first] - row[f"{first}_group1"]).abs() < 0.4
+    assert row["share_group1"] == pytest.approx(alike.mean(), abs=0.1)
+    assert f"{100 * row['share_group1']:g}%" in repr(done) and gdl.show_number(row[first], 4) not in repr(done)
+    axes = done.plot().axes[0]
+    assert np.isnan(axes.lines[0].get_ydata()).all()
+    assert axes.collections[0].get_offsets()[0, 1] == row[f"{first}_group1"]
+
+
+def test_only_known_digits_are_printed_and_looping_runs_spoil_no_standard_error():
+    @attrs.frozen
+    class Told(gdl.Learner):
+        rough: bool = False
+
+        def run(self, model, context):
+            if self.rough:
+                return gdl.Result(start_value=1.23456, error_bound=0.004)
+            return gdl.Result(start_value=2, each_run={"start_value": np.array([[1], [3], [-np.inf]])})
+
+    done = gdl.sweep(gdl.Mdp.from_rows([[0, 0, 0, 1, 1]], 0.5), Told, options={"rough": [True, False]}, jobs=1)
+    assert [line.split(maxsplit=2)[2] for line in repr(done).splitlines()[-2:]] == ["1.23", "2 ± 1"]
+
+
+@pytest.fixture(scope="module")
+def of_a_table(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("table")
+    (folder / "t.csv").write_text("state,action,next,prob,reward\nA,stay,A,1,1\n")
+    (folder / "t.game").write_text('mdp\nparam gamma = 0\ndiscount gamma\ntable "t.csv"\n')
+    return folder, gdl.sweep(folder / "t.game", "bellman", params={"gamma": [0.5, 0.75]}, jobs=1)
+
+
+def test_no_output_replaces_a_file_that_the_model_was_read_from(of_a_table):
+    folder, done = of_a_table
+    (folder / "link.png").symlink_to(folder / "t.game")
+    before = [(folder / name).read_text() for name in ("t.csv", "t.game")]
+    built = gdl.sweep(gdl.load(folder / "t.game"), "bellman", jobs=1)
+    for write, name in [(done.save, "t.csv"), (done.plot, "link.png"), (built.save, "t.csv")]:
+        with pytest.raises(gdl.GdlError, match="input file"):
+            write(folder / name)
+    assert [(folder / name).read_text() for name in ("t.csv", "t.game")] == before
+
+
+def test_a_dark_style_does_not_change_the_plot(of_a_table):
+    folder, done = of_a_table
+    done.plot(folder / "plain.png")
+    with matplotlib.style.context("dark_background"):
+        done.plot(folder / "dark.png")
+    assert np.array_equal(imread(folder / "plain.png"), imread(folder / "dark.png"))

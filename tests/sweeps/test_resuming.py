@@ -147,7 +147,9 @@ def test_an_edit_to_a_plugin_that_is_installed_editable_is_refused(lab):
     info = install(lab.folder, "gdl-probe", "1.0", "[gdl.learners]\nprobe = probe:Probe\n")
     (info / "direct_url.json").write_text(json.dumps({"url": lab.folder.as_uri(), "dir_info": {"editable": True}}))
     command = [word.replace(str(lab.probe), "probe") for word in lab.command("1", "--out", lab.out)]
-    run = partial(subprocess.run, command, env=os.environ | {"PYTHONPATH": python_path(lab.folder)}, capture_output=True)
+    run = partial(
+        subprocess.run, command, env=os.environ | {"PYTHONPATH": python_path(lab.folder)}, capture_output=True
+    )
     assert run().returncode == 0
     lab.probe.write_text(lab.probe.read_text().replace("payoffs[0]", "payoffs[-1]"))
     assert b"the code of probe has changed" in run().stderr

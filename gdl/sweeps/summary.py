@@ -1,0 +1,84 @@
+"""What a finished sweep tells its reader: a short table, and its cells' warnings and failures."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+from gdl.diagnostics import Diagnostic, Note, Problem
+from gdl.learning.result import Table
+from gdl.report.precision import ROUNDING, Numeral
+from gdl.report.terminal import Block
+from gdl.sweeps.problems import FAILED_CELLS
+from gdl.sweeps.work import Record
+from gdl.text import counted, listed, show_number
+
+MOST_CELLS, MOST_MEASURES, MOST_FAILURES = 40, 5, 5
+Row = Mapping[str, Any]
+
+
+def short_table(
+    rows: Sequence[Row], records: Sequence[Record], settings: Sequence[str], measures: Sequence[str]
+) -> Iterator[Block]:
+    """The first cells and measures. Where a cell's runs ended in different places, each place has a line."""
+    shown, unseen = measures[:MOST_MEASURES], measures[MOST_MEASURES:]
+    has_groups = any(record.get("groups") for record in records[:MOST_CELLS])
+    lines = []
+    for row, record in zip(rows[:MOST_CELLS], records, strict=False):
+        cell = [row[name] for name in settings]
+        groups = record.get("groups", ())
+        for group in groups:
+            texts = group["printed"]
+            lines.append([*cell, _percent(group["share"]), *(Numeral(texts.get(name, "-")) for name in shown)])
+        if not groups:
+            share = [_percent(1) if row["runs"] else None] if has_groups else []
+            lines.append([*cell, *share, *(_estimate(row, record, name) for name in shown)])
+    yield Table([*settings, *(["share of runs"] if has_groups else []), *shown], lines)
+    if len(rows) > MOST_CELLS:
+        yield f"… and {len(rows) - MOST_CELLS:,} more rows"
+    if unseen:
+        yield f"The whole table also has {listed(unseen, 4)}."
+
+
+def _percent(share: float) -> str:
+    return Numeral(f"{show_number(100 * share, 3)}%")
+
+
+def _estimate(row: Row, record: Record, name: str) -> Any:
+    mean, error = row[name], row.get(f"{name}_se")
+    printed = record.get("printed", {}).get(name)
+    if error and error > ROUNDING * abs(mean) and printed != "0":
+        return f"{show_number(mean, 4)} ± {show_number(error, 2)}"
+    return row.get(f"{name}_exact") or (Numeral(printed) if printed else mean)
+
+
+def warnings_of(records: Sequence[Record], describe: Callable[[int], str]) -> Iterator[Diagnostic]:
+    """Each kind of warning once, as the first cell gave it. `describe` names a cell by its number."""
+    kinds: dict[str, dict[int, Mapping[str, str]]] = defaultdict(dict)
+    for cell, record in enumerate(records):
+        for warning in record.get("warnings", ()):
+            kinds[warning["code"]][cell] = warning
+    for code, by_cell in kinds.items():
+        first, *others = by_cell
+        where = f"in {describe(first)}"
+        if others:
+            where += f", and {counted(len(others), 'other cell')}"
+        problem = Problem(code, by_cell[first]["name"], "", severity="warning")
+        yield problem.at(None, by_cell[first]["message"], notes=[Note(where)])
+
+
+def failures_of(records: Sequence[Record], describe: Callable[[int], str]) -> Iterator[Diagnostic]:
+    """One finding for all the failed cells, with a note for each distinct error."""
+    failed = [cell for cell, record in enumerate(records) if "error" in record]
+    if not failed:
+        return
+    by_error = defaultdict(list)
+    for cell in failed:
+        by_error[records[cell]["error"]].append(cell)
+    notes = []
+    for error, (first, *others) in list(by_error.items())[:MOST_FAILURES]:
+        more = f" and {len(others):,} more" if others else ""
+        notes.append(Note(f"{describe(first)}{more}: {error}"))
+    message = f"{len(failed):,} of {counted(len(records), 'cell')} failed"
+    yield FAILED_CELLS.at(None, message, records[failed[0]]["fix"], notes)
