@@ -40,9 +40,11 @@ def names_in(code: CodeType) -> list[str]:
 
 
 def globals_of(function: FunctionType) -> dict[str, Any]:
-    """The globals that a function reads, in the order in which it first names them."""
+    """The globals that a function reads."""
     scope = function.__globals__
-    return {name: scope[name] for name in operands(function.__code__, "LOAD_GLOBAL") if name in scope}
+    # The body of a class that the function defines uses the second instruction.
+    names = [*operands(function.__code__, "LOAD_GLOBAL"), *operands(function.__code__, "LOAD_NAME")]
+    return {name: scope[name] for name in names if name in scope}
 
 
 @lru_cache(4096)

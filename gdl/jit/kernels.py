@@ -11,9 +11,7 @@ from typing import Any, Generic, TypeVar, cast
 import numpy as np
 
 from gdl.jit.fingerprints import fingerprint
-from gdl.jit.functions import StandIn, cells_of, copy_of, is_plain, is_plain_module, members_of
-from gdl.jit.functions import globals_of as globals_of
-from gdl.jit.functions import names_in as names_in
+from gdl.jit.functions import StandIn, cells_of, copy_of, globals_of, is_plain, is_plain_module, members_of
 from gdl.jit.interrupts import ctrl_c_deferred
 
 F = TypeVar("F", bound=Callable[..., Any])

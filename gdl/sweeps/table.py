@@ -198,10 +198,6 @@ class Sweep:
         return blocks_html(self._blocks())
 
 
-def save_table(table: pl.DataFrame, path: PathLike) -> None:
-    _save({each.name: Column(each.to_list(), each.dtype.to_python()) for each in table}, path, ())
-
-
 def _save(columns: Columns, path: PathLike, sources: Sequence[Path]) -> None:
     suffix = Path(path).suffix.lower()
     if suffix not in TABLE_SUFFIXES:

@@ -39,6 +39,7 @@ EDITS = {
     "recursion": "def used(x): return used(x - «1|2»)",
     "submodule": "m = types.ModuleType('m'); m.n = types.ModuleType('n'); m.n.k = «1|2»\nused = lambda x: m.n.k",
     "import in a function": "k = «1|2»\ndef used(x):\n    from authored import k\n    return k",
+    "class in a function": "k = «1|2»\ndef used(x):\n    class C: step = k",
     "kernel": "used = gdl.kernel(lambda x: x + «1|2»)",
     "dispatcher": "used = numba.njit(lambda x: x + «1|2»)",
     "dispatcher's flags": "used = numba.njit(fastmath=«True|False»)(lambda x: x)",
