@@ -106,6 +106,11 @@ def test_a_block_under_a_broken_head_gives_only_its_own_errors():
     assert [each.span.text for each in found] == ["2", "2", "k"]
 
 
+def test_a_slip_can_come_to_light_while_another_is_mended():
+    errors = read(Source("a", "game\nstart 1/0 x -> end")).errors
+    assert [error.name for error in errors] == ["unopened-bracket", "bad-label"]
+
+
 def test_one_pass_finds_them_all():
     text = """game
 players A, B

@@ -2,7 +2,7 @@
 
 import re
 
-from gdl.diagnostics import Diagnostic, Span
+from gdl.diagnostics import Diagnostic, GdlError, Span
 from gdl.syntax.errors.site import DECLARATION, DECLARATION_LINE, Site
 from gdl.syntax.errors.slips import HEADING, Slip, lacks_brace
 from gdl.syntax.grammar import BREAK, END
@@ -33,8 +33,12 @@ class Recovery:
         self._last_error = site.token.start
         if slip.diagnostic.code == UNOPENED.code and lacks_brace(site):
             self._brace_added = True
-            self._make_up(site.token.start, "{")
-            return site.token.start
+            try:
+                self._make_up(site.token.start, "{")
+            except GdlError as error:  # the player is a number that cannot be made
+                self.errors += error.diagnostics
+            else:
+                return site.token.start
         home = site.file_home if slip.closes_all else site.home
         first = site.start_above(home or 1)
         self.reader.unwind(max(home - 1, 0))
