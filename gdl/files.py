@@ -47,7 +47,7 @@ def _read_bytes(file: Path, named_at: Span | None) -> bytes:
 
 
 @contextmanager
-def replacing(path: PathLike, *, keep: Iterable[PathLike] = ()) -> Iterator[Path]:
+def replacing(path: PathLike, *, keep: Iterable[PathLike]) -> Iterator[Path]:
     """A scratch path, with the same suffix, that takes the place of `path` once the block succeeds.
 
     `keep` are the files that must not be replaced, such as a model's `sources`.
@@ -71,14 +71,14 @@ def replacing(path: PathLike, *, keep: Iterable[PathLike] = ()) -> Iterator[Path
         raise UNWRITABLE.error(None, message, "name a file in a folder that you can write to") from None
 
 
-def write_text(path: PathLike, text: str, *, keep: Iterable[PathLike] = ()) -> None:
+def write_text(path: PathLike, text: str, *, keep: Iterable[PathLike]) -> None:
     with replacing(path, keep=keep) as scratch:
         scratch.write_text(text, "utf-8", newline="")
 
 
-def check_writable(path: PathLike, keep: Iterable[PathLike] | PathLike) -> None:
+def check_writable(path: PathLike, keep: Iterable[PathLike]) -> None:
     """Fail now, not after long work, if `replacing` would."""
-    _check_not_kept(path, [keep] if isinstance(keep, str | os.PathLike) else keep)
+    _check_not_kept(path, keep)
     target = Path(path).resolve()
     if target.is_dir() or not (target.parent.is_dir() and os.access(target.parent, os.W_OK)):
         raise UNWRITABLE.error(None, f"cannot write {path}", "name a file in a folder that you can write to")

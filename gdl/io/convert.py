@@ -1,24 +1,18 @@
 """Saving a model in the format that a file's suffix names."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from gdl.diagnostics import Diagnostic, GdlError, Source, usage_error
 from gdl.files import PathLike, write_text
-from gdl.io.csv import write_csv
+from gdl.io import game_writers, mdp_writers
 from gdl.io.gambit.remarks import SET_NAMES, remarks_in
-from gdl.io.gambit.writing import write_efg, write_nfg
-from gdl.io.game import write_table, write_tree
 from gdl.io.problems import NOT_CARRIED, WRONG_KIND
 from gdl.io.writing import Warn
 from gdl.model.base import Model
 from gdl.text import listed
 
-WRITERS: dict[str, dict[str, Callable[[Any, Warn], str]]] = {
-    "game": {".game": write_tree, ".efg": write_efg, ".nfg": write_nfg},
-    "mdp": {".game": write_table, ".csv": write_csv},
-}
+WRITERS = {"game": game_writers.WRITERS, "mdp": mdp_writers.WRITERS}
 SUFFIXES = tuple({suffix: None for writers in WRITERS.values() for suffix in writers})
 
 

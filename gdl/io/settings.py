@@ -14,7 +14,7 @@ import numpy as np
 
 from gdl.diagnostics import Diagnostic
 from gdl.io.problems import BAD_SETTING
-from gdl.model.arrays import starts_of, to_fraction
+from gdl.model.arrays import starts_of, to_fraction, to_fractions
 from gdl.model.lottery import checked_lottery
 from gdl.model.mdp import Mdp
 from gdl.model.names import ListedNames
@@ -143,7 +143,7 @@ def _paying_to_end(mdp: Mdp, values: Mapping[int, Fraction]) -> Mdp:
         choice_label=np.insert(mdp.choice_label, choices, labels.index("next")),
         branch_start=starts_of(np.insert(np.diff(mdp.branch_start), choices, 1)),
         branch_target=np.insert(mdp.branch_target, branches, end),
-        branch_probability=np.insert(mdp.branch_probability, branches, Fraction(1)),
+        branch_probability=np.insert(mdp.branch_probability, branches, to_fractions([1])),
         branch_reward=np.insert(mdp.branch_reward, branches, worth[states]),
         objective=attrs.evolve(mdp.objective, final_values=worth if mdp.objective.is_finite else None),
     )

@@ -1,23 +1,29 @@
 """What the writers share."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from decimal import Decimal, localcontext
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
 from gdl.diagnostics import Diagnostic
-from gdl.io.problems import NO_FINAL_VALUES
-from gdl.model.arrays import Number, Numbers, row_of_each
+from gdl.model.arrays import Number, Numbers
 from gdl.model.game import GameTree
-from gdl.model.mdp import Mdp
-from gdl.syntax.literals import RESERVED, spell_number, write_label
+from gdl.syntax.literals import RESERVED, spell_number, write_label, write_string
 
 Warn = Callable[[Diagnostic], object]
+Writers = dict[str, Callable[[Any, Warn], str]]
+"""For one kind of model, suffix → what gives a file's text."""
+INDENT = "  "
 LONGEST_DECIMAL = 12
 WHOLE = "(?:0|-?[1-9][0-9]{0,99})"
 _CALL = re.compile(rf"([^\W\d]\w*)\({WHOLE}(?:, {WHOLE})*\)")
+
+
+def heading(kind: str, title: str) -> str:
+    return f"{kind} {write_string(title)}" if title else kind
 
 
 def write_name(name: str) -> str:
@@ -42,27 +48,6 @@ def write_numbers(numbers: Numbers, write: Callable[[Number], str] = write_numbe
     values = numbers.ravel().tolist()
     texts = {value: write(value) for value in set(values)}
     return [texts[value] for value in values]
-
-
-def table_rows(mdp: Mdp, states: Sequence[str], labels: Sequence[str], loops: bool = False) -> list[Sequence[str]]:
-    """A header and a row for each outcome, in those spellings.
-
-    A terminal state gets a loop at no reward if no row leads to it, or if `loops` is set.
-    """
-    if mdp.objective.has_final_values:
-        fix = "keep the model as it is; `to_quantecon(final_values=True)` gives it as arrays"
-        raise NO_FINAL_VALUES.error(mdp.span, "a table cannot hold what states are worth at the horizon", fix)
-    choice = row_of_each(mdp.outcome_start)
-    state, label = np.array(states, object), np.array(labels, object)
-    columns = state[mdp.choice_point[choice]], label[mdp.choice_label[choice]], state[mdp.outcome_state]
-    numbers = write_numbers(mdp.outcome_probability), write_numbers(mdp.outcome_reward)
-    looping = mdp.is_terminal.copy()
-    looping[mdp.outcome_state] &= loops
-    return [
-        ("state", "action", "next", "prob", "reward"),
-        *zip(*columns, *numbers, strict=True),
-        *((name, "stay", name, "1", "0") for name in state[looping]),
-    ]
 
 
 def is_simultaneous(game: GameTree) -> bool:

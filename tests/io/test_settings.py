@@ -30,7 +30,7 @@ def make(request, tmp_path):
     }[request.param]
 
 
-@pytest.mark.parametrize("horizon", [{}, {"horizon": 2}, {"horizon": 5}])
+@pytest.mark.parametrize("horizon", [{}, {"horizon": 1}, {"horizon": 2}, {"horizon": 5}])
 def test_a_terminal_state_has_its_value(make, horizon):
     mdp = pickle.loads(pickle.dumps(make(0.9, terminal={1: Fraction(10, 3), 2: 0}, **horizon)))
     assert gdl.run(mdp, "bellman").start_value == pytest.approx([3])

@@ -106,7 +106,9 @@ def _view_columns(views: Views) -> Columns:
     columns = {}
     if model.point_player is not None:
         columns["player"] = Column(list(model.players), str, model.point_player[row_point])
-    names = list(model.points) if len(points) == len(model.points) else [model.points[point] for point in points]
+    names = (
+        list(model.points) if len(points) == len(model.points) else [model.points[point] for point in points.tolist()]
+    )
     columns[model.point_key] = Column(names, str, position)
     taken = {*_LEADING, *columns, *figures}
     for name, array in model.points.arguments().items():

@@ -15,16 +15,18 @@ from gdl.model.arrays import Floats
 
 def cut_large_sheet(sheet: Sheet) -> Cells | None:
     """None unless each line is blank or a full row; `cut_sheet` then reads the file or says what is wrong."""
-    text = sheet.body.text
+    # Versions of Polars differ on whether blank lines at the top are rows.
+    body = sheet.body.text
+    text = body.lstrip("\n")
     frame = _frame(sheet, text.encode())
     if frame is None or ("#" in text and frame[:, 0].cast(pl.String).str.contains("^ *#").any()):
         return None
     if '"' in text and (len(frame) != text.count("\n") + (not text.endswith("\n")) or ' "' in text):
         return None
-    lines = np.arange(len(frame))
+    lines = len(body) - len(text) + np.arange(len(frame))
     if frame[:, sheet.columns["prob"]].has_nulls():
         used = frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
-        frame, lines = frame.filter(used), np.flatnonzero(used.to_numpy())
+        frame, lines = frame.filter(used), lines[used.to_numpy()]
     column = {name: frame[:, position] for name, position in sheet.columns.items()}
     if frame.is_empty() or any(cells.has_nulls() for cells in column.values()):
         return None

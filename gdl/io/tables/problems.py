@@ -41,6 +41,6 @@ TWO_SPELLINGS = Problem(
     "T017",
     "two-spellings",
     "A column of names has one number in two spellings, such as 1.1 and 1.10.",
-    bad=_table(_HEADER, "1.1    work    1.1   1     2", "1.10   rest    1.1   1     0"),
-    good=_table(_HEADER, "v1.1   work    v1.1  1     2", "v1.10  rest    v1.1  1     0"),
+    bad=_table(_HEADER, "1.1    work    1.10  1     2", "1.10   rest    1.1   1     0"),
+    good=_table(_HEADER, "v1.1   work    v1.10 1     2", "v1.10  rest    v1.1  1     0"),
 )

@@ -1,31 +1,33 @@
-"""Writing a model as a `.game` text, spelt out and laid out as `gdl fmt` would."""
+"""Writing a game: as a `.game` text, spelt out and laid out as `gdl fmt` would, or in Gambit's formats."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import product
 
 import numpy as np
 
+from gdl.io.gambit.writing import write_efg, write_nfg
 from gdl.io.problems import NOT_CARRIED
-from gdl.io.writing import WHOLE, Warn, is_simultaneous, table_rows, write_name, write_number, write_numbers
-from gdl.model.arrays import Numbers
+from gdl.io.writing import (
+    INDENT,
+    WHOLE,
+    Warn,
+    Writers,
+    heading,
+    is_simultaneous,
+    write_name,
+    write_numbers,
+)
 from gdl.model.game import GameTree
-from gdl.model.mdp import Mdp
 from gdl.model.properties import perfect_recall
 from gdl.syntax.literals import write_label, write_string
-from gdl.text import width
 
-INDENT = "  "
 DEEPEST = 12
 """A subtree this far down becomes a `node` of its own, so that no line drifts off the page."""
 
 
-def _heading(kind: str, title: str) -> str:
-    return f"{kind} {write_string(title)}" if title else kind
-
-
 def write_tree(game: GameTree, warn: Warn) -> str:
-    lines = [_heading("game", game.title), f"players {', '.join(map(write_label, game.players))}"]
+    lines = [heading("game", game.title), f"players {', '.join(map(write_label, game.players))}"]
     if (game.node_probability == 0).any():
         message = "a .game file keeps the branches of probability 0, but its model leaves them out"
         warn(NOT_CARRIED.at(None, message, "write an .efg file to keep them in the model"))
@@ -87,36 +89,4 @@ def _tree(game: GameTree, payoffs: list[str]) -> Iterator[str]:
                     waiting.append((child, depth + 1, f"{branch} -> "))
 
 
-def write_table(mdp: Mdp, warn: Warn) -> str:
-    states, labels = list(map(write_name, mdp.states)), list(map(write_name, mdp.labels))
-    lines = [_heading("mdp", mdp.title), f"discount {write_number(mdp.discount)}"]
-    if mdp.horizon is not None:
-        lines.append(f"horizon {mdp.horizon}")
-    lines.append(f"start {_lottery([states[state] for state in mdp.start_state], mdp.start_probability)}")
-    if mdp.is_terminal.any():
-        if mdp.horizon is not None:
-            lines.append("# Any state first reached at the horizon is listed as terminal, so do not raise the horizon.")
-        lines.append(f"terminal {', '.join(states[state] for state in np.flatnonzero(mdp.is_terminal))}")
-    lines += ["", "table {", *_aligned(table_rows(mdp, states, labels)), "}"]
-    for name, policy in mdp.policies.items():
-        lines += ["", f"policy {write_label(name)} {{"]
-        for state in np.flatnonzero(~mdp.is_terminal).tolist():
-            taken = [choice for choice in mdp.choices(state) if policy[choice]]
-            step = _lottery([labels[mdp.choice_label[choice]] for choice in taken], policy[taken])
-            lines.append(f"{INDENT}{states[state]} -> {step}")
-        lines.append("}")
-    return "\n".join(lines) + "\n"
-
-
-def _lottery(steps: list[str], probabilities: Numbers) -> str:
-    branches = (f"{p} -> {step}" for p, step in zip(write_numbers(probabilities), steps, strict=True))
-    return steps[0] if len(steps) == 1 else f"chance {{ {'; '.join(branches)} }}"
-
-
-def _aligned(rows: list[Sequence[str]]) -> Iterator[str]:
-    columns = []
-    for column in zip(*rows, strict=True):
-        widths = {cell: width(cell) for cell in set(column)}
-        widest = max(widths.values())
-        columns.append(map({cell: cell + " " * (widest - own) for cell, own in widths.items()}.get, column, column))
-    return (INDENT + "  ".join(row).rstrip() for row in zip(*columns, strict=True))
+WRITERS: Writers = {".game": write_tree, ".efg": write_efg, ".nfg": write_nfg}

@@ -1,0 +1,125 @@
+"""Writing an MDP: as a `.game` text with a table, or as CSV."""
+
+import csv
+import io
+import re
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from gdl.io.problems import NO_FINAL_VALUES, NOT_CARRIED, WRONG_KIND
+from gdl.io.tables.reading import sheet_name
+from gdl.io.writing import INDENT, Warn, Writers, heading, write_name, write_number, write_numbers
+from gdl.model.arrays import Numbers, row_of_each
+from gdl.model.mdp import Mdp
+from gdl.syntax.literals import numeral_value, write_label
+from gdl.text import listed, width
+
+MOST_TERMINALS = 50
+"""More terminal states than this are too many to list on a command line."""
+
+
+def write_table(mdp: Mdp, warn: Warn) -> str:
+    states, labels = list(map(write_name, mdp.states)), list(map(write_name, mdp.labels))
+    lines = [heading("mdp", mdp.title), f"discount {write_number(mdp.discount)}"]
+    if mdp.horizon is not None:
+        lines.append(f"horizon {mdp.horizon}")
+    lines.append(f"start {_lottery([states[state] for state in mdp.start_state], mdp.start_probability)}")
+    if mdp.is_terminal.any():
+        if mdp.horizon is not None:
+            lines.append("# Any state first reached at the horizon is listed as terminal, so do not raise the horizon.")
+        lines.append(f"terminal {', '.join(states[state] for state in np.flatnonzero(mdp.is_terminal))}")
+    lines += ["", "table {", *_aligned(_table_rows(mdp, states, labels)), "}"]
+    for name, policy in mdp.policies.items():
+        lines += ["", f"policy {write_label(name)} {{"]
+        for state in np.flatnonzero(~mdp.is_terminal).tolist():
+            taken = [choice for choice in mdp.choices(state) if policy[choice]]
+            step = _lottery([labels[mdp.choice_label[choice]] for choice in taken], policy[taken])
+            lines.append(f"{INDENT}{states[state]} -> {step}")
+        lines.append("}")
+    return "\n".join(lines) + "\n"
+
+
+def _lottery(steps: list[str], probabilities: Numbers) -> str:
+    branches = (f"{p} -> {step}" for p, step in zip(write_numbers(probabilities), steps, strict=True))
+    return steps[0] if len(steps) == 1 else f"chance {{ {'; '.join(branches)} }}"
+
+
+def _aligned(rows: list[Sequence[str]]) -> Iterator[str]:
+    columns = []
+    for column in zip(*rows, strict=True):
+        widths = {cell: width(cell) for cell in set(column)}
+        widest = max(widths.values())
+        columns.append(map({cell: cell + " " * (widest - own) for cell, own in widths.items()}.get, column, column))
+    return (INDENT + "  ".join(row).rstrip() for row in zip(*columns, strict=True))
+
+
+def write_csv(mdp: Mdp, warn: Warn) -> str:
+    states, labels = _cells(mdp.states.tolist(), "state", warn), _cells(list(mdp.labels), "action", warn)
+    ends = np.flatnonzero(mdp.is_terminal)
+    many_ends = len(ends) > MOST_TERMINALS
+    rows = _table_rows(mdp, states, labels, loops=many_ends)
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+
+    def named(chosen: Iterable[int]) -> str:
+        return ",".join(write_name(sheet_name(states[state])) for state in chosen)
+
+    random_start = len(mdp.start_state) > 1
+    sets = {
+        "discount": write_number(mdp.discount),
+        "horizon": "" if mdp.horizon is None else str(mdp.horizon),
+        "terminal": "" if many_ends else named(ends),
+        "start": "" if random_start or states[mdp.start_state[0]] == rows[1][0] else named(mdp.start_state),
+    }
+    sets = {name: value for name, value in sets.items() if value}
+    words = " ".join(f"--set {shlex.quote(f'{name}={value}')}" for name, value in sets.items())
+    warn(NOT_CARRIED.at(None, f"a CSV table holds only rows, not the {listed(sets)}", f"read it with {words}"))
+    extras = {
+        "the title": mdp.title,
+        "the random start": random_start,
+        f"the policies ({listed(mdp.policies)})": mdp.policies,
+        f"which {len(ends):,} states are terminal (each loops at no reward)": many_ends,
+    }
+    if lost := [extra for extra, present in extras.items() if present]:
+        warn(NOT_CARRIED.at(None, f"a CSV table does not hold {' or '.join(lost)}", "write a .game file to keep all"))
+    return text.getvalue()
+
+
+def _cells(names: list[str], noun: str, warn: Warn) -> list[str]:
+    """Names as cells, with an apostrophe before any that could be taken for a formula or a comment."""
+    cells = [" ".join(name.split()) for name in names]
+    cells = ["'" + cell if re.match("'*[-=+@#]", cell) and numeral_value(cell) is None else cell for cell in cells]
+    back = list(map(sheet_name, cells))
+    for name, read in ((name, read) for name, read in zip(names, back, strict=True) if name != read or not name):
+        message = f"the {noun} `{name}` reads back from a CSV file as `{read}`"
+        if len({"", *back}) <= len(back):
+            raise WRONG_KIND.error(None, f"{message}, and not all {noun}s stay distinct", "write a .game file")
+        warn(NOT_CARRIED.at(None, message, "write a .game file to keep the name"))
+        break
+    return cells
+
+
+def _table_rows(mdp: Mdp, states: Sequence[str], labels: Sequence[str], loops: bool = False) -> list[Sequence[str]]:
+    """A header and a row for each outcome, in those spellings.
+
+    A terminal state gets a loop at no reward if no row leads to it, or if `loops` is set.
+    """
+    if mdp.objective.has_final_values:
+        fix = "keep the model as it is; `to_quantecon(final_values=True)` gives it as arrays"
+        raise NO_FINAL_VALUES.error(mdp.span, "a table cannot hold what states are worth at the horizon", fix)
+    choice = row_of_each(mdp.outcome_start)
+    state, label = np.array(states, object), np.array(labels, object)
+    columns = state[mdp.choice_point[choice]], label[mdp.choice_label[choice]], state[mdp.outcome_state]
+    numbers = write_numbers(mdp.outcome_probability), write_numbers(mdp.outcome_reward)
+    looping = mdp.is_terminal.copy()
+    looping[mdp.outcome_state] &= loops
+    return [
+        ("state", "action", "next", "prob", "reward"),
+        *zip(*columns, *numbers, strict=True),
+        *((name, "stay", name, "1", "0") for name in state[looping]),
+    ]
+
+
+WRITERS: Writers = {".game": write_table, ".csv": write_csv}
