@@ -16,7 +16,7 @@ from gdl.hooks import SUPPLIERS
 
 ROOT = Path(__file__).parent.parent
 LAYERS = [
-    "version text hooks grammar",
+    "version text hooks forks grammar",
     "diagnostics",
     "files discovery",
     "jit",
@@ -87,7 +87,6 @@ def test_a_supplier_takes_the_arguments_of_its_method(method):
     assert inspect.signature(pkgutil.resolve_name(SUPPLIERS[method])).bind(*positional, **keywords)
 
 
-@pytest.mark.xfail(reason="the episode loops still do")
 def test_only_jit_touches_the_internals_of_numba():
     def is_internal(name):
         return name.startswith(("llvmlite", "numba.core", "numba.np", "numba.cpython", "numba.misc", "numba._"))
@@ -110,7 +109,6 @@ def test_the_core_imports_no_plugin():
     assert [(module, name) for module, name in imports("gdl") if name.startswith("gdl_")] == []
 
 
-@pytest.mark.xfail(reason="result files and the MDP loop still do")
 def test_the_core_names_no_plugin_and_none_of_their_keys():
     """A sentence may mention a learner. A string that is only its name is there to call it or to test for it."""
     names = {*LEARNERS, *PLUGINS, "policy_by_stage", "values_by_stage", "_by_stage", "action_values", "equilibria"}

@@ -46,6 +46,8 @@ class Group:
     """What they earn: a number for each player."""
     metrics: Mapping[str, Mapping[str, Any]] = attrs.Factory(dict)
     """Name → `mean` and `se`, over these runs."""
+    extra: Mapping[str, Any] = attrs.Factory(dict)
+    """Keys of the result's `extra` to show in place of the means, if this is the only group. The JSON lacks them."""
 
     def entries(self) -> dict[str, Any]:
         """The keys of the JSON."""

@@ -14,7 +14,8 @@ def is_split(result: Result) -> bool:
 def as_shown(result: Result) -> Result:
     """Runs that form one group are shown by its policy, which they resemble even where their mean does not."""
     if len(result.groups) == 1 and result.groups[0].policy is not None:
-        return attrs.evolve(result, policy=result.groups[0].policy)
+        [group] = result.groups
+        return attrs.evolve(result, policy=group.policy, extra={**result.extra, **group.extra})
     return result
 
 

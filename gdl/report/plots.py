@@ -61,7 +61,7 @@ def figure_of(
     title: str,
     path: PathLike | None,
     *,
-    keep: Iterable[PathLike] = (),
+    keep: Iterable[PathLike],
     interrupted: bool = False,
 ) -> Figure:
     """The panels in rows, also written to `path` unless that is one of the files to `keep`."""

@@ -44,6 +44,12 @@ def test_a_single_group_is_shown_by_its_own_policy(split):
     assert "boxing" not in repr(result) + texts(gdl.plot(result)) and "%" not in texts(gdl.draw(result))
 
 
+def test_a_single_groups_views_replace_the_means(split):
+    mean, own = ({"score": gdl.ByChoice(split.model, [score] * 4, title="score")} for score in (71, 82))
+    text = repr(attrs.evolve(split, extra=mean, groups=[attrs.evolve(split.groups[0], extra=own)]))
+    assert "82" in text and "71" not in text
+
+
 def test_each_group_is_drawn_with_its_own_policy(split, tmp_path):
     first, second = gdl.draw(split, tmp_path / "a.dot").axes
     thick = [
