@@ -1,7 +1,5 @@
 """Families of MDPs, made straight from arrays."""
 
-import math
-
 import attrs
 import numpy as np
 
@@ -21,7 +19,9 @@ class Numbered(Names):
         return str(position)
 
 
-def assembled(target: np.ndarray, probability: np.ndarray, reward: np.ndarray, discount: float, ends: int = 0) -> gdl.Mdp:
+def assembled(
+    target: np.ndarray, probability: np.ndarray, reward: np.ndarray, discount: float, ends: int = 0
+) -> gdl.Mdp:
     """From arrays that broadcast to [state, action, outcome], with `ends` terminal states after the others."""
     target, probability, reward = np.broadcast_arrays(target.astype(np.int32), probability, reward)
     (states, actions, _), possible = target.shape, probability > 0
@@ -76,7 +76,10 @@ def inventory(capacity: int, discount: float) -> gdl.Mdp:
     probability = (1 - 12 / capacity) ** demand
     held = np.minimum(stock + order, capacity)
     # Every demand that empties the shelf is the same outcome.
-    probability = np.where(demand < held, probability, (demand == held) * probability[..., ::-1].cumsum(2)[..., ::-1]) / probability.sum()
+    probability = (
+        np.where(demand < held, probability, (demand == held) * probability[..., ::-1].cumsum(2)[..., ::-1])
+        / probability.sum()
+    )
     sold = np.minimum(held, demand)
     profit = (4 * sold - 2 * order - 0.1 * held) / capacity - 0.05 * (order > 0)
     return assembled(held - sold, probability, profit, discount)
@@ -113,41 +116,4 @@ def shuffled(mdp: gdl.Mdp) -> gdl.Mdp:
         branch_target=number[mdp.branch_target[branches]],
         branch_probability=mdp.branch_probability[branches],
         branch_reward=mdp.branch_reward[branches],
-    )
-
-
-def car_rental(cap: int, discount: float) -> gdl.Mdp:
-    """Sutton and Barto's example 4.2. Each day's rentals and returns at the two lots are four shared lotteries."""
-    lots = [(a, b) for a in range(cap + 1) for b in range(cap + 1)]
-
-    def node(level: int, a: int, b: int) -> int:
-        return level * len(lots) + a * (cap + 1) + b
-
-    def capped(most: int, mean: float) -> list[tuple[int, float]]:
-        below = [math.exp(-mean) * mean**k / math.factorial(k) for k in range(most)]
-        return list(enumerate([*below, 1 - sum(below)]))
-
-    moves = [range(-min(5, b), min(5, a) + 1) for a, b in lots]
-    rows = [
-        [(node(4, min(a - m, cap), min(b + m, cap)), 1.0, -2 * abs(m))]
-        for (a, b), possible in zip(lots, moves, strict=True)
-        for m in possible
-    ]
-    rows += [[(node(0, a, b + k), p, 0) for k, p in capped(cap - b, 2)] for a, b in lots]
-    rows += [[(node(1, a + k, b), p, 0) for k, p in capped(cap - a, 3)] for a, b in lots]
-    rows += [[(node(2, a, b - k), p, 10 * k) for k, p in capped(b, 4)] for a, b in lots]
-    rows += [[(node(3, a - k, b), p, 10 * k) for k, p in capped(a, 3)] for a, b in lots]
-    target, probability, reward = np.array([branch for row in rows for branch in row]).T
-    return gdl.Mdp(
-        points=Numbered(len(lots)),
-        labels=tuple(map(str, range(-5, 6))),
-        choice_start=starts_of([len(possible) for possible in moves]),
-        choice_label=[m + 5 for possible in moves for m in possible],
-        objective=gdl.Objective(discount=discount),
-        start_state=[0],
-        start_probability=[1.0],
-        branch_start=starts_of([len(row) for row in rows]),
-        branch_target=target,
-        branch_probability=probability,
-        branch_reward=reward,
     )

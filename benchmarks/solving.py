@@ -2,7 +2,7 @@
 
 Some peer methods would need hours on some models, so each runs in a process that can be ended. The method
 likeliest to win goes first, and has two minutes. The others are stopped once they can no longer win.
-Making a peer's model is never timed.
+Making a peer's model is never timed. Our tolerance is a share of the start value, so it is set to come to 1e-6.
 """
 
 import multiprocessing
@@ -35,6 +35,13 @@ WORK = [
     ("inventory of 800, dense rows", mdps.inventory, 800, (0.9, 0.99, 0.9999)),
     ("queue of 2×10⁵", mdps.queue, 200_000, (0.9, 0.999)),
     ("acyclic, 2×10⁵ states", mdps.acyclic, 200_000, (0.9, 0.999)),
+]
+SHUFFLED = [
+    ("random, 10⁵ states", mdps.scattered, 100_000, (0.99,)),
+    ("slippery grid 300²", mdps.grid, 300, (0.9, 0.999)),
+    ("inventory of 800, dense rows", mdps.inventory, 800, (0.99,)),
+    ("queue of 2×10⁵", mdps.queue, 200_000, (0.9, 0.999)),
+    ("acyclic, 2×10⁵ states", mdps.acyclic, 200_000, (0.999,)),
 ]
 PRISM_GRID = """mdp
 const int n = SIZE - 1;
@@ -127,6 +134,11 @@ def aside(solve: Solve, ours: gdl.Result, limit: float) -> float:
     return took if off <= TOLERANCE + ours.error_bound else np.inf
 
 
+def to_tolerance(mdp: gdl.Mdp) -> Callable[[], gdl.Result]:
+    (start,) = gdl.run(mdp, "bellman").start_value
+    return partial(gdl.run, mdp, "bellman", tolerance=TOLERANCE / abs(start))
+
+
 def memory(mdp: gdl.Mdp) -> str:
     """The model's arrays and the most that a solve adds to them, as a multiple of those arrays."""
     held = sum(array.nbytes for array in attrs.astuple(mdp, recurse=False) if isinstance(array, np.ndarray))
@@ -138,7 +150,7 @@ def memory(mdp: gdl.Mdp) -> str:
 
 
 def discounted(title: str, mdp: gdl.Mdp, likeliest: str) -> Row:
-    solve = partial(gdl.run, mdp, "bellman")
+    solve = to_tolerance(mdp)
     result = solve()
     assert result.error_bound <= TOLERANCE
     (ours,), methods, remark = race(solve, rounds=3, budget=3), peers(mdp), memory(mdp)
@@ -167,7 +179,7 @@ def total_cost(size: int) -> Row:
     # Storm's own defaults. Left to itself, stormpy would ask for a sound method.
     check = partial(stormpy.model_checking, model, questions[0], environment=stormpy.Environment())
     theirs = seconds(lambda: found.append(check()))
-    solve = partial(gdl.run, mdps.grid(size, 1.0), "bellman")
+    solve = to_tolerance(mdps.grid(size, 1.0))
     result = solve()
     off = abs(found[0].get_value(model.initial_states[0]) + result.start_value[0])
     assert result.error_bound <= TOLERANCE and off < -1e-3 * result.start_value[0]
@@ -175,13 +187,37 @@ def total_cost(size: int) -> Row:
     return Row(f"slippery grid {size}², discount 1", "Storm, default solve", *race(solve), theirs, 2, remark)
 
 
+def stopping(length: int, arrange: Callable[[gdl.Mdp], gdl.Mdp], title: str) -> Row:
+    """The walk needs 5 steps a state, less 10 in all for the wall at the start."""
+    short, long = (partial(gdl.run, arrange(mdps.stopping_chain(n, 1.0)), "bellman") for n in (length // 5, length))
+    result = long()
+    assert abs(result.start_value[0] - (95 * length + 10)) <= result.error_bound < 1
+    ours, fifth = race(long, short, rounds=3)
+    return Row(
+        f"{title} of {length:,} states, discount 1",
+        "one a fifth as long, scaled up",
+        ours,
+        5 * fifth,
+        0.7,
+        "linear is 1",
+    )
+
+
+def first_peer(make: Callable[..., gdl.Mdp]) -> str:
+    return HOWARD if make is mdps.queue else MODIFIED.format(20)
+
+
 def rows() -> Iterator[Row]:
     done = []
     for title, make, size, discounts in WORK:
         for discount in discounts:
-            likeliest = HOWARD if make is mdps.queue else MODIFIED.format(20)
-            done.append(discounted(title, make(size, discount), likeliest))
+            done.append(discounted(title, make(size, discount), first_peer(make)))
             yield done[-1]
     ours, theirs = geometric_mean(row.ours for row in done), geometric_mean(row.theirs for row in done)
     yield Row("geometric mean of those", "the fastest peer of each", ours, theirs, 4)
+    for title, make, size, discounts in SHUFFLED:
+        for discount in discounts:
+            yield discounted(f"{title}, shuffled", mdps.shuffled(make(size, discount)), first_peer(make))
     yield total_cost(1000)
+    yield stopping(500_000, lambda mdp: mdp, "stopping chain")
+    yield stopping(500_000, mdps.shuffled, "shuffled stopping chain")

@@ -24,31 +24,34 @@ class Band:
     def of(cls, eq: analysis.Equations, order: Array) -> Band:
         position = np.empty(eq.states, np.int32)
         position[order] = np.arange(eq.states, dtype=np.int32)
-        reaches = eq.work.split(_reach.compiled, eq.states, eq.transitions, eq.rows, position)
+        reaches = eq.work.split(_reach.compiled, eq.states, eq.transitions, eq.rows, position, _widest(eq))
         return cls(eq, order, position, max(below for below, _ in reaches), max(above for _, above in reaches))
 
     @property
     def is_thin(self) -> bool:
         """Whether elimination costs no more than a few sweeps, nor more memory than the model."""
         eq = self.equations
-        each = eq.transitions / eq.states
-        return self.below * self.above <= 32 * each and self.below + self.above <= max(each, 2e6 / eq.states)
+        return self.below * self.above <= 32 * eq.transitions / eq.states and self.below + self.above <= _widest(eq)
 
     def solve(self, policy: Array, known: Array) -> Array:
         """The x with x = known + γ P x."""
         eq, cells = self.equations, (self.below + 1) * (self.above + 1)
-        upper, leak, solution = np.empty((eq.states, self.above)), np.empty(eq.states), known.take(self.order)
-        given = eq.rows, eq.discount, policy, self.order, self.position, self.below
+        table = np.zeros((eq.states, self.below + self.above + 3))
+        _fill.compiled(eq.rows, eq.discount, policy, known, self.position, self.below, table)
         stride = max(1, 10 * eq.work.PIECE // cells)
         for first in range(0, eq.states, stride):
-            _eliminate.compiled(first, min(first + stride, eq.states), *given, upper, leak, solution)
-        _substitute.compiled(upper, solution)
+            _eliminate.compiled(first, min(first + stride, eq.states), self.below, table)
         eq.work.touched += eq.states * cells
-        return solution.take(self.position, out=leak, mode="clip")
+        return np.asarray(_substitute.compiled(self.below, table, self.position))
+
+
+def _widest(eq: analysis.Equations) -> float:
+    return max(eq.transitions, 2e6) / eq.states
 
 
 @gdl.kernel
-def _reach(first: int, last: int, rows: Rows, position: Array) -> tuple[int, int]:
+def _reach(first: int, last: int, rows: Rows, position: Array, widest: float) -> tuple[int, int]:
+    """How far before and after a state its next states lie. It gives up past `widest`."""
     choice_start, starts, target, _ = rows
     below = above = 0
     for state in range(first, last):
@@ -58,59 +61,59 @@ def _reach(first: int, last: int, rows: Rows, position: Array) -> tuple[int, int
             # A terminal state is worth 0, so it may lie anywhere.
             if (step > above or -step > below) and choice_start[following] < choice_start[following + 1]:
                 below, above = max(below, -step), max(above, step)
+                if below + above > widest:
+                    return below, above
     return below, above
 
 
 @gdl.kernel
-def _eliminate(
-    first: int,
-    last: int,
-    rows: Rows,
-    discount: float,
-    policy: Array,
-    order: Array,
-    position: Array,
-    below: int,
-    upper: Array,
-    leak: Array,
-    x: Array,
-) -> None:
-    """Rewrite each row in terms of later states. Pivots are sums of the ways out, so nothing cancels."""
+def _fill(rows: Rows, discount: float, policy: Array, known: Array, position: Array, below: int, table: Array) -> None:
+    """A row of `table` is the band of γP around a state, then what that lacks of 1, then the state's known term."""
     _, starts, target, probability = rows
-    above = upper.shape[1]
-    row = np.empty(below + 1 + above)
-    for place in range(first, last):
-        for column in range(len(row)):
-            row[column] = 0.0
-        lost, total = 1.0, x[place]
-        choice = policy[order[place]]
+    width = table.shape[1] - 2
+    for state in range(len(policy)):
+        place, choice, leak = position[state], policy[state], 1.0
         if choice != NO_CHOICE:
-            lost = 1 - discount
+            leak = 1 - discount
             for branch in range(starts[choice], starts[choice + 1]):
-                column = int(position[target[branch]]) - place + below
-                if 0 <= column < len(row):
-                    row[column] += discount * probability[branch]
-                else:
-                    lost += discount * probability[branch]
-        for column in range(max(0, below - place), below):
-            share, earlier = row[column], place - below + column
-            if share != 0:
-                lost += share * leak[earlier]
-                total += share * x[earlier]
-                for step in range(above):
-                    row[np.uint64(column + 1 + step)] += share * upper[earlier, step]
-        pivot = lost
-        for step in range(above):
-            pivot += row[below + 1 + step]
-        for step in range(above):
-            upper[place, step] = row[below + 1 + step] / pivot
-        leak[place], x[place] = lost / pivot, total / pivot
+                column = position[target[branch]] - place + below
+                if 0 <= column < width:
+                    table[place, column] += discount * probability[branch]
+                else:  # only a terminal state lies outside
+                    leak += discount * probability[branch]
+        table[place, width], table[place, width + 1] = leak, known[state]
 
 
 @gdl.kernel
-def _substitute(upper: Array, x: Array) -> None:
-    for place in range(len(x) - 1, -1, -1):
-        total = x[place]
-        for step in range(min(upper.shape[1], len(x) - 1 - place)):
-            total += upper[place, step] * x[place + 1 + step]
-        x[place] = total
+def _eliminate(first: int, last: int, below: int, table: Array) -> None:
+    """Rewrite each row in terms of later states. Pivots are sums of the ways out, so nothing cancels."""
+    width = table.shape[1] - 2
+    for place in range(first, last):
+        leak, total = table[place, width], table[place, width + 1]
+        for column in range(max(0, below - place), below):
+            share, earlier = table[place, column], np.uint64(place - below + column)
+            if share != 0:
+                leak += share * table[earlier, width]
+                total += share * table[earlier, width + 1]
+                for step in range(1, width - below):
+                    table[place, np.uint64(column + step)] += share * table[earlier, np.uint64(below + step)]
+        pivot = leak
+        for column in range(below + 1, width):
+            pivot += table[place, column]
+        for column in range(below + 1, width):
+            table[place, column] /= pivot
+        table[place, width], table[place, width + 1] = leak / pivot, total / pivot
+
+
+@gdl.kernel
+def _substitute(below: int, table: Array, position: Array) -> Array:
+    states, width = len(table), table.shape[1] - 2
+    for place in range(states - 1, -1, -1):
+        total = table[place, width + 1]
+        for step in range(1, min(width - below, states - place)):
+            total += table[place, below + step] * table[place + step, width + 1]
+        table[place, width + 1] = total
+    solution = np.empty(states)
+    for state in range(states):
+        solution[state] = table[position[state], width + 1]
+    return solution

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from itertools import count
 
 import attrs
 import numpy as np
 
 from gdl import analysis
 from gdl_bellman.arrays import Array, starts_of
-from gdl_bellman.hastening import Hastener
 from gdl_bellman.modified import BRISK, modified_policy_iteration
 from gdl_bellman.structure import Structure
 from gdl_bellman.sweeps import sweep, waves
 
 Watcher = Callable[[analysis.Appraisal], None]
+ROUNDS_BEFORE_SWEEPS = 6
 FLATTENING = 4
 """Lotteries are written out if that makes at most this many times the branches, since more methods then apply."""
 
@@ -41,8 +42,8 @@ class Fastest(analysis.Method):
                 return guess
             start = guess.onwards()
             del seen, guess
-        solve = structure.band.solve if structure.band else analysis.linear_solver(eq)
-        hasten = Hastener(structure, solve).hasten
+        solve = structure.band.solve if structure.band else None
+        hasten = None if eq.shared else _sweeper(structure)
         return analysis.policy_iteration(eq, goal, start or analysis.Start.promising(eq), solve=solve, hasten=hasten)
 
 
@@ -97,6 +98,17 @@ def _by_sweeping(structure: Structure, goal: analysis.Goal, start: analysis.Star
     if structure.is_wide or (eq.discount <= BRISK and not structure.has_goal and not structure.band):
         return None if start else eq.appraise(modified_policy_iteration(eq, goal))
     return None if structure.band else waves(eq, goal, start, structure.has_goal)
+
+
+def _sweeper(structure: Structure) -> Callable[[Array, Array], None]:
+    """In the later rounds of policy iteration, every other one, a sweep each way helps improvements to travel."""
+    rounds = count(1)
+
+    def hasten(values: Array, policy: Array) -> None:
+        if (done := next(rounds)) > ROUNDS_BEFORE_SWEEPS and done % 2:
+            sweep(structure.equations, np.concatenate([structure.order, structure.order[::-1]]), values)
+
+    return hasten
 
 
 def _flattened(eq: analysis.Equations) -> analysis.Equations | None:

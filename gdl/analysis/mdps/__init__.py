@@ -8,7 +8,6 @@ from gdl.analysis.mdps.arrays import NO_CHOICE
 from gdl.analysis.mdps.equations import Appraisal, Equations
 from gdl.analysis.mdps.graph import MdpGraph
 from gdl.analysis.mdps.horizon import horizon_refusals
-from gdl.analysis.mdps.linear import linear_solver
 from gdl.analysis.mdps.methods import Goal, Guess, Method, Start, policy_iteration
 from gdl.analysis.mdps.policies import mdp_policy
 from gdl.analysis.mdps.problems import BAD_POLICY, TOO_LARGE, UNDEFINED_TOTAL
@@ -39,7 +38,6 @@ __all__ = [
     "expected_rewards",
     "gaining_loop",
     "horizon_refusals",
-    "linear_solver",
     "mdp_policy",
     "optimal_values",
     "paying_choices",

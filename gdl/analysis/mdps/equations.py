@@ -295,6 +295,12 @@ class Equations:
         slack += _discount_rounding(self.discount) * abs(own) + UNDERFLOW
         return Appraisal(values, advantage, slack, best, improvement, (advantage + slack).max(initial=-np.inf))
 
+    def best_paid(self) -> Array:
+        """The policy that takes each state's first choice of greatest reward."""
+        if self.exact or self.transitions <= arrays.SMALL_TRANSITIONS:
+            return self.first_of(self.reward == self.each_choice(self.greatest(self.reward)))
+        return _first_greatest.compiled(self.rows[0], self.reward)
+
     def greatest(self, per_choice: Array) -> Array:
         """For each state, the greatest entry of its choices; 0 if it has none."""
         found = zeros(self.states, self.exact)
@@ -332,6 +338,17 @@ def _expect_rewards(
             size += abs(term)
         reward[choice] = total
         noise[choice] = rounding(starts[choice + 1] - starts[choice]) * size
+
+
+@kernel
+def _first_greatest(starts: Array, numbers: Array) -> Array:
+    leaders = np.full(len(starts) - 1, NO_CHOICE, np.int32)
+    for row in range(len(leaders)):
+        top = -np.inf
+        for item in range(starts[row], starts[row + 1]):
+            if numbers[item] > top:
+                top, leaders[row] = numbers[item], item
+    return leaders
 
 
 @kernel

@@ -11,6 +11,7 @@ import numpy as np
 from gdl.analysis.mdps.arrays import NO_CHOICE, UNIT, Array, picked, zeros
 from gdl.analysis.mdps.equations import Appraisal, Equations
 from gdl.analysis.mdps.graph import MdpGraph
+from gdl.analysis.mdps.leaps import Leaps
 from gdl.analysis.mdps.linear import Solver, linear_solver
 
 Watcher = Callable[[Appraisal], None]
@@ -59,11 +60,11 @@ class Start:
 
     @classmethod
     def promising(cls, eq: Equations) -> Start:
-        """From the best rewards. Heading for an end saves rounds in small mazes, and at discount 1 is a safe start."""
+        """From the best rewards. Heading for an end saves rounds in mazes, and at discount 1 is a safe start."""
         if not eq.decides:
             return cls.afresh(eq)
-        policy = eq.appraise(np.zeros(eq.states)).best
-        if eq.discount == 1 or (eq.small and not eq.shared and eq.terminal.any()):
+        policy = eq.best_paid()
+        if eq.discount == 1 or (eq.terminal.any() and not (eq.small and eq.shared)):
             homeward = MdpGraph(eq).towards(eq.terminal)
             policy = np.where(homeward == NO_CHOICE, policy, homeward)
         return cls.afresh(eq, policy)
@@ -128,8 +129,10 @@ def policy_iteration(
 
     Each round solves for the change in the values, which also mends the last one's rounding. `solve` is as
     `Method.solver` gives. `hasten(values, policy)` may raise the policy's values in place, up to the optimum.
+    Unless it is watched or exact, it also leaps ahead where improvements would crawl along a chain of states.
     """
     solve = solve or linear_solver(eq)
+    leaps = None if watch or eq.exact else Leaps(eq, solve, start.policy)
     least, most, stalls = np.inf, -np.inf, 0
     while True:
         policy = start.policy
@@ -138,6 +141,8 @@ def policy_iteration(
             if not np.isfinite(values).all():
                 return Guess(eq.appraise(start.values), policy)
             values[abs(values) < 64 * UNIT * abs(start.values)] = 0  # all that is left of those is rounding
+        if leaps and stalls == 0:
+            leaps.hasten(values, policy)
         if hasten and stalls == 0:
             hasten(values, policy)
         seen = eq.appraise(values)

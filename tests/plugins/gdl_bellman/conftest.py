@@ -1,8 +1,8 @@
 import pytest
 
 import gdl
-from gdl.analysis.mdps import arrays, equations, horizon, solve, work
-from gdl_bellman import hastening, methods, structure
+from gdl.analysis.mdps import arrays, equations, horizon, leaps, solve, work
+from gdl_bellman import methods, structure
 
 
 @pytest.fixture
@@ -21,8 +21,8 @@ def as_large(monkeypatch, floats_only):
         monkeypatch.setattr(arrays, "SMALL_TRANSITIONS", 0)
         monkeypatch.setattr(horizon, "BRIEF", 0)
         monkeypatch.setattr(work, "WORTH_THREADS", 20)
-        monkeypatch.setattr(hastening, "ROUNDS_BEFORE_SWEEPS", 0)
-        monkeypatch.setattr(hastening, "ROUNDS_BEFORE_LEAPS", 1)
+        monkeypatch.setattr(methods, "ROUNDS_BEFORE_SWEEPS", 0)
+        monkeypatch.setattr(leaps, "ROUNDS_BEFORE_LEAPS", 1)
         monkeypatch.setattr(gdl.analysis.MdpGraph, "is_wide", shape == "wide")
         monkeypatch.setattr(methods, "FLATTENING", 4 if shape == "thin" else 0)
         monkeypatch.setattr(structure.Band, "is_thin", shape == "thin")

@@ -111,7 +111,7 @@ def test_exact_answers(method):
 
 def test_value_iteration_cut_short_still_bounds_its_error():
     for seed in range(400):
-        spec, discount, best, model = case(seed)
+        *_, best, model = case(seed)
         if best is not None:
             result = gdl.run(model(), "bellman", method="value-iteration", sweeps=1 + seed % 40)
             assert within(result.values.array, best, result.error_bound), seed

@@ -9,6 +9,7 @@ from scipy.sparse.linalg import spsolve
 import gdl
 from benchmarks import mdps
 from gdl.analysis import Work, optimal_values
+from gdl.analysis.mdps import solve
 from gdl_bellman.methods import Fastest
 
 
@@ -43,6 +44,7 @@ ENDLESS = {
     "deterministic": lambda discount: mdps.scattered(600, discount, 3, 1),
     "queue": lambda discount: mdps.queue(600, discount),
     "inventory": lambda discount: mdps.inventory(120, discount),
+    "shuffled queue": lambda discount: mdps.shuffled(mdps.queue(600, discount)),
     "ring": ring,
     "periodic": periodic,
 }
@@ -50,6 +52,8 @@ ENDING = {
     "grid": lambda discount: mdps.grid(24, discount),
     "acyclic": lambda discount: mdps.acyclic(600, discount),
     "costly": costly,
+    "chain": lambda discount: mdps.stopping_chain(900, discount, prize=2),
+    "shuffled chain": lambda discount: mdps.shuffled(mdps.stopping_chain(900, discount, prize=2)),
 }
 CASES = [(name, discount) for name in ENDLESS | ENDING for discount in (0.9, 0.999)] + [(name, 1.0) for name in ENDING]
 
@@ -76,7 +80,7 @@ def test_against_a_linear_program(name, discount):
     tight = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
     least = optimize.linprog(np.ones(matrix.shape[1]), -matrix, -rewards, bounds=(None, None), options=tight).x
     values = result.values.array[~mdp.is_terminal]
-    assert result.error_bound <= 1e-6
+    assert result.error_bound <= 1e-8 * abs(values).max()
     assert abs(values - least).max() <= result.error_bound + 1e-7  # the program has its own error
     assert abs(values - earned(mdp, result)).max() <= result.error_bound + 1e-9
 
@@ -98,11 +102,30 @@ def test_threads_do_not_change_the_answer():
     assert np.array_equal(one.q_values.array, three.q_values.array)
 
 
+def sweeps_taken(mdp):
+    work = Work()
+    solution = optimal_values(mdp, method=Fastest(), work=work)
+    assert solution.meets_tolerance
+    return work.touched / len(mdp.branch_target), solution
+
+
 @pytest.mark.parametrize(
     ("make", "size", "sweeps"),
     [(mdps.scattered, 3_000, 12), (mdps.grid, 60, 40), (mdps.queue, 5_000, 40), (mdps.acyclic, 5_000, 4)],
 )
-def test_a_high_discount_takes_few_sweeps(make, size, sweeps):
-    mdp, work = make(size, 0.9999), Work()
-    assert optimal_values(mdp, method=Fastest(), work=work).meets_tolerance
-    assert work.touched <= sweeps * len(mdp.outcome_state)
+def test_a_high_discount_takes_few_sweeps_however_the_states_are_numbered(make, size, sweeps, monkeypatch):
+    monkeypatch.setattr(solve, "MODEST", 0)
+    ordered, in_order = sweeps_taken(mdp := make(size, 0.9999))
+    shuffled, at_random = sweeps_taken(mdps.shuffled(mdp))
+    assert ordered <= sweeps and shuffled <= 1.5 * sweeps
+    assert in_order.start_value == pytest.approx(at_random.start_value, rel=2e-8)
+
+
+@pytest.mark.parametrize("arrange", [lambda mdp: mdp, mdps.shuffled])
+@pytest.mark.parametrize("prize", [100, 2])
+def test_a_stopping_chain_takes_linear_work(arrange, prize):
+    (short, _), (long, solution) = (sweeps_taken(arrange(mdps.stopping_chain(n, 1.0, prize))) for n in (4_000, 40_000))
+    assert long <= 1.5 * short
+    # With a drift of 0.2, the walk takes 5 steps a state, less 10 for the wall.
+    assert abs(solution.start_value - max(0, (prize - 5) * 40_000 + 10)) <= solution.error_bound
+    assert solution.values.max() == pytest.approx(prize * 40_000 - 5)
