@@ -24,7 +24,7 @@ def policies_in(mdp: gdl.Mdp, option: Any) -> dict[str, Any]:
         option = [name.strip() for name in option.split(",")]
     if not isinstance(option, list | tuple) or not option or isinstance(option[0], Real):
         return {"policy": option}
-    policies = {}
+    policies: dict[str, Any] = {}
     for number, each in enumerate(option, 1):
         name = each if isinstance(each, str) else f"policy {number}"
         if name == OPTIMAL and name not in mdp.policies:

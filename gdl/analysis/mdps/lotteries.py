@@ -40,7 +40,8 @@ class Lotteries:
         """For NumPy: groups that lead only to earlier groups, as nodes, row starts, targets and probabilities."""
         if self.exact or len(self.target) > arrays.SMALL_TRANSITIONS:
             return None
-        known, levels = np.arange(self.states + len(self)) < self.states, []
+        known = np.arange(self.states + len(self)) < self.states
+        levels: list[tuple[Array, Array, Array, Array]] = []
         while not known.all():
             if len(levels) == MOST_LEVELS:
                 return None
@@ -55,9 +56,9 @@ class Lotteries:
         """From a number for each state to one for each node: a lottery has the mean of its targets, plus `extra`."""
         nodes = np.concatenate([values, zeros(len(self), self.exact) if extra is None else extra])
         if self._levels is None:
-            rows = self.start, self.target, self.probability
+            start, target, probability = map(for_kernel, (self.start, self.target, self.probability))
             loop = add_means.for_work(10 * len(self.target), self.exact)
-            loop(*map(for_kernel, rows), nodes, nodes[self.states :])
+            loop(start, target, probability, nodes, nodes[self.states :])
             return nodes
         for members, starts, target, probability in self._levels:
             nodes[members] += np.add.reduceat(probability * nodes.take(target), starts)

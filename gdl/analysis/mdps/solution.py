@@ -143,4 +143,5 @@ def covering_q(own: Equations, errors: Array, solution: Solution, slack: Array) 
     """From the errors of the values to `Solution.error_bounds`. A Q-value's own last digits are not counted."""
     cancelled = np.where(slack > 1e-12 * abs(solution.q_values), slack, 0)
     errors = np.maximum(errors, own.greatest(own.expected(errors) + cancelled))
-    return np.minimum(1.001 * errors + 6 * UNIT * abs(finite(solution.values)), solution.error_bound)
+    errors = 1.001 * errors + 6 * UNIT * abs(finite(solution.values))
+    return np.asarray(np.minimum(errors, solution.error_bound))

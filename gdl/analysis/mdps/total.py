@@ -61,7 +61,7 @@ def reduced(eq: Equations, method: Method, exact: Callable[[], Equations]) -> Re
         named = merged.lift_values(marked(merged.equations.states, error.states))
         states = np.flatnonzero(named[: eq.states])
         if not len(states):  # the gamble is a shared lottery, so name a state that plays it
-            states = MdpGraph(nodes.equations).distances(named)[: eq.states].argmin(keepdims=True)
+            states = MdpGraph(nodes.equations).distances(named)[: eq.states].argmin(0, keepdims=True)
         raise UndefinedError(states, error.breaks_even) from None
     return Reduction(eq) if inner.equations is nodes.equations else nodes.then(inner)
 
