@@ -129,7 +129,7 @@ class _Reader:
             yield value.func
         elif kind is functools.partial:
             yield from (value.func, value.args, value.keywords)
-        elif kind is attrs.Factory:  # type: ignore[comparison-overlap]
+        elif kind is attrs.Factory:
             yield value.factory
         elif isinstance(value, type):
             yield from self._class(value)
@@ -201,12 +201,12 @@ class _Reader:
 
         if isinstance(value, Number):
             return [value.name]
+        dispatcher: Any = getattr(value, "_dispatcher", value)
         if isinstance(value, DUFunc):
-            dispatcher, is_closed = value._dispatcher, value._frozen
-            signatures, cache = value.types, dispatcher.cache
+            is_closed, signatures, cache = value._frozen, value.types, dispatcher.cache
         elif isinstance(value, Dispatcher):
-            dispatcher, is_closed = value, not value._can_compile
-            signatures, cache = [str(each) for each in value.nopython_signatures], value._cache
+            is_closed, cache = not dispatcher._can_compile, dispatcher._cache
+            signatures = [str(each) for each in dispatcher.nopython_signatures]
         else:
             return None
         self.precompiled |= bool(dispatcher.overloads) or cache.cache_path is not None

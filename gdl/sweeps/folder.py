@@ -31,10 +31,10 @@ _KEEP_PLAIN = "make that object inside a method, not beside the class"
 class Manifest:
     """What a folder was made for."""
 
-    versions: Mapping[str, str | None] = attrs.field(converter=dict)
-    seed: int = attrs.field(converter=int)
-    settings: Mapping[str, Any] = attrs.field(converter=dict)
-    code: Mapping[str, str | None] | None = attrs.field(converter=attrs.converters.optional(dict))
+    versions: Mapping[str, str | None]
+    seed: int
+    settings: Mapping[str, Any]
+    code: Mapping[str, str | None] | None
     """The fingerprint of each learner that has code of the user's. gdl 0.1.0 kept a weaker one among the settings."""
 
 
@@ -69,8 +69,12 @@ class Folder:
             if manifest["format"] != FORMAT:
                 message = f"{file} has format {manifest['format']}, and this release reads format {FORMAT}"
                 raise NOT_A_SWEEP.error(None, message, f"upgrade gdl, or {_ELSEWHERE}")
-            parts = {name: manifest[name] for name in ("versions", "seed", "settings")}
-            return Manifest(**parts, code=manifest.get("code"))
+            return Manifest(
+                versions=dict(manifest["versions"]),
+                seed=int(manifest["seed"]),
+                settings=dict(manifest["settings"]),
+                code=dict(manifest["code"]) if "code" in manifest else None,
+            )
         except OSError as error:
             raise NOT_A_SWEEP.error(None, f"cannot read {self.path}: {error.strerror}", _ELSEWHERE) from None
         except (ValueError, LookupError, TypeError):

@@ -56,7 +56,7 @@ def _panel(axes: Axes, table: Columns, across: str, apart: Sequence[str], measur
     groups = _groups(table, measure)
     if groups:  # a mean over runs that ended in different places may be like none of them
         is_split = groups[0][0] > 0
-        y[is_split] = np.nan
+        y[is_split], error[is_split] = np.nan, 0
     rows_by_line: dict[str, list[int]] = {}
     for row, values in enumerate(rows_of(table)):
         words = [values[n] if n == "learner" else f"{n}={cell_text(values[n])}" for n in apart if values[n] is not None]

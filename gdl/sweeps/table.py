@@ -101,7 +101,7 @@ class Sweep:
         groups = [record.get("groups", ()) for record in self._records]
         columns = {}
         for rank in range(max(map(len, groups))):
-            of_rank = [each[rank] if rank < len(each) else {} for each in groups]
+            of_rank: list[Record] = [each[rank] if rank < len(each) else {} for each in groups]
             means = [group.get("measures", {}) for group in of_rank]
             columns[f"share_group{rank + 1}"] = _measure_column([group.get("share") for group in of_rank])
             for name in _keys(means):

@@ -30,6 +30,7 @@ from gdl.sweeps.subject import Subject
 
 Record = dict[str, Any]
 MOST_KEPT = 2000
+GROUP_DIGITS = 4
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -142,18 +143,18 @@ def _measures(result: Result) -> Iterator[tuple[str, Any]]:
 def _group(result: Result, group: Group, precision: Precision) -> dict[str, Any]:
     """The share of the runs that ended in one place, and their own means."""
     measures = dict(_by_player(result, "start_value", group.start_value or ())) | _metric_means(group)
-    return {"share": group.share, "measures": measures, "printed": _printed(result, group, precision)}
+    return {"share": group.share, "measures": measures, "printed": _printed(result, group, precision, GROUP_DIGITS)}
 
 
 def _metric_means(runs: Result | Group) -> dict[str, Any]:
     return {name: metric["mean"] for name, metric in runs.metrics.items() if isinstance(metric["mean"], Real)}
 
 
-def _printed(result: Result, runs: Result | Group, precision: Precision) -> dict[str, str]:
+def _printed(result: Result, runs: Result | Group, precision: Precision, digits: int = 6) -> dict[str, str]:
     """Means as text, with only the digits that are known. That takes the whole result, which a record does not hold."""
     values = _by_player(result, "start_value", runs.start_value or ())
-    texts = {name: str(precision.value(value)) for name, value in values}
-    return texts | {name: str(precision.figure_text(mean)) for name, mean in _metric_means(runs).items()}
+    texts = {name: str(precision.value(value, digits)) for name, value in values}
+    return texts | {name: str(precision.figure_text(mean, digits)) for name, mean in _metric_means(runs).items()}
 
 
 def _each_run(result: Result) -> Iterator[tuple[str, Any]]:
