@@ -2,6 +2,7 @@ from collections import Counter
 
 import gymnasium
 import pytest
+from gymnasium.envs.toy_text import CliffWalkingEnv
 from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import api_test, seed_test
 
@@ -28,7 +29,7 @@ def test_repeated_successors_add_up():
 
 
 def test_the_goals_own_rows_are_not_played():
-    assert start_value(Mdp.from_gymnasium(gymnasium.make("CliffWalking-v1"), 1)) == pytest.approx(-13)
+    assert start_value(Mdp.from_gymnasium(CliffWalkingEnv(), 1)) == pytest.approx(-13)
 
 
 def test_termination_belongs_to_the_transition():

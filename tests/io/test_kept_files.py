@@ -41,3 +41,13 @@ def test_another_file_of_the_same_name_is_replaced(model):
     Path("out/t.csv").write_text("old")
     gdl.run(model, "bellman").save("out/t.csv")
     assert Path("out/t.csv").read_text().startswith("learner,")
+
+
+@pytest.mark.parametrize("by_path", [False, True])
+def test_a_sweep_keeps_the_table(model, by_path):
+    done = gdl.sweep("m.game" if by_path else model, "bellman", jobs=1)
+    os.link("t.csv", "plot.png")
+    with pytest.raises(gdl.GdlError, match="is the input file"):
+        done.save("t.csv")
+    with pytest.raises(gdl.GdlError, match="is the input file"):
+        done.plot("plot.png")

@@ -38,6 +38,12 @@ def test_a_terminal_state_has_its_value(make, horizon):
     assert [mdp.place(state) for state in range(4)][3] is None
 
 
+@pytest.mark.parametrize(("learner", "horizon"), [("rollout", 1), ("rollout", 2), ("q-learning", None)])
+def test_learners_that_sample_earn_the_value(learner, horizon):
+    mdp = Mdp.from_rows(ROWS[:1], 0.9, terminal={1: 10}, horizon=horizon)
+    assert gdl.run(mdp, learner, episodes=20, seed=1).start_value == pytest.approx([9])
+
+
 @pytest.mark.parametrize("value", [-np.inf, np.nan, "high", 10**400])
 def test_a_value_must_be_a_finite_number(value):
     with pytest.raises(gdl.GdlError, match="the value of `1`"):
