@@ -94,7 +94,8 @@ def members(kind: type) -> dict[str, Definition]:
     if "__init__" not in own:
         return own
     body = own["__init__"].node.body
-    return own | {name: each for name, each in definitions(body).items() if ast.unparse(each.node).startswith("self.")}
+    assigned = {name: each for name, each in definitions(body).items() if ast.unparse(each.node).startswith("self.")}
+    return assigned | own
 
 
 def class_entries(name: str, kind: type, doc: str) -> Iterator[Entry]:

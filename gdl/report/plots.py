@@ -128,11 +128,10 @@ def _curve_panels(named: Named) -> Iterator[Panel]:
             if mean.ndim == 1:
                 shared.setdefault((measure, axis), []).append(Series(name, x, mean, error, number))
                 continue
-            if is_split(result):  # a mean of each action's numbers would mix the groups
-                continue
             labels = curve.get("labels") or _column_names(result, mean.shape[1])
             columns = [Series(label, x, mean[:, i], error[:, i], i) for i, label in enumerate(labels)]
-            shared[f"{measure} ({name})", axis] = columns
+            mixed = ", all groups together" if is_split(result) else ""
+            shared[f"{measure} ({name}){mixed}", axis] = columns
     for (measure, axis), series in shared.items():
         yield partial(lines, series=series, title=measure, axis=axis, log=True)
 

@@ -45,7 +45,7 @@ def test_a_real_learner_has_a_panel_for_each_curve(examples):
     result = gdl.run(gdl.load(examples / "chain_store.game"), "a-cpr", episodes=100, runs=4, seed=1)
     panels = {axes.get_title(): axes for axes in gdl.plot(result).axes}
     assert panels["spe_path_probability"].lines[0].get_ydata()[-1] == result.metrics["spe_path_probability"]["mean"]
-    assert len(panels["action_values (a-cpr)"].lines) == 4
+    assert len(result.groups) > 1 and len(panels["action_values (a-cpr), all groups together"].lines) == 4
 
 
 def test_names_stay_text(tmp_path):
