@@ -23,7 +23,7 @@ from gdl.learning.episodes.sampling import shares
 from gdl.learning.episodes.study import Records, Samples, Scorer
 from gdl.learning.episodes.training import Loop
 from gdl.learning.options import option
-from gdl.model.arrays import Floats
+from gdl.model.arrays import Bools, Floats
 from gdl.model.mdp import Mdp
 from gdl.model.views import ByChoice
 from gdl.text import counted
@@ -95,6 +95,7 @@ class MdpScorer:
         self._mdp, self._max_steps = mdp, max_steps
         self._known: dict[bytes, tuple[float, float]] = {}
         self._loose_bounds: list[float] = []
+        self._waits = _free_waits(mdp)
         self._best, self._best_error = self._start_value(analysis.optimal_values(mdp))
 
     def steps(self, runs: int) -> float:
@@ -106,6 +107,8 @@ class MdpScorer:
         values, starts = memory["value"], np.unique(self._mdp.choice_start)
         if not values.size:
             return np.zeros(values.shape)
+        # To wait for free is truly as good as the best action, if only once. A policy that did would earn nothing.
+        values = np.where(self._waits, 0, values)
         best = np.repeat(np.maximum.reduceat(values, starts[:-1], axis=1), np.diff(starts), axis=1)
         return shares(starts, (values == best).astype(float))
 
@@ -160,3 +163,10 @@ class MdpScorer:
         if self._loose_bounds:
             notes.append(f"Rounding may put the true values of the policies off by {max(self._loose_bounds):.2g}.")
         return notes
+
+
+def _free_waits(mdp: Mdp) -> Bools:
+    """The choices that surely stay in their state, with no reward and no discount."""
+    first, last = mdp.branch_start[: len(mdp.choice_label)], mdp.branch_start[1 : len(mdp.choice_label) + 1] - 1
+    stays = (first == last) & (mdp.branch_target[first] == mdp.choice_point)
+    return np.asarray(stays & (mdp.branch_reward[first] == 0) & mdp.objective.is_total)
