@@ -1,7 +1,7 @@
 """From a `.game` text to a model.
 
-Names are checked (`checking`), constants evaluated and rules compiled to closures (`program`), and the closures are
-run to make a game (`games`) or an MDP (`mdps`).
+Names are checked (`checking`), and constants evaluated (`program`). One explorer then makes the `graph` of distinct
+calls, on single values or on `columns`. A game is that graph unfolded (`games`); an MDP is it cut at states (`mdps`).
 """
 
 from collections.abc import Callable, Mapping
@@ -15,9 +15,9 @@ from gdl.builder import problems
 from gdl.builder.checking import check_names, definitions_in, resolve
 from gdl.builder.expressions import Compiler
 from gdl.builder.games.assembly import build_game
-from gdl.builder.limits import MAX_SIZE, Meter, room_to_build
+from gdl.builder.limits import MAX_SIZE, Meter
 from gdl.builder.mdps.assembly import build_mdp
-from gdl.builder.program import Expression, Program, evaluate_in
+from gdl.builder.program import Expression, Program, Progress, evaluate_in
 from gdl.builder.resolution import Resolution, word_of
 from gdl.builder.values import brief, to_python
 from gdl.diagnostics import GdlError, Note, Source, Span
@@ -41,20 +41,28 @@ ReadFile = Callable[[str, Span], Source]
 
 
 def build(
-    source: Source, params: Mapping[str, Any], *, read_file: ReadFile, max_size: int = MAX_SIZE, exact: bool = False
+    source: Source,
+    params: Mapping[str, Any],
+    *,
+    read_file: ReadFile,
+    max_size: int = MAX_SIZE,
+    exact: bool = False,
+    progress: Progress | None = None,
 ) -> Model:
-    """The model in a source. `read_file(name, span)` reads the table that it names."""
+    """The model in a source. `read_file(name, span)` reads the table that it names.
+
+    A long build calls `progress` a few times a second, with a line that says how much it has made.
+    """
     file = parse(source)
-    with suppress(MemoryError), room_to_build():
-        return _build(file, params, read_file, max_size, exact)
+    with suppress(MemoryError):
+        return _build(Program(file, params, max_size, exact, progress), params, read_file)
     fix = "check that the rules come to an end; a lower `--max-size` shows where the model grows"
     raise problems.TOO_MUCH_WORK.error(file.span, "the model does not fit in this machine's memory", fix)
 
 
-def _build(file: nodes.File, params: Mapping[str, Any], read_file: ReadFile, max_size: int, exact: bool) -> Model:
-    program = Program(file, params, max_size, exact)
+def _build(program: Program, params: Mapping[str, Any], read_file: ReadFile) -> Model:
+    file, max_size = program.file, program.meter.max_size
     program.declare_values()
-    program.compile_rules()
     named = program.one(nodes.TableFile)
     table = read_file(named.name, named.span) if named else None
     model = build_game(program) if file.kind == "game" else build_mdp(program, table)
@@ -88,14 +96,13 @@ def _check_expectations(program: Program, model: Model) -> None:
 
 def evaluate(span: Span) -> Any:
     """The value of an expression that uses no declared name: a number, bool, string or list."""
-    with room_to_build():
-        return to_python(evaluate_in(Compiler(Resolution(), Meter(MAX_SIZE), exact=False), span))
+    return to_python(evaluate_in(Compiler(Resolution(), Meter(MAX_SIZE), exact=False), span))
 
 
 def constant_values(file: nodes.File, max_size: int = MAX_SIZE) -> dict[str, str]:
     """The top-level constants as `.game` text, cut short, as far as they can be evaluated."""
     values: dict[int, Any] = {}
-    with suppress(GdlError), room_to_build():
+    with suppress(GdlError):
         program = Program(file, {}, max_size, exact=False)
         values = program.expressions.constants
         program.declare_values()

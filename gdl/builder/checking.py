@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 from gdl.builder import problems
-from gdl.builder.limits import room_to_build
+from gdl.builder.limits import Recursive
 from gdl.builder.resolution import Named, Resolution, names_in, word_of
 from gdl.diagnostics import Diagnostic
 from gdl.model import properties
@@ -13,7 +13,7 @@ from gdl.syntax import nodes
 from gdl.syntax.literals import NUMERAL
 from gdl.text import counted
 
-Move = nodes.Decision | nodes.Together | nodes.Choose | nodes.Chance
+MoveNode = nodes.Decision | nodes.Together | nodes.Choose | nodes.Chance
 KEYWORDS: dict[type, str] = {
     nodes.Players: "players",
     nodes.Start: "start",
@@ -35,8 +35,7 @@ def check_names(file: nodes.File) -> list[Diagnostic]:
 
 def resolve(file: nodes.File, settings: Mapping[str, nodes.Expression] | None = None) -> Resolution:
     """Check a file and link its names. `settings` are expressions that stand in for parameters."""
-    with room_to_build():
-        names = _Checker(file, settings or {}).check()
+    names = _Checker(file, settings or {}).check()
     names.diagnostics.sort(key=lambda found: found.span.start if found.span else 0)
     return names
 
@@ -54,16 +53,17 @@ def is_rest(probability: nodes.Expression | None) -> bool:
     return isinstance(probability, nodes.Name) and probability.name == "_"
 
 
-class _Checker:
+class _Checker(Recursive):
     def __init__(self, file: nodes.File, settings: Mapping[str, nodes.Expression]) -> None:
         self.file, self.settings = file, settings
         self.names = Resolution()
         self.report = self.names.report
         self.first: dict[str, nodes.Node] = {}
         self.rules: dict[str, nodes.Rule] = {}
+        self.states: dict[str, nodes.Rule] = {}
         self.context: str = file.kind
         self.player_count: int | None = None
-        self.player_names: list[str] = []
+        self.player_names: dict[str, None] = {}
         self.hides = False
         self.unlabelled: list[nodes.Branch] = []
 
@@ -107,6 +107,7 @@ class _Checker:
                 self.rules.setdefault(name.word, declaration)
                 self.names.define(name, declaration)
                 if kind == "state":
+                    self.states.setdefault(name.word, declaration)
                     self.belongs(name, "a `state`", "mdp", "write `node`, or begin the file with `mdp`")
                 if name.word == "end":
                     self.report(problems.RESERVED_RULE, name, "no rule may be named `end`", "choose another name")
@@ -119,7 +120,7 @@ class _Checker:
                     if not state.arguments:
                         self.once(f"the terminal state `{state.word}`", state)
             case nodes.Players(players=players):
-                self.player_names = [player.name.word for player in players]
+                self.player_names = dict.fromkeys(player.name.word for player in players)
                 self.player_count = None if any(player.count for player in players) else len(players)
 
     def check_outline(self) -> None:
@@ -201,6 +202,8 @@ class _Checker:
         match step:
             case nodes.Pay():
                 self.pay(step)
+            case nodes.Decision() | nodes.Together() | nodes.Choose() | nodes.Chance():
+                self.move(step)
             case nodes.Goto(target=target) if self.context == "policy":
                 self.label(target, variables)
             case nodes.Goto(target=target):
@@ -208,24 +211,22 @@ class _Checker:
                 self.rule(target, "node or state" if self.context == "mdp" else "node", self.rules)
             case nodes.Reward():
                 self.pay(step.amount)
-                self.step(step.step, variables)
+                self.deeper(self.step, step.step, variables)
             case nodes.If():
                 self.names.expression(step.condition)
-                self.step(step.then, variables)
-                self.step(step.otherwise, variables)
+                self.deeper(self.step, step.then, variables)
+                self.deeper(self.step, step.otherwise, variables)
             case nodes.LetStep():
                 self.names.expression(step.value, True)
                 entered = self.names.enter()
                 self.names.bind(names_in(step.pattern))
-                self.step(step.step, variables)
+                self.deeper(self.step, step.step, variables)
                 self.names.leave(entered)
             case nodes.Show():
                 self.belongs(step, "`show`", "game")
                 self.label(step.label, [])
                 self.players(step.seen_by)
-                self.step(step.step, variables)
-            case nodes.Decision() | nodes.Together() | nodes.Choose() | nodes.Chance():
-                self.move(step)
+                self.deeper(self.step, step.step, variables)
 
     def pay(self, pay: nodes.Pay) -> None:
         self.expressions(pay.amounts)
@@ -261,7 +262,7 @@ class _Checker:
             fix = self.names.suggest(word, rules) or f"declare it, as in `{noun.split()[-1]} {word} = …`"
             self.report(problems.UNDEFINED_RULE, use, f"there is no {noun} named `{word}`", fix)
 
-    def move(self, move: Move) -> None:
+    def move(self, move: MoveNode) -> None:
         if isinstance(move, nodes.Choose):
             self.belongs(move, "`choose`", "mdp", "name the player who decides, as in `A { … }`")
         else:
@@ -278,29 +279,29 @@ class _Checker:
             self.belongs(move, "a lottery that is `hidden` or `seen by`", "game", "remove those words")
         if not move.block:
             self.report(problems.NO_BRANCH, move, "this move has no branch", "add one, as in `label -> end`")
-        self.block(move, move.block, [])
+        self.deeper(self.block, move, move.block, [])
 
-    def block(self, move: Move | nodes.Policy, block: nodes.Block, variables: list[nodes.Name]) -> None:
+    def block(self, move: MoveNode | nodes.Policy, block: nodes.Block, variables: list[nodes.Name]) -> None:
         entered = self.names.enter()
         for item in block:
             if isinstance(item, nodes.Branch):
                 self.branch(move, item, variables)
-                if is_rest(item.probability) and item is not block[-1]:
+                if item.probability and is_rest(item.probability) and item is not block[-1]:
                     message = "only the last probability can be `_`"
                     self.report(problems.MISPLACED_REST, item, message, "move this branch to the end")
             elif isinstance(item, nodes.For):
                 outside = self.names.enter()
-                self.block(move, item.block, variables + self.names.loops(item.loops, item.condition))
+                self.deeper(self.block, move, item.block, variables + self.names.loops(item.loops, item.condition))
                 self.names.leave(outside)
             elif isinstance(item, nodes.When):
                 self.names.expression(item.condition)
-                self.block(move, item.block, variables)
+                self.deeper(self.block, move, item.block, variables)
             else:
                 self.names.expression(item.value, True)
                 self.names.bind(names_in(item.pattern))
         self.names.leave(entered)
 
-    def branch(self, move: Move | nodes.Policy, branch: nodes.Branch, variables: list[nodes.Name]) -> None:
+    def branch(self, move: MoveNode | nodes.Policy, branch: nodes.Branch, variables: list[nodes.Name]) -> None:
         entered = self.names.enter()
         wanted = len(move.players) if isinstance(move, nodes.Together) else 1
         if isinstance(move, nodes.Chance) and not branch.labels:
@@ -336,7 +337,7 @@ class _Checker:
         if not label.arguments:
             self.label(label, variables)
         if not (self.names.definition(label) or (label.bare and label.word == "_" and not label.arguments)):
-            self.rule(label, "state", {word: rule for word, rule in self.rules.items() if rule.kind == "state"})
+            self.rule(label, "state", self.states)
         binders: list[nodes.Name] = []
         pending = list(label.arguments[::-1])
         while pending:

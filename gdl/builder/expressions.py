@@ -1,68 +1,85 @@
-"""Expressions compiled to closures, which take single values and columns alike."""
+"""Expressions and blocks compiled to closures, which take single values and columns alike."""
 
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from gdl.builder import blocks, problems
-from gdl.builder.blocks import Evaluate, Gather, Interval, Rows
-from gdl.builder.column_operations import apply
-from gdl.builder.columns import COLUMNS, Coded, Unfit, any_column, by_distinct, either, list_of
-from gdl.builder.limits import Fault, Meter, add_notes, wants_calls
-from gdl.builder.operations import COMPARISONS, OPERATIONS, interval
+from gdl.builder.blocks import Entry, Gather, Interval, Pairs, Rows, bound, sides_of
+from gdl.builder.columns.kinds import (
+    LONGEST_LIST,
+    Coded,
+    Floats,
+    Unfit,
+    any_column,
+    list_of,
+    take,
+    take_one,
+    width,
+)
+from gdl.builder.columns.operations import apply
+from gdl.builder.columns.rows import by_distinct, codes_of, even, merge
+from gdl.builder.limits import LEVELS_ON_A_STACK, Fault, Meter, Recursive, add_notes, on_fresh_stack, wants_calls
+from gdl.builder.operations import OPERATIONS, QUICK, interval
 from gdl.builder.resolution import Resolution, names_in
-from gdl.builder.values import FALSE, TRUE, Env, Inexact, Value, check_count, in_call, weight
+from gdl.builder.values import FALSE, TRUE, Env, Inexact, Value, Values, check_count, in_call, weight
 from gdl.diagnostics import GdlError, Span
 from gdl.syntax import nodes
 
-SMALL = 1 << 62
-TRUTHS = frozenset({TRUE, FALSE})
-ON_INTEGERS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "//": operator.floordiv, "%": operator.mod}
+MOST_COUNTED = 64
+FEW_ROWS = 16
+"""So few rows are taken one by one if their lists are too long for columns."""
 # The operations that go through a whole list, and which of their arguments it is.
-READS_LIST = {"in": 1, "not in": 1, "==": 0, "!=": 0} | dict.fromkeys(
-    ["min", "max", "sum", "product", "any", "all", "sorted"], 0
+READS_LIST = {"in": 1, "not in": 1} | dict.fromkeys(
+    ["==", "!=", "min", "max", "sum", "product", "any", "all", "sorted"], 0
 )
 
 
 class Code(NamedTuple):
-    run: Evaluate
-    uses: int
-    """A bit for each local variable that it reads."""
+    run: Callable[..., Any]
+    """An `Evaluate`, or for a block a `Gather`."""
+    uses: frozenset[int] = frozenset()
+    """The variables from outside it that it reads."""
+    height: int = 0
+    """How deep its closures call each other on one stack."""
 
 
 def constant(value: Value) -> Code:
-    return Code(lambda env: value, 0)
+    return Code(lambda env: value)
 
 
-def uses_of(codes: Sequence[Code]) -> int:
-    uses = 0
-    for code in codes:
-        uses |= code.uses
-    return uses
+def variable(key: int) -> Code:
+    return Code(operator.itemgetter(key), frozenset([key]))
+
+
+def made_of(parts: Sequence[Code], run: Callable[..., Any], binds: Iterable[int] = ()) -> Code:
+    """The code for a closure that calls those parts, and binds some of their variables."""
+    uses = frozenset().union(*[part.uses for part in parts]).difference(binds)
+    height = 1 + max([part.height for part in parts], default=0)
+    return Code(run, uses, height) if height < 2 * LEVELS_ON_A_STACK else Code(partial(on_fresh_stack, run), uses)
 
 
 def once(code: Code) -> Code:
     """Code that reads no variable is evaluated when first reached, and never again."""
-    if code.uses:
+    if code.uses or not code.height:
         return code
     compute, value = code.run, None
 
     def run(env: Env) -> Value:
         nonlocal value
         if value is None:
-            value = compute(env)
+            value = compute({})
         return value
 
-    return Code(run, 0)
+    return code._replace(run=run)
 
 
-def tupled(codes: Sequence[Code]) -> Callable[[Env], Env]:
+def tupled(codes: Sequence[Code]) -> Callable[[Env], Values]:
     runs = [code.run for code in codes]
     match runs:
-        case []:
-            return lambda env: ()
         case [first]:
             return lambda env: (first(env),)
         case [first, second]:
@@ -70,319 +87,283 @@ def tupled(codes: Sequence[Code]) -> Callable[[Env], Env]:
     return lambda env: tuple([run(env) for run in runs])
 
 
-class Compiler:
-    """`depth` is always the number of local variables in scope, and so the length of the environment."""
+def conditional(condition: Code, yes: Code, no: Code, span: Span) -> Code:
+    """On columns, each side is evaluated only in its own rows."""
+    test, then, otherwise = condition.run, yes.run, no.run
 
+    def run(env: Env) -> Value:
+        sides = sides_of(test(env), span)
+        if type(sides) is bool:
+            return then(env) if sides else otherwise(env)
+        values = [
+            side.run({key: take_one(env[key], rows) for key in side.uses})
+            for side, rows in zip((yes, no), sides, strict=True)
+        ]
+        return merge(values, sides)
+
+    return made_of([condition, yes, no], run)
+
+
+def keeping(key: int, value: Code, body: Code) -> Code:
+    """Code that sees a value as a variable."""
+    first, then = value.run, body.run
+    return made_of([value, body], lambda env: then({**env, key: first(env)}), [key])
+
+
+def keys_of(pattern: nodes.Pattern) -> list[int]:
+    return list(map(id, names_in(pattern)))
+
+
+class Compiler(Recursive):
     def __init__(self, names: Resolution, meter: Meter, exact: bool) -> None:
         self.names, self.meter, self.exact = names, meter, exact
         self.constants: dict[int, Value] = {}
-        self.functions: dict[int, Evaluate] = {}
-        self.slots: dict[int, int] = {}
-
-    def bind(self, variables: Sequence[nodes.Name], depth: int) -> int:
-        """Give variables their places in the environment, and return its new depth."""
-        self.slots.update((id(variable), slot) for slot, variable in enumerate(variables, depth))
-        return depth + len(variables)
+        self._functions: dict[int, tuple[list[int], Code, bool]] = {}
+        """Each function's parameters, its body, and whether that holds a loop."""
+        self._sources: dict[int, Code] = {}
 
     def evaluate(self, node: nodes.Expression) -> Value:
+        """The value of an expression that has no local variable."""
         self.meter.renew()
-        return self.compile(node, 0).run(())
+        return self.compile(node).run({})
 
-    def each(self, expressions: Sequence[nodes.Expression], depth: int) -> list[Code]:
-        return [self.compile(node, depth) for node in expressions]
+    def define(self, function: nodes.Function) -> None:
+        loops = any(isinstance(node, nodes.Comprehension) for node in nodes.walk(function.body))
+        self._functions[id(function.name)] = list(map(id, function.parameters)), self.compile(function.body), loops
 
-    def variable(self, use: nodes.Node) -> Code:
-        definition = id(self.names.definition(use))
-        if definition in self.constants:
-            return constant(self.constants[definition])
-        return Code(operator.itemgetter(self.slots[definition]), 1 << self.slots[definition])
+    def each(self, expressions: Iterable[nodes.Expression]) -> list[Code]:
+        return [self.compile(node) for node in expressions]
 
-    def compile(self, node: nodes.Expression, depth: int) -> Code:
+    def name(self, use: nodes.Node) -> Code:
+        key = id(self.names.definition(use))
+        return constant(self.constants[key]) if key in self.constants else variable(key)
+
+    def compile(self, node: nodes.Expression) -> Code:
         if isinstance(node, nodes.Constant):
             return constant((FALSE, TRUE)[node.value] if isinstance(node.value, bool) else node.value)
-        if isinstance(node, nodes.Name):
-            return self.variable(node)
-        code = self.compound(node, depth)
-        return once(scoped(code, depth) if isinstance(node, nodes.Comprehension | nodes.Comparison) else code)
+        return self.name(node) if isinstance(node, nodes.Name) else once(self.deeper(self._compound, node))
 
-    def compound(self, node: nodes.Expression, depth: int) -> Code:
+    def _compound(self, node: nodes.Expression) -> Code:
         span = node.span
         match node:
             case nodes.Arithmetic():
-                result = self.compile(node.operands[0], depth)
+                result = self.compile(node.operands[0])
                 for sign, operand in zip(node.operators, node.operands[1:], strict=True):
-                    result = self.arithmetic(sign, once(result), self.compile(operand, depth), span)
+                    result = self._operation(sign, [once(result), self.compile(operand)], span)
                 return result
             case nodes.Comparison():
-                return self.chain(node, depth)
+                return self._chain(node)
             case nodes.Call() if definition := self.names.definition(node.function):
-                return self.call(node, self.functions[id(definition)], self.each(node.arguments, depth))
+                return self._call(node, *self._functions[id(definition)])
             case nodes.Call():
-                return self.operation(node.function.name, self.each(node.arguments, depth), span)
+                return self._operation(node.function.name, self.each(node.arguments), span)
             case nodes.Index():
-                return self.index(self.compile(node.target, depth), self.compile(node.index, depth), span)
+                return self._operation("[]", self.each([node.target, node.index]), span)
             case nodes.Unary(operator="not"):
-                return self.operation("not", [self.compile(node.operand, depth)], node.operand.span)
+                return self._operation("not", [self.compile(node.operand)], node.operand.span)
             case nodes.Unary():
-                return self.arithmetic(node.operator, constant(0), self.compile(node.operand, depth), span)
+                return self._operation(node.operator, [constant(0), self.compile(node.operand)], span)
             case nodes.Conditional():
-                condition, then, otherwise = self.each([node.condition, node.then, node.otherwise], depth)
+                condition, then, otherwise = self.each([node.condition, node.then, node.otherwise])
                 return conditional(condition, then, otherwise, node.condition.span)
             case nodes.Logic():
-                result = self.compile(node.operands[-1], depth)
-                if not isinstance(node.operands[-1], nodes.Comparison | nodes.Logic):
-                    result = conditional(result, constant(TRUE), constant(FALSE), node.operands[-1].span)
-                for operand in node.operands[-2::-1]:
-                    sides = (result, constant(FALSE)) if node.operator == "and" else (constant(TRUE), result)
-                    result = conditional(self.compile(operand, depth), *sides, operand.span)
-                return result
+                return self._logic(node)
             case nodes.Range():
-                return self.general(self.listed_range, self.ends(node, depth), span)
+                listed = partial(by_distinct, lambda *ends: tuple(interval(*ends)))
+                return self._applied(listed, self._ends(node), span)
             case nodes.List():
-                return self.general(lambda *items: list_of(items), self.each(node.items, depth), span)
+                return self._applied(list_of, self.each(node.items), span)
         assert isinstance(node, nodes.Comprehension)
-        return self.comprehension(node, depth)
+        return self._comprehension(node)
 
-    @staticmethod
-    def listed_range(*ends: Value) -> Value:
-        return by_distinct(lambda *single: tuple(interval(*single)), ends)
+    def _logic(self, node: nodes.Logic) -> Code:
+        *others, last = node.operands
+        result = self.compile(last)
+        if not isinstance(last, nodes.Comparison | nodes.Logic):
+            result = conditional(result, constant(TRUE), constant(FALSE), last.span)
+        for operand in reversed(others):
+            sides = (result, constant(FALSE)) if node.operator == "and" else (constant(TRUE), result)
+            result = conditional(self.compile(operand), *sides, operand.span)
+        return result
 
-    def ends(self, node: nodes.Range, depth: int) -> list[Code]:
-        step = self.compile(node.step, depth) if node.step else constant(1)
-        return [*self.each([node.first, node.last], depth), step]
+    def _ends(self, node: nodes.Range) -> list[Code]:
+        return [*self.each([node.first, node.last]), self.compile(node.step) if node.step else constant(1)]
 
-    def sequence(self, node: nodes.Expression, depth: int) -> Code:
-        """A list to loop over. A range is not written out."""
-        if not isinstance(node, nodes.Range):
-            return self.compile(node, depth)
-        ends = self.ends(node, depth)
-        return once(self.general(lambda *at: Interval(*at) if any_column(at) else interval(*at), ends, node.span))
-
-    def guarded(self, compute: Callable[..., Value], span: Span, name: str = "") -> Callable[[Env], Value]:
-        """An operation on a tuple of values that gives its errors a place, and pays for its work."""
+    def _guarded(self, compute: Callable[[Values], Value], span: Span, name: str = "") -> Callable[[Values], Value]:
+        """An operation that gives its errors a place, and pays for its work."""
         meter, exact, read = self.meter, self.exact, READS_LIST.get(name)
 
-        def run(values: Env) -> Value:
+        def run(values: Values) -> Value:
             try:
-                if name and not COLUMNS.isdisjoint(map(type, values)):
-                    result = apply(name, *values)
-                    if exact and type(result) is Coded and Inexact in map(type, result.table):
-                        raise Unfit
-                    if not exact or type(result) is not Inexact:
-                        return result
-                else:
-                    result = compute(*values)
+                result = compute(values)
             except Fault as fault:
                 raise fault.at(span) from None
-            if work := weight(result) if read is None else weight(values[read]):
+            if work := weight(result if read is None else values[read]):
                 meter.spend(work, span)
-            if exact and type(result) is Inexact:
+            if exact and _is_inexact(result):
                 message = "this gives a floating-point number, which an exact model cannot hold"
                 raise problems.INEXACT_VALUE.error(span, message, "write a fraction in its place, or drop `--exact`")
             return result
 
         return run
 
-    def general(self, compute: Callable[..., Value], operands: list[Code], span: Span, name: str = "") -> Code:
-        finish, values = self.guarded(compute, span, name), tupled(operands)
-        return Code(lambda env: finish(values(env)), uses_of(operands))
+    def _applied(self, compute: Callable[[Values], Value], operands: list[Code], span: Span) -> Code:
+        finish, values = self._guarded(compute, span), tupled(operands)
+        return made_of(operands, lambda env: finish(values(env)))
 
-    def operation(self, name: str, operands: list[Code], span: Span) -> Code:
-        if name in ("any", "all"):
-            return self.quantifier(name, operands[0], span)
-        if name not in ("min", "max") or len(operands) != 2:
-            return self.general(OPERATIONS[name], operands, span, name)
-        left, right, slow, least = operands[0].run, operands[1].run, self.slow(name, span), name == "min"
-
-        def run(env: Env) -> Value:
-            a, b = left(env), right(env)
-            if type(a) is int and type(b) is int:
-                return a if (a < b) is least else b
-            return slow((a, b))
-
-        return Code(run, uses_of(operands))
-
-    def quantifier(self, name: str, operand: Code, span: Span) -> Code:
-        items, slow, meter = operand.run, self.slow(name, span), self.meter
-        deciding, otherwise = (TRUE, FALSE) if name == "any" else (FALSE, TRUE)
-
-        def run(env: Env) -> Value:
-            values = items(env)
-            if type(values) is tuple and len(values) < meter.left and TRUTHS.issuperset(values):
-                meter.left -= len(values)
-                return deciding if deciding in values else otherwise
-            return slow((values,))
-
-        return Code(run, operand.uses)
-
-    def slow(self, name: str, span: Span) -> Callable[[Env], Value]:
-        return self.guarded(OPERATIONS[name], span, name)
-
-    def arithmetic(self, sign: str, first: Code, second: Code, span: Span) -> Code:
-        if sign not in ON_INTEGERS:
-            return self.operation(sign, [first, second], span)
-        left, right, fast, slow = first.run, second.run, ON_INTEGERS[sign], self.slow(sign, span)
-        takes_zero = sign in "+-*"
+    def _operation(self, name: str, operands: list[Code], span: Span) -> Code:
+        """An operator or built-in function. The commonest have a short cut for single whole numbers."""
+        general = self._guarded(lambda values: apply(name, *values), span, name)
+        if len(operands) != 2:
+            values = tupled(operands)
+            return made_of(operands, lambda env: general(values(env)))
+        left, right, quick = operands[0].run, operands[1].run, QUICK.get(name, lambda a, b: None)
 
         def run(env: Env) -> Value:
             a, b = left(env), right(env)
-            if type(a) is int and type(b) is int and (takes_zero or b) and -SMALL < (result := fast(a, b)) < SMALL:
-                return result
-            return slow((a, b))
+            result = quick(a, b) if type(b) is int else None
+            return general((a, b)) if result is None else result
 
-        return Code(run, first.uses | second.uses)
+        return made_of(operands, run)
 
-    def index(self, first: Code, second: Code, span: Span) -> Code:
-        target, position, slow = first.run, second.run, self.slow("[]", span)
-
-        def run(env: Env) -> Value:
-            a, b = target(env), position(env)
-            return a[b] if isinstance(a, tuple) and type(b) is int and 0 <= b < len(a) else slow((a, b))
-
-        return Code(run, first.uses | second.uses)
-
-    def chain(self, node: nodes.Comparison, depth: int) -> Code:
+    def _chain(self, node: nodes.Comparison) -> Code:
         """`a < b < c` is `a < b and b < c`, with `b` evaluated once and kept as a variable."""
-        left = self.compile(node.operands[0], depth)
-        kept: list[tuple[Code, Code]] = []
-        for sign, operand in zip(node.operators[:-1], node.operands[1:], strict=False):
-            middle = Code(operator.itemgetter(depth + len(kept)), 1 << depth + len(kept))
-            kept.append((self.compile(operand, depth + len(kept)), self.comparison(sign, left, middle, node.span)))
-            left = middle
-        sign, last = node.operators[-1], node.operands[-1]
+        first, *middle, last = node.operands
+        lefts = [self.compile(first), *[variable(id(operand)) for operand in middle]]
+        sign = node.operators[-1]
         if sign.endswith("in") and isinstance(last, nodes.Range):
-            test, ends = OPERATIONS[sign], [left, *self.ends(last, depth + len(kept))]
-            result = self.general(lambda *at: by_distinct(lambda x, *to: test(x, interval(*to)), at), ends, node.span)
+            test = partial(by_distinct, lambda value, *ends: OPERATIONS[sign](value, interval(*ends)))
+            result = self._applied(test, [lefts[-1], *self._ends(last)], node.span)
         else:
-            result = self.comparison(sign, left, self.compile(last, depth + len(kept)), node.span)
-        for value, link in reversed(kept):
-            result = keeping(value, conditional(link, result, constant(FALSE), node.span))
-        return Code(result.run, result.uses & (1 << depth) - 1)
+            result = self._operation(sign, [lefts[-1], self.compile(last)], node.span)
+        for position, operand in reversed(list(enumerate(middle))):
+            link = self._operation(node.operators[position], lefts[position : position + 2], node.span)
+            result = keeping(id(operand), self.compile(operand), conditional(link, result, constant(FALSE), node.span))
+        return result
 
-    def comparison(self, sign: str, first: Code, second: Code, span: Span) -> Code:
-        if sign not in COMPARISONS:
-            return self.operation(sign, [first, second], span)
-        left, right, test, slow = first.run, second.run, COMPARISONS[sign], self.slow(sign, span)
-
-        def run(env: Env) -> Value:
-            a, b = left(env), right(env)
-            kind = type(a)
-            if kind is type(b) and (kind is int or kind is str):
-                return TRUE if test(a, b) else FALSE
-            return slow((a, b))
-
-        return Code(run, first.uses | second.uses)
-
-    def call(self, node: nodes.Call, body: Evaluate, arguments: list[Code]) -> Code:
-        values, meter = tupled(arguments), self.meter
+    def _call(self, node: nodes.Call, parameters: list[int], body: Code, loops: bool) -> Code:
+        arguments = self.each(node.arguments)
+        values, evaluate, meter = tupled(arguments), body.run, self.meter
 
         def run(env: Env) -> Value:
-            given = values(env)
-            meter.left -= 2
-            if meter.left < 0:
-                raise meter.exhausted(node.span)
+            given, code = values(env), None
+            meter.spend(2, node.span)
+            if loops and any_column(given):  # finding the distinct rows costs less than a loop does
+                code, example = codes_of(given)
+                given = take(given, example)
             try:
-                return body(given)
+                result = evaluate(dict(zip(parameters, given, strict=True)))
             except GdlError as error:
                 if wants_calls(error):
                     add_notes(error, in_call(node.function.name, given, node.span))
                 raise
+            return result if code is None else take_one(result, code)
 
-        return Code(run, uses_of(arguments))
+        return made_of([*arguments, body], run, parameters)
 
-    def loops(
-        self, node: nodes.For | nodes.Comprehension, depth: int
-    ) -> tuple[Callable[[Gather], Gather], int, list[Code]]:
-        """The head of a `for`: a function that wraps a body in it, the depth inside, and the code in it."""
-        outside, sources = depth, []
-        for each in node.loops:
-            sources.append(self.sequence(each.items, depth))
-            depth = self.bind(names_in(each.pattern), depth)
-        conditions = [self.compile(node.condition, depth)] if node.condition else []
-
-        def wrap(body: Gather) -> Gather:
-            if node.condition:
-                body = blocks.when(conditions[0].run, node.condition.span, body)
-            for each, source in zip(node.loops[::-1], sources[::-1], strict=True):
-                body = blocks.loop(source.run, each, body, self.meter)
-            independent = len(sources) > 1 and not uses_of(sources) >> outside
-            return blocks.in_turn([counting(sources, node.span), body]) if independent else body
-
-        return wrap, depth, sources + conditions
-
-    def comprehension(self, node: nodes.Comprehension, depth: int) -> Code:
-        wrap, inside, head = self.loops(node, depth)
-        code = self.compile(node.item, inside)
-        item, uses = code.run, uses_of([*head, code]) & (1 << depth) - 1
-        gather = wrap(lambda env, rows, out: out.append(item(env)))
+    def _comprehension(self, node: nodes.Comprehension) -> Code:
+        item = self.compile(node.item)
+        block = self._loops(node, item._replace(run=blocks.entry(None)))
+        evaluate, gather, uses = item.run, block.run, block.uses
 
         def run(env: Env) -> Value:
-            out: list[Value] = []
+            own = {key: env[key] for key in uses}
+            rows = Rows(width(own.values())) if any_column(own.values()) else None
+            entries: list[Entry] = []
             try:
-                gather(env, None, out)
-                return list_of(out)
+                gather(own, rows, entries)
+                items = [evaluate(inner) for _, inner, _ in entries]
+                if rows is None or all(inner.parent is None for _, _, inner in entries):
+                    return list_of(items)
+                pairs = Pairs(entries, rows.size)
+                lists = pairs.lists(pairs.join(items))
             except Fault as fault:
                 raise fault.at(node.span) from None
-            except Unfit:  # the rows' lists differ in length
-                return by_distinct(lambda *row: run(row), [v if uses >> k & 1 else None for k, v in enumerate(env)])
+            except Unfit:
+                if rows is None or rows.size > FEW_ROWS:
+                    raise
+                return by_distinct(lambda *row: run(dict(zip(own, row, strict=True))), list(own.values()))
+            return even(lists) if lists.length.min() == lists.length.max() <= LONGEST_LIST else lists
 
-        if len(head) > 1 or not type(node.loops[0].pattern) is type(node.loops[0].items) is nodes.Name:
-            return Code(run, uses)
-        source, meter = head[0].run, self.meter
+        return made_of([block], run)
 
-        def run_short(env: Env) -> Value:
-            """For one loop over a named list of single values, where `run` would take longer than the items do."""
-            values = source(env)
-            if type(values) is not tuple or len(values) > meter.left or any_column(env):
-                return run(env)
-            meter.left -= len(values)
-            try:
-                return list_of([item((*env, value)) for value in values])
-            except Fault as fault:
-                raise fault.at(node.span) from None
+    def block(self, block: nodes.Block) -> Code:
+        """Code that lists a block's branches, each with the variables that it sees."""
+        parts: list[Code] = []
+        patterns: list[nodes.Pattern | None] = []
+        for item in block:
+            patterns.append(item.pattern if isinstance(item, nodes.Let) else None)
+            if isinstance(item, nodes.Branch):
+                parts.append(Code(blocks.entry(item)))
+            elif isinstance(item, nodes.Let):
+                parts.append(self.compile(item.value))
+            elif isinstance(item, nodes.For):
+                parts.append(self._loops(item, self.deeper(self.block, item.block)))
+            else:
+                parts.append(self._when(item.condition, self.deeper(self.block, item.block)))
+        if len(parts) == 1 and not patterns[0]:
+            return parts[0]
+        steps = [(pattern, part.run) for pattern, part in zip(patterns, parts, strict=True)]
 
-        return Code(run_short, uses)
+        def gather(env: Env, rows: Rows | None, out: list[Entry]) -> None:
+            for pattern, run in steps:
+                if pattern:
+                    env = bound(env, pattern, run(env))
+                else:
+                    run(env, rows, out)
+
+        return made_of(parts, gather, [key for pattern in patterns if pattern for key in keys_of(pattern)])
+
+    def _when(self, condition: nodes.Expression, body: Code) -> Code:
+        test = self.compile(condition)
+        return made_of([test, body], blocks.when(test.run, condition.span, body.run))
+
+    def _source(self, node: nodes.Expression) -> Code:
+        """A list to loop over. A range is not written out."""
+        if not isinstance(node, nodes.Range):
+            return self.compile(node)
+        return once(self._applied(_range_of, self._ends(node), node.span))
+
+    def _loops(self, node: nodes.For | nodes.Comprehension, body: Code) -> Code:
+        if node.condition:
+            body = self._when(node.condition, body)
+        for each in reversed(node.loops):
+            source = self._sources[id(each)] = self._source(each.items)
+            body = made_of([source, body], blocks.loop(source.run, each, body.run, self.meter), keys_of(each.pattern))
+        loops, inner = list(node.loops), node
+        while isinstance(inner, nodes.For) and _is_only_a_loop(inner) and len(loops) < MOST_COUNTED:
+            (inner,) = inner.block  # type: ignore[assignment]
+            loops += inner.loops[: MOST_COUNTED - len(loops)]
+        sources = [self._sources[id(each)] for each in loops]
+        if len(loops) == 1 or not all(source.uses <= body.uses for source in sources):
+            return body
+        return made_of([body], _counting(sources, node.span, body.run))
 
 
-def scoped(code: Code, depth: int) -> Code:
-    """Code that binds variables gets an environment of just the length that it was compiled for."""
-    run = code.run
-    return Code(lambda env: run(env if len(env) == depth else (env + (None,) * depth)[:depth]), code.uses)
+def _is_only_a_loop(node: nodes.For) -> bool:
+    return not node.condition and len(node.block) == 1 and isinstance(node.block[0], nodes.For)
 
 
-def keeping(value: Code, body: Code) -> Code:
-    first, then = value.run, body.run
-    return Code(lambda env: then((*env, first(env))), value.uses | body.uses)
+def _range_of(ends: Values) -> Value:
+    return Interval(*ends) if any_column(ends) else interval(*ends)
 
 
-def counting(sources: Sequence[Code], span: Span) -> Gather:
-    """Refuses loops that have too many combinations, before any is made."""
+def _is_inexact(value: Value) -> bool:
+    return type(value) in (Inexact, Floats) or (type(value) is Coded and Inexact in map(type, value.table))
 
-    def gather(env: Env, rows: Rows | None, out: list[Any]) -> None:
+
+def _counting(sources: Sequence[Code], span: Span, body: Gather) -> Gather:
+    """Refuses nested loops that have too many combinations, before any is made."""
+
+    def gather(env: Env, rows: Rows | None, out: list[Entry]) -> None:
         count = 1
         for source in sources:
             values = source.run(env) if count else ()
-            count *= len(values) if type(values) is range or isinstance(values, tuple) else 0
+            count *= len(values) if isinstance(values, range | tuple) and type(values) is not Interval else 0
         try:
             check_count(count)
         except Fault as fault:
             raise fault.at(span) from None
+        body(env, rows, out)
 
     return gather
-
-
-def conditional(condition: Code, yes: Code, no: Code, span: Span) -> Code:
-    test, then, otherwise = condition.run, yes.run, no.run
-
-    def run(env: Env) -> Value:
-        value = test(env)
-        if value is TRUE:
-            return then(env)
-        if value is FALSE:
-            return otherwise(env)
-        try:
-            return either(value, env, then, otherwise)
-        except Fault as fault:
-            raise fault.at(span) from None
-
-    return Code(run, condition.uses | yes.uses | no.uses)

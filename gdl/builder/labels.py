@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from gdl.builder.values import Env, Value, check_exact, spell, spell_call
+from gdl.builder.values import Value, Values, check_exact, spell, spell_call
 from gdl.model.arrays import Ints
 from gdl.syntax.literals import write_string
 
@@ -40,9 +40,9 @@ class Labels:
         self.plain: list[str] = []
         self.quoted: list[str] = []
         self._by_text: dict[str, int] = {}
-        self._by_call: dict[tuple[str, Env], int] = {}
+        self._by_call: dict[tuple[str, Values], int] = {}
 
-    def code(self, word: str, arguments: Env = ()) -> int:
+    def code(self, word: str, *arguments: Value) -> int:
         code = self._by_call.get((word, arguments))
         if code is None:
             check_exact(arguments, "a label")

@@ -1,10 +1,7 @@
 """What keeps a build finite, and how its errors learn their place."""
 
-import gc
-import sys
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import attrs
 
@@ -15,8 +12,10 @@ MAX_SIZE = 50_000_000
 MAX_CALL_DEPTH = 1_000_000
 MAX_ITEMS = 10_000_000
 MAX_LIST_DEPTH = 200
+LEVELS_ON_A_STACK = 40
 CALLS_SHOWN = 5
 RAISE_LIMIT = "check that the rules come to an end, or raise the limit with `--max-size`"
+T = TypeVar("T")
 
 
 class Fault(Exception):
@@ -77,29 +76,36 @@ class Meter:
     def too_deep(self, span: Span | None) -> GdlError:
         return problems.TOO_DEEP.error(span, f"calls go more than {self.max_depth:,} deep", RAISE_LIMIT)
 
-    def too_large(self, span: Span | None, things: str) -> GdlError:
-        return problems.TOO_LARGE.error(span, f"the model has more than {self.max_size:,} {things}", RAISE_LIMIT)
+    def too_large(self, span: Span | None, things: str, size: str = "") -> GdlError:
+        """`size` says how many there are, if that is known."""
+        limit = f"{self.max_size:,}"
+        message = f"{size} {things}, and the limit is {limit}" if size else f"more than {limit} {things}"
+        return problems.TOO_LARGE.error(span, f"the model has {message}", RAISE_LIMIT)
 
 
-_lock = threading.Lock()
-_settings: list[tuple[int, bool]] = []
+def how_many(count: float) -> str:
+    """A count for a message, with only the digits that a float would know."""
+    if count < 1e15:
+        return f"{int(count):,}"
+    return f"about {float(count):.1e}" if count < 1e300 else "over 1e+300"
 
 
-@contextmanager
-def room_to_build() -> Iterator[None]:
-    """Let Python recurse as deep as a text can nest, and pause the collector, which would find nothing.
+def on_fresh_stack(function: Callable[..., T], *arguments: Any) -> T:
+    """Call in a new thread, and wait. Python counts recursion by thread, so its limit need not be raised."""
+    from concurrent.futures import ThreadPoolExecutor
 
-    Calls from Python to Python take no C stack. Calls of rules never recurse: they wait on explicit stacks.
-    """
-    with _lock:
-        _settings.append((sys.getrecursionlimit(), gc.isenabled()))
-        sys.setrecursionlimit(max(_settings[0][0], 10_000_000))
-        gc.disable()
-    try:
-        yield
-    finally:
-        with _lock:
-            limit, collecting = _settings.pop()
-            sys.setrecursionlimit(limit)
-            if collecting:
-                gc.enable()
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+class Recursive:
+    """For a class whose methods recurse as deep as a text nests."""
+
+    _depth = 0
+
+    def deeper(self, method: Callable[..., T], *arguments: Any) -> T:
+        self._depth += 1
+        try:
+            return method(*arguments) if self._depth % LEVELS_ON_A_STACK else on_fresh_stack(method, *arguments)
+        finally:
+            self._depth -= 1

@@ -4,8 +4,10 @@ import math
 import operator
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import cmp_to_key, lru_cache, reduce
+from functools import cmp_to_key, lru_cache, partial, reduce
 from typing import Any
+
+import numpy as np
 
 from gdl.builder import problems
 from gdl.builder.limits import Fault
@@ -31,6 +33,7 @@ from gdl.syntax.literals import MAX_BITS
 from gdl.text import counted
 
 Operation = Callable[..., Value]
+SMALL = 1 << 62
 
 
 def _check_bits(bits: float) -> None:
@@ -68,7 +71,15 @@ def _power(base: Any, exponent: Any) -> Any:
         return Fraction(base) ** exponent if exponent < 0 else base**exponent
     if base < 0 and exponent != int(exponent):
         raise _undefined("a negative number has no fractional power")
-    return float(base) ** float(exponent)
+    if base == 0 and exponent < 0:
+        raise ZeroDivisionError
+    return _as_in_columns(np.power, base, exponent)
+
+
+def _as_in_columns(function: Callable[..., Any], *numbers: Any) -> float:
+    """NumPy's last digit can differ from that of `math`, and a result must not depend on how it was evaluated."""
+    with np.errstate(all="ignore"):
+        return float(function(*map(float, numbers)))
 
 
 plus = _arithmetic(operator.add)
@@ -248,8 +259,15 @@ def _poisson(k: Any, mean: Any) -> float:
 
 
 def _log(x: Any) -> float:
-    past_floats = type(x) is Fraction and not 1e-300 < x < 1e300
-    return math.log(x.numerator) - math.log(x.denominator) if past_floats else math.log(x)
+    if x > 0 and (type(x) is float or 1e-300 < x < 1e300):
+        return _as_in_columns(np.log, x)
+    return math.log(x) if x <= 0 else math.log(x.numerator) - math.log(x.denominator)
+
+
+def _normal_cdf(x: Any, mean: Any, sd: Any) -> float:
+    if float(sd) <= 0:
+        raise ValueError
+    return math.erfc((float(mean) - float(x)) / (float(sd) * math.sqrt(2))) / 2
 
 
 COMPARISONS = {
@@ -273,7 +291,6 @@ OPERATORS: dict[str, Operation] = {
     "not in": lambda value, among: negation(contains(value, among)),
     "not": negation,
     "[]": item_at,
-    "..": interval,
 }
 # Each function with its parameters, as a message shows them. None stands for one list or several values.
 FUNCTIONS: dict[str, tuple[Operation, tuple[str, ...] | None]] = {
@@ -295,8 +312,35 @@ FUNCTIONS: dict[str, tuple[Operation, tuple[str, ...] | None]] = {
     "comb": (comb, ("n", "k")),
     "binomial": (binomial, ("k", "n", "p")),
     "sqrt": (_floating(math.sqrt, "sqrt"), ("x",)),
-    "exp": (_floating(math.exp, "exp"), ("x",)),
+    "exp": (_floating(partial(_as_in_columns, np.exp), "exp"), ("x",)),
     "log": (_floating(_log, "log"), ("x",)),
     "poisson": (_floating(_poisson, "poisson"), ("k", "mean")),
+    "normal_cdf": (_floating(_normal_cdf, "normal_cdf"), ("x", "mean", "sd")),
 }
 OPERATIONS = OPERATORS | {name: operation for name, (operation, _) in FUNCTIONS.items()}
+
+
+def _quick(compute: Callable[[int, int], int]) -> Operation:
+    return lambda a, b: compute(a, b) if type(a) is int and -SMALL < a < SMALL and -SMALL < b < SMALL else None
+
+
+def _quick_division(compute: Callable[[int, int], int]) -> Operation:
+    return lambda a, b: compute(a, b) if type(a) is int and -SMALL < a < SMALL and b else None
+
+
+def _quick_comparison(test: Callable[[int, int], bool]) -> Operation:
+    return lambda a, b: (TRUE if test(a, b) else FALSE) if type(a) is int else None
+
+
+QUICK: dict[str, Operation] = {
+    "+": _quick(operator.add),
+    "-": _quick(operator.sub),
+    "*": _quick(operator.mul),
+    "min": _quick(min),
+    "max": _quick(max),
+    "//": _quick_division(operator.floordiv),
+    "%": _quick_division(operator.mod),
+    **{sign: _quick_comparison(test) for sign, test in COMPARISONS.items()},
+    "[]": lambda xs, index: xs[index] if isinstance(xs, tuple) and 0 <= index < len(xs) else None,
+}
+"""Short cuts for when the second of two values is a whole number. They return None where they do not apply."""

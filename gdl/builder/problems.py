@@ -199,6 +199,11 @@ UNMATCHED_BRANCH = _problem(
 UNKNOWN_START = _problem(
     "D011", "unknown-start", "`start` names a state that is not in the table.", _MDP + "start @\n" + _TABLE, "v", "u"
 )
+LOST_REST = _problem(
+    "D012", "lost-remainder", "At discount 1, play can end only by a `_` that is lost in floating-point rounding.",
+    "mdp\ndiscount 1\nstart s\nstate s = chance { @ }",
+    "1 - exp(-40) -> reward 1 then s; _ -> end", "exp(-4) -> end; _ -> reward 1 then s",
+)  # fmt: skip
 
 # Limits.
 

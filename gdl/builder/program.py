@@ -1,25 +1,33 @@
-"""A file with its constants evaluated and its rules compiled."""
+"""A file with its names checked and its constants evaluated."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import attrs
 
 from gdl.builder import problems
-from gdl.builder.blocks import unpacker
-from gdl.builder.checking import resolve
+from gdl.builder.blocks import Entry, Rows, bound
+from gdl.builder.checking import definitions_in, resolve
+from gdl.builder.columns.rows import by_distinct
 from gdl.builder.expressions import Compiler
 from gdl.builder.labels import Labels
 from gdl.builder.limits import Fault, Meter, add_notes
-from gdl.builder.resolution import Resolution, names_in
-from gdl.builder.steps import Rule, StepCompiler
-from gdl.builder.values import Value, brief, check_count, from_python, holds, to_python, whole, wrong
+from gdl.builder.players import Players
+from gdl.builder.resolution import Resolution, word_of
+from gdl.builder.rules import Rule
+from gdl.builder.values import Env, Value, Values, brief, check_count, from_python, holds, to_python, whole, wrong
 from gdl.diagnostics import Diagnostic, GdlError, Note, Source, Span, suggest, usage_error
 from gdl.syntax import nodes
+from gdl.syntax.literals import numeral_value
 from gdl.syntax.parser import parse_expression
 
+Progress = Callable[[str], object]
+SECONDS_BETWEEN_REPORTS = 0.2
 D = TypeVar("D", bound=nodes.Node)
 
 
@@ -41,10 +49,13 @@ def evaluate_in(compiler: Compiler, span: Span) -> Value:
 
 
 class Program:
-    def __init__(self, file: nodes.File, params: Mapping[str, Any], max_size: int, exact: bool) -> None:
+    def __init__(
+        self, file: nodes.File, params: Mapping[str, Any], max_size: int, exact: bool, progress: Progress | None = None
+    ) -> None:
         self.file, self.exact = file, exact
+        self._progress, self._reported = progress, time.monotonic()
         self.meter, self.labels = Meter(max_size), Labels()
-        self.players: list[str] = []
+        self.players = Players(())
         self.params: dict[str, Any] = {}
         self.warnings: dict[tuple[str, Span | None], Diagnostic] = {}
         self._given = self._settings(params)
@@ -53,7 +64,13 @@ class Program:
         if self.names.diagnostics:
             raise GdlError(*self.names.diagnostics)
         self.expressions = Compiler(self.names, self.meter, exact)
-        self.steps = StepCompiler(self.expressions, self.labels, self.warn)
+        self.lotteries: dict[Any, Any] = {}
+        """Some lotteries that have been checked."""
+        self.needs_to_end = False
+        """Whether rewards add up without discount or horizon."""
+        self.lost_rest: Span | None = None
+        """If so, a lottery whose `_` was lost in rounding."""
+        self._compiled: dict[int, Callable[..., Any]] = {}
 
     def all(self, kind: type[D]) -> list[D]:
         return [declaration for declaration in self.file.declarations if isinstance(declaration, kind)]
@@ -64,6 +81,69 @@ class Program:
     def warn(self, warning: Diagnostic) -> None:
         self.warnings.setdefault((warning.code, warning.span), warning)
 
+    @contextmanager
+    def on_trial(self) -> Iterator[None]:
+        """For evaluating what may not be part of the model."""
+        before = dict(self.warnings), self.lost_rest, self.meter.room
+        try:
+            yield
+        finally:
+            self.warnings, self.lost_rest, self.meter.room = before
+
+    def report(self, so_far: Callable[[], str]) -> None:
+        """Tell the user how far a long build has come."""
+        if self._progress and time.monotonic() - self._reported >= SECONDS_BETWEEN_REPORTS:
+            self._progress(so_far())
+            self._reported = time.monotonic()
+
+    @cached_property
+    def rules(self) -> dict[str, Rule]:
+        return {
+            node.name.word: Rule(node.name.word, node.name.span, node.step, node.parameters, node.kind == "state")
+            for node in self.all(nodes.Rule)
+        }
+
+    def rule(self, use: nodes.Label) -> Rule:
+        """A name that no rule has is a state of the table."""
+        return self.rules.get(use.word) or self.rules.setdefault(use.word, Rule(use.word, use.span, is_state=True))
+
+    # The parts of rules are compiled when they are first reached.
+
+    def value(self, node: nodes.Expression, env: Env) -> Value:
+        if type(node) is nodes.Constant and type(node.value) is not bool:
+            return node.value
+        run = self._compiled.get(id(node))
+        if run is None:
+            run = self._compiled[id(node)] = self.expressions.compile(node).run
+        return run(env)
+
+    def values(self, expressions: tuple[nodes.Expression, ...], env: Env) -> Values:
+        return tuple([self.value(node, env) for node in expressions])
+
+    def entries(self, block: nodes.Block, env: Env, rows: Rows | None) -> list[Entry]:
+        """The branches that a block offers."""
+        gather = self._compiled.get(id(block))
+        if gather is None:
+            if {nodes.Branch}.issuperset(map(type, block)):
+                return [(branch, env, rows) for branch in block]
+            gather = self._compiled[id(block)] = self.expressions.block(block).run
+        entries: list[Entry] = []
+        gather(env, rows, entries)
+        return entries
+
+    def label(self, node: nodes.Label, env: Env) -> Value:
+        """A label's code."""
+        try:
+            if node.arguments:
+                return by_distinct(partial(self.labels.code, node.word), self.values(node.arguments, env))
+            if variable := self.names.definition(node):
+                return by_distinct(self.labels.of_value, [env[id(variable)]])
+        except Fault as fault:
+            raise fault.at(node.span) from None
+        return self.labels.code(node.word)
+
+    # Declarations
+
     def _settings(self, params: Mapping[str, Any]) -> dict[str, Value]:
         known, settings = [param.name.name for param in self.all(nodes.Param)], {}
         for key, value in params.items():
@@ -71,6 +151,8 @@ class Program:
             if name not in known:
                 fix = suggest(name, known) or f"declare it in the file, as in `param {name} = …`"
                 raise usage_error(f"{self.file.span.source.name} has no parameter `{name}`", fix)
+            if isinstance(value, Expression) and self._is_bare_word(name, value.text.strip()):
+                value = value.text.strip()
             if isinstance(value, Expression):
                 source = Source(f"<--set {name}>", value.text)
                 settings[name] = parse_expression(Span(source, 0, len(source.text)))
@@ -80,6 +162,15 @@ class Program:
             except Fault as fault:
                 raise usage_error(f"parameter `{name}`: {fault.message}", fault.fix) from None
         return settings
+
+    def _is_bare_word(self, name: str, text: str) -> bool:
+        """A parameter whose default is a string can be set without quotes, which a shell would take away."""
+        default = next(param.value for param in self.all(nodes.Param) if param.name.name == name)
+        if not (isinstance(default, nodes.Constant) and isinstance(default.value, str)) or '"' in text:
+            return False
+        declared = {word_of(each) for declaration in self.file.declarations for each in definitions_in(declaration)}
+        is_literal = text in ("true", "false", "") or numeral_value(text) is not None
+        return not (is_literal or text in declared or any(bracket in text for bracket in "(["))
 
     def declare_values(self) -> None:
         """Evaluate the constants in order, and test each requirement as soon as what it uses is known."""
@@ -94,20 +185,6 @@ class Program:
         for declaration in waiting:
             self._require(declaration)
 
-    def compile_rules(self) -> None:
-        rules = self.all(nodes.Rule)
-        for node in rules:
-            parameters = tuple(parameter.name for parameter in node.parameters)
-            self.steps.rules[node.name.word] = Rule(node.name.word, node.name.span, node.kind == "state", parameters)
-        for node in rules:
-            rule = self.steps.rules[node.name.word]
-            rule.run = self.steps.step(node.step, self.expressions.bind(node.parameters, 0))
-            rule.spreads = self.file.kind == "mdp" and any(map(self._spreads, nodes.walk(node.step)))
-
-    def _spreads(self, node: nodes.Node) -> bool:
-        called = self.steps.rules.get(node.target.word) if isinstance(node, nodes.Goto) else None
-        return isinstance(node, nodes.Chance) or bool(called and not called.is_state)
-
     def _declare(self, declaration: nodes.Declaration) -> None:
         compiler = self.expressions
         match declaration:
@@ -117,18 +194,18 @@ class Program:
                 compiler.constants[id(name)] = value
                 self.params[name.name] = to_python(value)
             case nodes.Let(pattern=pattern):
-                values = unpacker(pattern)(compiler.evaluate(declaration.value))
-                compiler.constants.update(zip(map(id, names_in(pattern)), values, strict=True))
-            case nodes.Function(name=name):
-                depth = compiler.bind(declaration.parameters, 0)
-                compiler.functions[id(name)] = compiler.compile(declaration.body, depth).run
+                compiler.constants.update(bound({}, pattern, compiler.evaluate(declaration.value)))
+            case nodes.Function():
+                compiler.define(declaration)
             case nodes.Players():
+                names: list[str] = []
                 for player in declaration.players:
                     value = self._several(player.name.word, player.count) if player.count else player.name.word
                     compiler.constants[id(player.name)] = value
-                    self.players += [value] if isinstance(value, str) else value
-                if len(set(self.players)) < len(self.players):
+                    names += [value] if isinstance(value, str) else value
+                if len(set(names)) < len(names):
                     raise problems.DECLARED_TWICE.error(declaration.span, "two players have one name", "rename one")
+                self.players = Players(names)
 
     def _several(self, word: str, count: nodes.Expression) -> tuple[str, ...]:
         try:

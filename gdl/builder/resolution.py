@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import difflib
 from collections.abc import Iterable
 
 from gdl.builder import problems
+from gdl.builder.limits import Recursive
 from gdl.builder.operations import FUNCTIONS
-from gdl.diagnostics import Diagnostic, Note, Problem, suggest
+from gdl.diagnostics import Diagnostic, Note, Problem, near_matches, suggest
 from gdl.syntax import nodes
 from gdl.text import counted
 
@@ -27,10 +27,12 @@ def word_of(node: Named) -> str:
 
 
 def names_in(pattern: nodes.Pattern) -> list[nodes.Name]:
+    if isinstance(pattern, nodes.Name):
+        return [pattern]
     return [node for node in nodes.walk(pattern) if isinstance(node, nodes.Name)]
 
 
-class Resolution:
+class Resolution(Recursive):
     """A *definition* is the `Name` or `Label` node that introduces a name.
 
     `definition(use)` finds it, `references` lists each use with it, `declaration(definition)` is the declaration
@@ -81,7 +83,8 @@ class Resolution:
 
     def publish(self, definition: Named) -> None:
         """Bring a top-level definition into scope for good."""
-        self._scope.setdefault(word_of(definition), [definition])
+        if not self.visible(word := word_of(definition)):
+            self._scope[word] = [definition]
 
     def visible(self, word: str) -> Named | None:
         stack = self._scope.get(word)
@@ -117,11 +120,13 @@ class Resolution:
         return variables
 
     def expression(self, node: nodes.Node, may_be_word: bool = False) -> None:
-        if isinstance(node, nodes.Constant):
-            return
-        if isinstance(node, nodes.Name):
+        if type(node) is nodes.Name:
             self._value(node, may_be_word)
-        elif isinstance(node, nodes.Comprehension):
+        elif type(node) is not nodes.Constant:
+            self.deeper(self._compound, node)
+
+    def _compound(self, node: nodes.Node) -> None:
+        if isinstance(node, nodes.Comprehension):
             entered = self.enter()
             self.loops(node.loops, node.condition)
             self.expression(node.item)
@@ -190,9 +195,9 @@ class Resolution:
         if word in FROM_ELSEWHERE:
             self.report(problems.UNDEFINED_NAME, use, f"`{word}` is not defined", FROM_ELSEWHERE[word])
             return
-        known = [*(name for name, stack in self._scope.items() if stack), *built_in]
         searching = len(self.diagnostics) < MOST_SUGGESTIONS
-        near = searching and difflib.get_close_matches(word.casefold(), [name.casefold() for name in known])
+        known = [*(name for name, stack in self._scope.items() if stack), *built_in] if searching else []
+        near = near_matches(word, known)
         if near or not may_be_word:
             fix = self.suggest(word, known) if near else f"declare it, as in `let {word} = …`"
             self.report(problems.UNDEFINED_NAME, use, f"`{word}` is not defined", fix)

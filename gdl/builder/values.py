@@ -14,15 +14,16 @@ import attrs
 import numpy as np
 
 from gdl.builder import problems
-from gdl.builder.limits import MAX_ITEMS, MAX_LIST_DEPTH, Fault
+from gdl.builder.limits import MAX_ITEMS, MAX_LIST_DEPTH, Fault, how_many
 from gdl.diagnostics import Note, Span
 from gdl.model.arrays import Number, to_fraction
 from gdl.syntax.literals import normal, spell_number, write_string
 
 Value = Any
-"""A single value or, in an MDP's wide frontier, a column of them."""
-Env = tuple[Value, ...]
-"""The local variables in scope, outermost first."""
+"""A single value, or a column of them."""
+Values = tuple[Value, ...]
+Env = dict[int, Value]
+"""The local variables in scope. Each is keyed by the `id` of the name that binds it."""
 
 
 class Truth:
@@ -53,8 +54,6 @@ class Nested(tuple[Any, ...]):
 
 EXACT_IN_FLOATS = 1 << 53
 SMALLEST_FLOAT = 5e-324
-REST = object()
-"""`_` as a probability."""
 LISTS = frozenset({tuple, Nested})
 KINDS: dict[type, str] = {
     int: "number",
@@ -82,7 +81,8 @@ def make_list(items: Sequence[Value]) -> tuple[Value, ...]:
 
 def check_count(count: int) -> None:
     if count > MAX_ITEMS:
-        raise Fault(problems.TOO_MANY_ITEMS, f"this makes more than {MAX_ITEMS:,} items", "use a shorter list or loop")
+        message = f"this makes {how_many(count)} items, and the most is {MAX_ITEMS:,}"
+        raise Fault(problems.TOO_MANY_ITEMS, message, "use a shorter list or loop")
 
 
 def weight(value: Value) -> int:

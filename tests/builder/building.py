@@ -6,15 +6,25 @@ from unittest import mock
 import pytest
 
 import gdl
-from gdl.builder.mdps import explorer, scout, walker
+from gdl.builder.graph import explorer, lookahead, walk
+from gdl.builder.mdps import walk as mdp_walk
 from gdl.diagnostics import Source
 from gdl.loading import read_model
 
 NEVER = 10**9
+SINGLE = [
+    (explorer, "FEWEST_FOR_COLUMNS", NEVER),
+    (lookahead, "PATIENCE", NEVER),
+    (walk, "LONG_LOTTERY", NEVER),
+    (walk, "LONG_DECISION", NEVER),
+]
+COLUMNS = [(explorer, "FEWEST_FOR_COLUMNS", 1), (mdp_walk, "BRANCHES_IN_A_FLUSH", 50)]
 WAYS = {
-    "single": [(explorer, "FEWEST_FOR_COLUMNS", NEVER), (scout, "PATIENCE", NEVER)],
-    "shared": [(explorer, "FEWEST_FOR_COLUMNS", NEVER), (scout, "PATIENCE", NEVER), (walker, "MOST_IN_PLACE", 0)],
-    "columns": [(explorer, "FEWEST_FOR_COLUMNS", 1), (explorer, "OUTCOMES_IN_A_FLUSH", 50)],
+    "single": SINGLE,
+    "shared": [*SINGLE, (mdp_walk, "WIDEST_SPREAD", 1)],
+    "columns": COLUMNS,
+    "shared columns": [*COLUMNS, (mdp_walk, "WIDEST_SPREAD", 1)],
+    "widened": [(walk, "LONG_LOTTERY", -NEVER), (walk, "LONG_DECISION", -NEVER)],
     "default": [],
 }
 

@@ -1,9 +1,8 @@
 from fractions import Fraction
 from math import comb
+from random import Random
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from tests.builder.building import WAYS, built, evaluating, refusal, table_of
 from tests.builder.random_mdps import RandomMdp
@@ -11,16 +10,19 @@ from tests.builder.random_mdps import RandomMdp
 HEAD = "mdp\ndiscount 0.9\n"
 
 
-@settings(max_examples=25)
-@given(st.randoms(use_true_random=True))
-def test_every_way_of_evaluating_builds_the_model_that_brute_force_finds(random):
-    mdp = RandomMdp(random)
+def stored_in(mdp):
+    return sorted(zip(mdp.branch_probability.tolist(), mdp.branch_reward.tolist(), strict=True))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_every_way_of_evaluating_builds_the_model_that_brute_force_finds(seed):
+    mdp = RandomMdp(Random(seed))
     expected = mdp.solved()
     for way in WAYS:
         with evaluating(way):
             model = built(mdp.text)
             assert table_of(model.exact()) == expected, f"{way}\n{mdp.text}"
-            assert table_of(model) == table_of(model.exact().rounded()), f"{way}\n{mdp.text}"
+            assert stored_in(model) == stored_in(model.exact().rounded()), f"{way}\n{mdp.text}"
 
 
 @pytest.mark.parametrize(

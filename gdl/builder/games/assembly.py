@@ -2,45 +2,57 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
-from fractions import Fraction
 from functools import partial
-from typing import Any
 
+import attrs
 import numpy as np
 
 from gdl.builder import problems
-from gdl.builder.columns import Array
-from gdl.builder.games.graph import Edge, Graph
+from gdl.builder.columns.kinds import Array
+from gdl.builder.games.edges import Edges
+from gdl.builder.games.estimate import refuse_if_vast
 from gdl.builder.games.information import Observer, Sets
-from gdl.builder.games.sampling import refuse_if_vast
 from gdl.builder.games.set_names import SetNames, is_one_word
 from gdl.builder.games.unfolding import Tree, unfold
-from gdl.builder.places import SpanTable
+from gdl.builder.games.walk import NO_LABEL, GameWalk
+from gdl.builder.graph.explorer import Explorer
+from gdl.builder.limits import Fault
 from gdl.builder.program import Program
-from gdl.builder.steps import Rule
-from gdl.builder.values import EXACT_IN_FLOATS, SMALLEST_FLOAT, too_large
-from gdl.diagnostics import GdlError, Note
+from gdl.builder.rules import Rule
+from gdl.builder.values import too_large
+from gdl.diagnostics import GdlError, Note, Span
 from gdl.model import properties
 from gdl.model.arrays import Ints, items_of, row_of_each, starts_of
 from gdl.model.game import GameTree
 from gdl.syntax import nodes
 from gdl.text import listed
 
-LONGEST_DENOMINATOR = 4096
+
+@attrs.frozen(eq=False)
+class NodePlaces:
+    """Where each node was written."""
+
+    spans: Sequence[Span | None]
+    which: Ints
+
+    def __call__(self, node: int) -> Span | None:
+        return self.spans[int(self.which[node])]
 
 
 def build_game(program: Program) -> GameTree:
     start = program.one(nodes.Start)
     assert start
-    root = Rule("start", start.span, run=program.steps.step(start.step, 0))
-    graph = Graph(program, root)
-    graph.when_large = partial(refuse_if_vast, program, root)
-    graph.explore()
-    game = _Assembly(program, graph).game()
+    root, walk = Rule("start", start.span, start.step), GameWalk(program)
+    walk.start(root)
+    walk.when_large = partial(refuse_if_vast, program, root)
+    Explorer(walk, walk.calls).explore()
+    try:
+        game = _Assembly(program, walk).game()
+    except (Fault, OverflowError):
+        raise too_large().at(start.span) from None
     expected = [name.name for expect in program.all(nodes.Expect) for name in expect.properties]
-    if graph.knowledge and "imperfect_recall" not in expected and (found := properties.perfect_recall.witness(game)):
+    if walk.knowledge and "imperfect_recall" not in expected and (found := properties.perfect_recall.witness(game)):
         fix = "add what is forgotten to `knows`, or write `expect imperfect_recall` if it is meant"
         message = f"the game has imperfect recall: {found.text}"
         program.warn(problems.FORGETTING.at(found.span or game.span, message, fix, found.notes))
@@ -48,15 +60,15 @@ def build_game(program: Program) -> GameTree:
 
 
 class _Assembly:
-    def __init__(self, program: Program, graph: Graph) -> None:
-        self.program, self.graph = program, graph
-        self.target = np.array([edge.target for edge in graph.edges], np.int32)
-        self.label = np.array([edge.label for edge in graph.edges], np.int32)
-        *numbers, self.spans = zip(*graph.vertices, strict=True)
-        self.mover, first, self.count, self.knows = np.array(numbers, np.int32)[:, self.target]
-        edge = unfold(first, self.count)
-        self.tree = Tree(edge, self.count[edge])
-        self.observer = Observer(graph.edges)
+    def __init__(self, program: Program, walk: GameWalk) -> None:
+        self.program, self.walk = program, walk
+        self.edges = edges = Edges(walk)
+        self.target, self.label = edges.target, edges.label
+        self.mover, self.knows, self.place = (each[self.target] for each in (edges.mover, edges.knows, edges.place))
+        first, count = edges.starts[self.target], np.diff(edges.starts)[self.target].astype(np.int32)
+        edge = unfold(first, count)
+        self.tree = Tree(edge, count[edge])
+        self.observer = Observer(*edges.sights())
 
     def sets(self) -> Sets:
         return self.observer.sets(self.tree, self.mover[self.tree.edge], self.knows[self.tree.edge])
@@ -66,38 +78,35 @@ class _Assembly:
         if (children := self.matching_order(sets)) is not None:
             self.tree = self.tree.reordered(children)
             sets = self.sets()
-        tree, exact = self.tree, self.program.exact
-        labels, label = self.program.labels.compact(self.label[1:])
-        node_label = np.append(np.int32(-1), label)[tree.edge]
-        odds = [edge.probability for edge in self.graph.edges]
-        stored = (
-            np.array(list(map(Fraction, odds)), object) if exact else np.maximum(np.array(odds, float), SMALLEST_FLOAT)
-        )
+        tree, is_labelled = self.tree, self.label != NO_LABEL
+        label = np.full(len(self.label), NO_LABEL, np.int32)
+        labels, label[is_labelled] = self.program.labels.compact(self.label[is_labelled])
+        node_label = label[tree.edge]
         return GameTree(
             points=self.names(sets),
             labels=labels,
             choice_start=starts_of(tree.child_count[sets.first_node]),
             choice_label=node_label[items_of(tree.child_start, sets.first_node)],
-            players=tuple(self.program.players),
+            players=self.program.players.names,
             infoset_player=self.mover[tree.edge[sets.first_node]],
             child_start=tree.child_start,
             node_infoset=sets.of_node,
             node_label=node_label,
-            node_probability=stored[tree.edge],
+            node_probability=self.edges.probabilities()[tree.edge],
             payoffs=self.payoffs(),
             span=self.program.file.span,
-            places=SpanTable(self.spans, self.target[tree.edge]),
+            places=NodePlaces(self.walk.spans, self.place[tree.edge]),
         )
 
     def names(self, sets: Sets) -> SetNames:
         edge, labels = self.tree.edge[sets.first_node], self.program.labels
-        texts, players = labels.texts(range(len(labels.plain))), tuple(self.program.players)
-        plain = self.observer.sees_just_the_play and not self.graph.knowledge and all(map(is_one_word, texts))
+        texts, players = labels.texts(range(len(labels.plain))), self.program.players.names
+        plain = self.observer.sees_just_the_play and not self.walk.knowledge and all(map(is_one_word, texts))
         return SetNames(
             players,
             texts,
             list(self.observer.events),
-            list(self.graph.knowledge),
+            list(self.walk.knowledge),
             sets.histories,
             self.mover[edge],
             sets.history,
@@ -133,7 +142,7 @@ class _Assembly:
         notes, offers = [], []
         for each in (sets.first_node[number], node):
             offers.append([text[k] for k in self.label[tree.edge[tree.child_start[each] : tree.child_start[each + 1]]]])
-            span, play = self.spans[self.target[tree.edge[each]]], []
+            span, play = self.walk.spans[self.place[tree.edge[each]]], []
             while each:
                 play.append(text[self.label[tree.edge[each]]])
                 each = tree.parent[each]
@@ -146,35 +155,10 @@ class _Assembly:
 
     def payoffs(self) -> Array:
         """Add up exactly what is paid along each play, and round it once."""
-        tree, edges, exact = self.tree, self.graph.edges, self.program.exact
-        nothing = (0,) * len(self.program.players)
-        paid = np.array([edge.paid or nothing for edge in edges], object)
-        try:
-            if not _pays_midway(edges, self.count):
-                return np.take(paid * Fraction(1) if exact else paid.astype(float) + 0.0, tree.edge, axis=0)
-            tops, bottom = _over_one_denominator(paid, len(tree.edge))
-            totals = tree.sums(tops[tree.edge])
-            totals[tree.child_count > 0] = 0
-            if exact:
-                return np.asarray(totals.astype(object) * Fraction(1, bottom))
-            return np.asarray(totals / bottom + 0.0, float)
-        except OverflowError:
-            largest = int(np.abs(paid).max(axis=1).argmax())
-            raise too_large().at(self.spans[self.target[largest]]) from None
-
-
-def _pays_midway(edges: Sequence[Edge], following: Ints) -> bool:
-    return any(edges[edge].paid for edge in np.flatnonzero(following).tolist())
-
-
-def _over_one_denominator(paid: Array, node_count: int) -> tuple[Array, int]:
-    """Numerators that add faster than fractions do: int64 where no play's total can pass what a float holds."""
-    amounts: list[Any] = paid.ravel().tolist()
-    bottom = 1
-    for denominator in {amount.denominator for amount in amounts}:
-        bottom = math.lcm(bottom, denominator)
-        if bottom.bit_length() > LONGEST_DENOMINATOR:
-            return paid, 1
-    tops = [amount.numerator * (bottom // amount.denominator) for amount in amounts]
-    small = max(bottom, max(map(abs, tops)) * min(len(paid), node_count)) < EXACT_IN_FLOATS
-    return np.array(tops, np.int64 if small else object).reshape(paid.shape), bottom
+        tree, edges = self.tree, self.edges
+        paid = np.take(edges.paid, tree.edge, axis=0)
+        if not edges.pays_midway:
+            return paid
+        totals = tree.sums(paid)
+        totals[tree.child_count > 0] = 0
+        return edges.as_stored(totals)

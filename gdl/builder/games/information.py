@@ -8,16 +8,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdl.builder.games.graph import EVERYONE, Edge, Event, Sights
-from gdl.builder.games.unfolding import WIDE, Tree
-from gdl.model.arrays import Ints, items_of, starts_of
+from gdl.builder.columns.kinds import Array, integers
+from gdl.builder.columns.rows import codes_of, compress, inverse
+from gdl.builder.games.sights import Event, Sight
+from gdl.builder.games.unfolding import Tree
+from gdl.builder.graph.order import WIDE
+from gdl.builder.labels import first_rows
+from gdl.builder.players import EVERYONE
+from gdl.model.arrays import Ints
+from gdl.model.game import GameTree
 
 
 class Histories(NamedTuple):
-    """History `h` is history `before[h]` and then `event[h]`. History 0 is empty, and shorter ones come first."""
+    """History `h` is history `before[h]` and then `event[h]`, and has `length[h]` events. History 0 is empty."""
 
     before: Ints
     event: Ints
+    length: Ints
 
 
 class Sets(NamedTuple):
@@ -31,80 +38,83 @@ class Sets(NamedTuple):
 
 
 class Observer:
-    """Works out who has seen what in a tree."""
+    """Works out who has seen what in a tree. `sights` has what is seen along each `kind` of edge."""
 
-    def __init__(self, edges: Sequence[Edge]) -> None:
-        kinds: dict[Sights, int] = {}
-        self._kind = np.array([kinds.setdefault(edge.sights, len(kinds)) for edge in edges], np.int32)
-        self._kinds = list(kinds)
+    def __init__(self, kind: Array, sights: Sequence[Sequence[Sight]]) -> None:
+        self._kind, self._sights = kind, sights
         self.events: dict[Event, int] = {}
-        self.sees_just_the_play = (
-            not edges[0].sights
-            and all(len(sights) == 1 and sights[0][0] == EVERYONE for sights in self._kinds[1:])
-            and np.count_nonzero(self._kind == 0) == 1
+        moves = [seen for number, seen in enumerate(sights) if number not in (0, kind[0])]
+        self.sees_just_the_play = not sights[kind[0]] and all(
+            len(seen) == 1 and seen[0][0] == EVERYONE for seen in moves
         )
 
     def _seen_by(self, player: int) -> list[list[int]]:
         number = self.events.setdefault
-        return [[number(event, len(self.events)) for who, event in each if who >> player & 1] for each in self._kinds]
+        return [[number(event, len(self.events)) for to, event in seen if to >> player & 1] for seen in self._sights]
 
     def sets(self, tree: Tree, mover: Ints, knows: Ints) -> Sets:
         """Number the sets in the order of their first nodes. `mover` and `knows` have an entry for each node."""
         decisions = np.flatnonzero(mover >= 0).astype(np.int32)
-        movers, kind = mover[decisions], self._kind[tree.edge]
+        movers, known = mover[decisions], knows[decisions]
         players = np.flatnonzero(np.bincount(movers)).tolist()
         of_node, history = mover.copy(), decisions.copy()
         if self.sees_just_the_play:
-            event = np.array([0, *(events[0] for events in self._seen_by(0)[1:])], np.int32)[kind]
-            histories = dict.fromkeys(players, Histories(tree.parent, event))
-            if knows.max() < 0:
+            event = np.array([events[0] if events else 0 for events in self._seen_by(0)], np.int32)
+            histories = dict.fromkeys(players, Histories(tree.parent, event[self._kind][tree.edge], tree.depth))
+            if known.max(initial=-1) < 0:
                 of_node[decisions] = np.arange(len(decisions))
                 return Sets(of_node, decisions, history, histories)
         else:
             histories = {}
+            inner = np.flatnonzero(mover != GameTree.END)
+            number = np.cumsum(mover != GameTree.END) - 1
+            parent, kind = number[tree.parent[inner]], self._kind[tree.edge[inner]]
+            levels = inner.searchsorted(tree.level_start).tolist()
             for player in players:
-                histories[player], at_node = _observe(tree, kind, self._seen_by(player))
-                history[movers == player] = at_node[decisions[movers == player]]
-        known = knows[decisions].astype(np.int64)
-        key = np.where(known < 0, history, -1 - known) * (max(players, default=0) + 1) + movers
-        _, first, which = np.unique(key, return_index=True, return_inverse=True)
+                own = np.flatnonzero(movers == player)
+                places, memory = number[decisions[own]], _Memory(self._seen_by(player))
+                history[own] = memory.at_nodes(parent[: places[-1] + 1], kind, levels)[places]
+                histories[player] = memory.histories()
+        if not len(decisions):
+            return Sets(of_node, decisions, history, histories)
+        key = np.where(known < 0, history, -1 - known).astype(np.int64)
+        which, example = codes_of([integers(key), integers(movers)])
+        first = first_rows(which, len(example))
         order = np.argsort(first)
-        of_node[decisions] = np.argsort(order)[which]
+        of_node[decisions] = inverse(order)[which]
         return Sets(of_node, decisions[first[order]], history[first[order]], histories)
 
 
-def _observe(tree: Tree, kind: Ints, seen: list[list[int]]) -> tuple[Histories, Ints]:
-    """One player's distinct histories, and which they have at each node. `seen` has the events of each kind of edge."""
-    starts = starts_of([len(events) for events in seen])
-    counts = np.diff(starts)[kind]
-    # Every sighting in the tree gets a number from 1, in the order of nodes.
-    event = np.array([0, *(each for events in seen for each in events)])[np.append(0, 1 + items_of(starts, kind))]
-    last = np.cumsum(counts)
-    at_node = last[tree.nearest(counts > 0)]
-    seeing = np.flatnonzero(counts)
-    before = np.maximum(np.arange(len(event)) - 1, 0)
-    before[(last - counts + 1)[seeing]] = np.where(seeing > 0, at_node[tree.parent[seeing]], 0)
-    length = np.append(0, (tree.sums(counts) - last).repeat(counts)) + np.arange(len(event))
-    same = _merge(before, event, length)
-    kept = same == np.arange(len(same))
-    number = (np.cumsum(kept) - 1)[same]
-    order = np.argsort(length[kept], kind="stable")
-    number = np.argsort(order)[number]
-    histories = Histories(number[before[kept][order]].astype(np.int32), event[kept][order].astype(np.int32))
-    return histories, number[at_node]
+class _Memory:
+    """One player's distinct histories. `seen` has the events that they see along each kind of edge."""
 
+    def __init__(self, seen: list[list[int]]) -> None:
+        self.seen = seen
+        self.numbers: dict[tuple[int, int], int] = {(0, -1): 0}
+        self.length = [0]
 
-def _merge(before: Ints, event: Ints, length: Ints) -> Ints:
-    """For each sighting, the first one that ends the same history. Only histories of one length can be equal."""
-    same, order, radix = np.arange(len(event)), np.argsort(length, kind="stable"), int(event.max()) + 1
-    for start, stop in pairwise(starts_of(np.bincount(length)).tolist()):
-        if stop - start > 1:
-            level = order[start:stop]
-            keys = same[before[level]] * radix + event[level]
-            if stop - start < WIDE:
-                first: dict[int, int] = {}
-                same[level] = list(map(first.setdefault, keys.tolist(), level.tolist()))
-            else:
-                _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
-                same[level] = level[firsts[which]]
-    return same
+    def after(self, history: int, kind: int) -> int:
+        for event in self.seen[kind]:
+            longer = self.numbers.setdefault((history, event), len(self.length))
+            if longer == len(self.length):
+                self.length.append(self.length[history] + 1)
+            history = longer
+        return history
+
+    def at_nodes(self, parent: Array, kind: Array, levels: list[int]) -> Array:
+        """The history at each node of a tree, level by level."""
+        history, kinds = np.zeros(len(parent), np.int64), len(self.seen)
+        for start, stop in pairwise(levels):
+            level = slice(start, min(stop, len(parent)))
+            if level.stop - start < WIDE:
+                for node in range(start, level.stop):
+                    history[node] = self.after(history.item(parent.item(node)), kind.item(node))
+                continue
+            before, own = history[parent[level]], kind[level]
+            code, example = compress(before * kinds + own, len(self.length) * kinds)
+            history[level] = np.array(list(map(self.after, before[example].tolist(), own[example].tolist())))[code]
+        return history
+
+    def histories(self) -> Histories:
+        before, event = np.array(list(self.numbers), np.int32).T
+        return Histories(before, event, np.array(self.length, np.int32))

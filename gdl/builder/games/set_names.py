@@ -9,10 +9,10 @@ from typing import Any
 import attrs
 import numpy as np
 
-from gdl.builder.games.graph import SHOWN, Event
 from gdl.builder.games.information import Histories
+from gdl.builder.games.sights import SHOWN, Event
 from gdl.builder.labels import kept_apart
-from gdl.builder.values import Env, spell
+from gdl.builder.values import Values, spell
 from gdl.model.arrays import Ints
 from gdl.model.game import GameTree
 from gdl.model.names import Names
@@ -26,34 +26,20 @@ class _Speller:
     """Spells histories, each in a time that does not grow with its length."""
 
     def __init__(self, histories: Histories, events: list[str]) -> None:
-        self.before, self.event = (memoryview(np.ascontiguousarray(each)) for each in histories)  # type: ignore[arg-type]
+        self.before, self.event, self.length = (memoryview(np.ascontiguousarray(each)) for each in histories)  # type: ignore[arg-type]
         self.events = events
         self.short: dict[int, str] = {}
 
-    def is_short(self, history: int) -> bool:
-        for _ in range(LONGEST_IN_FULL):
-            history = self.before[history]
-        return history == 0
-
     @cached_property
-    def first_long(self) -> int:
-        low, high = 0, len(self.before)
-        while low < high:
-            middle = (low + high) // 2
-            low, high = (middle + 1, high) if self.is_short(middle) else (low, middle)
-        return low
-
-    @cached_property
-    def runs(self) -> tuple[list[int], list[int]]:
-        """Each history's length, and the history before its last run of one event."""
-        length, before_run = [0], [0]
+    def before_run(self) -> list[int]:
+        """For each history, the one before its last run of one event."""
+        before_run = [0]
         for before, event in zip(self.before[1:], self.event[1:], strict=True):
-            length.append(length[before] + 1)
             before_run.append(before_run[before] if before and self.event[before] == event else before)
-        return length, before_run
+        return before_run
 
     def __call__(self, history: int) -> str:
-        if history >= self.first_long:
+        if self.length[history] > LONGEST_IN_FULL:
             return self.abbreviated(history)
         before, last = self.before[history], self.events[self.event[history]]
         if not before:
@@ -63,7 +49,7 @@ class _Speller:
         return f"{self.short[before]}, {last}"
 
     def abbreviated(self, history: int) -> str:
-        length, before_run = self.runs
+        length, before_run = self.length, self.before_run
         parts: list[str] = []
         while history and len(parts) < RUNS_SHOWN:
             count, text = length[history] - length[before_run[history]], self.events[self.event[history]]
@@ -77,7 +63,7 @@ class SetNames(Names):
     players: tuple[str, ...]
     labels: list[str]
     events: list[Event]
-    knowledge: list[Env]
+    knowledge: list[Values]
     histories: dict[int, Histories]
     player: Ints
     history: Ints
@@ -99,7 +85,7 @@ class SetNames(Names):
 
     @cached_property
     def _are_short(self) -> bool:
-        return self.never_clash and all(each.first_long == len(each.before) for each in self._plain.values())
+        return self.never_clash and all(each.length.max() <= LONGEST_IN_FULL for each in self.histories.values())
 
     @cached_property
     def _all(self) -> list[str]:

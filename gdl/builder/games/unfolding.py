@@ -2,15 +2,14 @@
 
 from array import array
 from functools import cached_property
-from typing import Any
+from itertools import pairwise
 
 import attrs
 import numpy as np
 
-from gdl.builder.columns import Array
+from gdl.builder.columns.kinds import Array
+from gdl.builder.graph.order import WIDE
 from gdl.model.arrays import Ints, row_of_each, starts_of
-
-WIDE = 48
 
 
 def unfold(first: Ints, count: Ints) -> Ints:
@@ -47,8 +46,25 @@ class Tree:
         """The root is its own parent."""
         return np.concatenate([np.zeros(1, np.int32), row_of_each(self.child_start)])
 
+    @cached_property
+    def level_start(self) -> Ints:
+        starts = [0, 1]
+        while starts[-1] < len(self.edge):
+            starts.append(self.child_start.item(starts[-1]))
+        return np.array(starts)
+
+    @property
+    def depth(self) -> Ints:
+        return row_of_each(self.level_start)
+
     def sums(self, values: Array) -> Array:
-        """For each node, the sum of the values from the root down to it. The reach doubles with each pass."""
+        """For each node, the sum of the values from the root down to it."""
+        if len(self.level_start) * WIDE < len(values):
+            totals = values.copy()
+            for start, stop in pairwise(self.level_start[1:].tolist()):
+                totals[start:stop] += totals[self.parent[start:stop]]
+            return totals
+        # In a deep, thin tree, the reach doubles with each pass.
         totals, above = values.copy(), self.parent
         totals[0] = 0
         while above[-1]:
@@ -56,13 +72,6 @@ class Tree:
             above = above[above]
         totals += values[0]
         return totals
-
-    def nearest(self, marked: Array) -> Ints:
-        """For each node, the closest marked node at or above it; the root if there is none."""
-        found: Any = np.where(marked, np.arange(len(marked), dtype=np.int32), self.parent)
-        while not np.array_equal(further := found[found], found):
-            found = further
-        return found  # type: ignore[no-any-return]
 
     def reordered(self, children: Ints) -> "Tree":
         """The same tree with node `children[n]` standing where its sibling `n` stood."""

@@ -2,27 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from fractions import Fraction
-from typing import Any
 
 import attrs
 import numpy as np
 
 from gdl.builder import problems
-from gdl.builder.columns import compress
-from gdl.builder.limits import Fault
-from gdl.builder.mdps.amounts import gathered, stored_odds, totals
-from gdl.builder.mdps.explorer import Explorer
+from gdl.builder.graph.explorer import Explorer
+from gdl.builder.mdps.final import final_values
 from gdl.builder.mdps.names import names_of
 from gdl.builder.mdps.policies import Policy
-from gdl.builder.mdps.states import END
-from gdl.builder.mdps.walker import Walker
+from gdl.builder.mdps.walk import StateWalk
 from gdl.builder.program import Program, evaluate_in
-from gdl.builder.steps import Rule
-from gdl.builder.values import KINDS, Env, as_fraction, brief_call, describe, spell_call, to_python
-from gdl.diagnostics import Source, Span, suggest
+from gdl.builder.values import KINDS, as_fraction, brief_call, describe, spell_call, to_python
+from gdl.diagnostics import Note, Source, Span, suggest
 from gdl.io.tables import read_table
+from gdl.model import properties
 from gdl.model.mdp import Mdp
 from gdl.model.objective import Objective
 from gdl.syntax import nodes
@@ -30,16 +25,17 @@ from gdl.syntax import nodes
 
 def build_mdp(program: Program, table: Source | None) -> Mdp:
     """`table` is the text of the file that the program names, if it names one."""
-    discount, horizon = _discount(program), _horizon(program)
+    objective = Objective(discount=_discount(program), horizon=_horizon(program))
+    program.needs_to_end = objective.is_total
     if inline := program.one(nodes.Table):
-        mdp = _from_table(program, inline.body, inline=True)
+        mdp = _from_table(program, inline.body, objective, inline=True)
     elif table:
-        mdp = _from_table(program, Span(table, 0, len(table.text)), inline=False)
+        mdp = _from_table(program, Span(table, 0, len(table.text)), objective, inline=False)
     else:
-        mdp = _from_rules(program, horizon, steps_count=discount < 1 or horizon is not None)
+        mdp = _from_rules(program, objective)
     return attrs.evolve(
         mdp,
-        objective=Objective(discount=discount if program.exact else float(discount), horizon=horizon),
+        objective=mdp.objective if program.exact else mdp.objective.rounded(),
         policies={node.name.word: Policy(program, mdp, node).weights() for node in program.all(nodes.Policy)},
         span=program.file.span,
     )
@@ -67,21 +63,7 @@ def _horizon(program: Program) -> int | None:
     return value
 
 
-def _start(program: Program, number: Callable[[Rule, Env], int]) -> dict[str, Any]:
-    """The model's fields for its `start`, if it has one."""
-    node = program.one(nodes.Start)
-    if not node:
-        return {}
-    flat: list[Any] = []
-    program.meter.renew()
-    program.steps.step(node.step, 0)((), Walker(program, number, [], flat))
-    state = np.array(flat[1::4])
-    code, example = compress(state, int(state.max()) + 1)
-    odds = stored_odds(totals(gathered(flat[2::4]), code, example), len(example), program.exact)
-    return {"start_state": state[example], "start_probability": odds}
-
-
-def _from_table(program: Program, body: Span, inline: bool) -> Mdp:
+def _from_table(program: Program, body: Span, objective: Objective, inline: bool) -> Mdp:
     compiler = program.expressions
     terminal = {
         spell_call(state.word, [compiler.evaluate(each) for each in state.arguments]): state.span
@@ -96,32 +78,54 @@ def _from_table(program: Program, body: Span, inline: bool) -> Mdp:
         exact=program.exact,
         max_size=program.meter.max_size,
     )
-
-    def number(rule: Rule, arguments: Env) -> int:
+    start = program.one(nodes.Start)
+    if not start:
+        return attrs.evolve(mdp, objective=objective)
+    walk, states = StateWalk(program), []
+    calls, probability = walk.start(start)
+    for rule, arguments in walk.calls.rows(0, len(walk.calls)):
         name = spell_call(rule.name, arguments)
-        state = 0 if name == mdp.states[0] else mdp.states.find(name)
-        if state is None:
-            raise Fault(problems.UNKNOWN_START, f"the table has no state `{name}`", suggest(name, mdp.states))
-        return state
+        states.append(0 if name == mdp.states[0] else mdp.states.find(name))
+        if states[-1] is None:
+            raise problems.UNKNOWN_START.error(rule.span, f"the table has no state `{name}`", suggest(name, mdp.states))
+    start_state, which = np.unique(np.array(states)[calls], return_inverse=True)
+    total = np.zeros(len(start_state), probability.dtype)
+    np.add.at(total, which, probability)
+    return attrs.evolve(mdp, objective=objective, start_state=start_state, start_probability=total)
 
-    return attrs.evolve(mdp, **_start(program, number))
 
-
-def _from_rules(program: Program, horizon: int | None, steps_count: bool) -> Mdp:
-    explorer = Explorer(program)
-
-    def number(rule: Rule, arguments: Env) -> int:
-        if rule is END:
-            raise Fault(problems.BAD_START, "`start` must lead to a state", "name one, or write a lottery over states")
-        return explorer.states.number(rule, arguments)
-
-    start = _start(program, number)
-    explorer.explore(horizon)
-    if steps_count and explorer.walker.has_chosen:
-        for rule, arguments in explorer.walker.without_choice.items():
-            message = f"the state `{brief_call(rule.name, arguments)}` has no `choose`, but still takes a step"
+def _from_rules(program: Program, objective: Objective) -> Mdp:
+    walk, start = StateWalk(program), program.one(nodes.Start)
+    assert start
+    start_state, start_probability = walk.start(start)
+    Explorer(walk, walk.calls).explore(objective.horizon)
+    rows = walk.lottery_rows()
+    if walk.has_chosen and not objective.is_total:
+        for rule, state in walk.without_choice.items():
+            name = brief_call(rule.name, walk.calls[state][1])
+            message = f"the state `{name}` has no `choose`, but still takes a step"
             fix = "if no time should pass there, make it a `node`; if it should, write `choose { next -> … }`"
             program.warn(problems.STATE_WITHOUT_CHOICE.at(rule.span, message, fix))
-    names, fields = names_of(explorer.states), explorer.store.arrays()
-    labels, fields["choice_label"] = program.labels.compact(fields["choice_label"])
-    return Mdp(points=names, labels=labels, objective=Objective(discount=1), places=names.place, **start, **fields)  # type: ignore[arg-type]
+    if objective.is_finite:
+        objective = attrs.evolve(objective, final_values=final_values(program, walk.calls))
+    names = names_of(walk.calls)
+    labels, choice_label = program.labels.compact(np.asarray(walk.store.choice_label))
+    mdp = Mdp(
+        points=names,
+        places=names.place,
+        labels=labels,
+        objective=objective,
+        start_state=start_state,
+        start_probability=start_probability,
+        choice_start=np.asarray(walk.store.choice_start),
+        choice_label=choice_label,
+        branch_start=rows.start,
+        branch_target=rows.target,
+        branch_probability=rows.probability,
+        branch_reward=rows.reward,
+    )
+    if program.lost_rest and (endless := properties.episodic.witness(mdp)):
+        message = "what is left for `_` here is lost in floating-point rounding, and it may be what ends play"
+        fix = "write the small probability itself, as in `exp(-40) -> end`, and put `_` on the large one"
+        raise problems.LOST_REST.error(program.lost_rest, message, fix, [Note(f"without it, {endless.text}")])
+    return mdp

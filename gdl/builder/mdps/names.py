@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdl.builder.columns import Array, Scaled, rows_of, tabled, take
+from gdl.builder.columns.kinds import Array, Scaled, rows_of, take
+from gdl.builder.columns.rows import tabled
+from gdl.builder.graph.calls import Calls
 from gdl.builder.labels import kept_apart
-from gdl.builder.mdps.states import States
-from gdl.builder.values import Env, Value, spell, spell_call, to_python
+from gdl.builder.values import Value, Values, spell, spell_call, to_python
 from gdl.diagnostics import Span
 from gdl.model.names import Names
 from gdl.syntax.literals import write_string
@@ -26,15 +27,16 @@ class Group(NamedTuple):
     parameters: tuple[str, ...]
     span: Span | None
     ids: Array
-    arguments: Env
+    arguments: Values
 
 
-def names_of(states: States) -> StateNames:
+def names_of(states: Calls) -> StateNames:
     groups, may_clash = [], False
     for family, _, size in states.between(0, len(states)):
         rule = family.rule
+        parameters = tuple(each.name for each in rule.parameters)
         for start in range(0, size, LARGEST_GROUP):
-            groups.append(Group(rule.name, rule.parameters, rule.span, *family.read(start, start + LARGEST_GROUP)))
+            groups.append(Group(rule.name, parameters, rule.span, *family.read(start, start + LARGEST_GROUP)))
         may_clash |= "(" in rule.name or any(_has_string(axis.values) for axis in family.axes)
     return StateNames(groups, len(states), may_clash)
 

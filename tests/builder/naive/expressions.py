@@ -56,7 +56,7 @@ class Expressions:
 
     def pattern(self, kind, scope, taken=()):
         """A pattern for a value of that type, and the scope inside it."""
-        names = [*VARIABLES, "k0"] if "k0" in scope else VARIABLES
+        names = [*VARIABLES, "k0"]
         first, second = self.rng.sample([each for each in names if each not in taken], 2)
         if kind == "pair" and self.rng.random() < 0.7:
             return [first, second], scope | {first: "int", second: "int"}

@@ -1,6 +1,6 @@
 """Widening a long, thin search.
 
-Where one argument keeps counting up or down, as in a queue, the states further along are guessed and tried on
+Where one argument keeps counting up or down, as in a queue, the calls further along are guessed and tried on
 columns. Only those that the present ones are seen to reach join the model, so a wrong guess costs only time.
 """
 
@@ -10,14 +10,13 @@ import math
 
 import numpy as np
 
-from gdl.builder.columns import LARGEST, Array, Unfit, column, integers, take
+from gdl.builder.columns.kinds import LARGEST, Array, Unfit, column, integers, take
+from gdl.builder.columns.rows import sort
+from gdl.builder.graph.calls import Call
+from gdl.builder.graph.walk import GraphWalk
 from gdl.builder.limits import Fault
-from gdl.builder.mdps.batch import Batch
-from gdl.builder.mdps.states import Call, States
-from gdl.builder.mdps.store import sort
-from gdl.builder.program import Program
-from gdl.builder.steps import Rule
-from gdl.builder.values import Env
+from gdl.builder.rules import Rule
+from gdl.builder.values import Values
 from gdl.diagnostics import GdlError
 from gdl.model.arrays import starts_of
 
@@ -25,31 +24,31 @@ PATIENCE = 128
 """How many thin levels pass before the first guess."""
 SAMPLE = 96
 FEWEST_GUESSES, MOST_GUESSES = 256, 1 << 15
-Guess = tuple[Rule, Env, int]
+Guess = tuple[Rule, Values, int]
 """A rule, columns of arguments, and their length."""
 
 
-class Scout:
-    def __init__(self, program: Program, states: States) -> None:
-        self.program, self.states = program, states
+class Lookahead:
+    def __init__(self, walk: GraphWalk) -> None:
+        self.walk, self.calls = walk, walk.calls
         self.wait = self.patience = PATIENCE
         self.guesses = FEWEST_GUESSES
 
-    def look_ahead(self, done: int) -> int:
-        """Perhaps add states that those from `done` lead to. Returns how many steps the furthest is from them."""
+    def widen(self, done: int) -> int:
+        """Perhaps add calls that those from `done` lead to. Returns how many steps the furthest is from them."""
         self.wait -= 1
         if self.wait > 0:
             return 0
-        count, meter, warnings = len(self.states), self.program.meter, dict(self.program.warnings)
-        recent, room = self.states.calls(max(done - SAMPLE, 0), count), meter.room
+        count = len(self.calls)
+        recent = self.calls.rows(max(done - SAMPLE, 0), count)
         try:
-            found, depth = self._try(_extrapolated(recent, self.guesses), recent[done - count :])
+            with self.walk.program.on_trial():
+                found, depth = self._try(_extrapolated(recent, self.guesses), recent[done - count :])
         except (Unfit, Fault, GdlError):
             found, depth = [], 0
-        self.program.warnings, meter.room = warnings, room
         for guess in found:
-            self.states.number_all(*guess)
-        if 8 * (len(self.states) - count) > self.guesses:
+            self.calls.number_all(*guess)
+        if 8 * (len(self.calls) - count) > self.guesses:
             self.wait, self.guesses = 0, min(4 * self.guesses, MOST_GUESSES)
         else:
             self.wait = self.patience = 2 * self.patience if self.guesses == FEWEST_GUESSES else self.patience
@@ -57,22 +56,14 @@ class Scout:
         return depth
 
     def _try(self, guesses: list[Guess], frontier: list[Call]) -> tuple[list[Guess], int]:
-        if not guesses:
-            raise Unfit
-        trial = States(self.program.meter)
-        ids = [trial.number_all(*guess) for guess in guesses]
-        count, sources, targets = len(trial), [], []
-        for (rule, arguments, _), own in zip(guesses, ids, strict=True):
-            batch = Batch(self.program, rule, own, arguments, 0)
-            outcomes, reached = batch.outcomes(trial)
-            if outcomes:
-                owner = np.concatenate([states for states, _, _ in batch.choices], dtype=np.int64)
-                sources.append(owner[np.concatenate([choice for choice, _, _ in outcomes])])
-                targets += reached
-        if not sources:
-            raise Unfit
-        seeds = [state for state in (trial.number(*call) for call in frontier) if state < count]
-        steps = _distances(seeds, np.concatenate(sources), np.concatenate(targets), count)
+        trial = type(self.walk)(self.walk.program)
+        ids = [trial.calls.number_all(*guess) for guess in guesses]
+        count = len(trial.calls)
+        for (rule, arguments, size), own in zip(guesses, ids, strict=True):
+            trial.expand(rule, own, arguments, size)
+        source = trial.choices.array("vertex")[trial.branches.array("choice")]
+        seeds = [number for number in (trial.calls.number(*call) for call in frontier) if number < count]
+        steps = _distances(seeds, source, trial.branches.array("target"), count)
         found = []
         for (rule, arguments, _), own in zip(guesses, ids, strict=True):
             rows = np.flatnonzero(steps[own] > 0)
@@ -82,24 +73,24 @@ class Scout:
 
 
 def _distances(seeds: list[int], source: Array, target: Array, count: int) -> Array:
-    """The steps from the seeds to each state below `count`, or -1."""
-    inside = target < count
+    """The steps from the seeds to each call below `count`, or -1."""
+    inside = (source >= 0) & (target >= 0) & (target < count)
     source, order = sort(source[inside])
     starts, targets = starts_of(np.bincount(source, minlength=count)).tolist(), target[inside][order].tolist()
     steps, queue = [-1] * count, list(seeds)
-    for state in seeds:
-        steps[state] = 0
-    for state in queue:
-        for other in targets[starts[state] : starts[state + 1]]:
+    for call in seeds:
+        steps[call] = 0
+    for call in queue:
+        for other in targets[starts[call] : starts[call + 1]]:
             if steps[other] < 0:
-                steps[other] = steps[state] + 1
+                steps[other] = steps[call] + 1
                 queue.append(other)
     return np.array(steps)
 
 
 def _extrapolated(recent: list[Call], guesses: int) -> list[Guess]:
     """For each rule, its busiest whole-number argument counted further, with each mix of the others seen so far."""
-    by_rule: dict[Rule, list[Env]] = {}
+    by_rule: dict[Rule, list[Values]] = {}
     for rule, arguments in recent:
         by_rule.setdefault(rule, []).append(arguments)
     found = []

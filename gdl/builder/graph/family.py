@@ -1,4 +1,4 @@
-"""The states of one rule, held as columns of whole numbers."""
+"""The calls of one rule, held as columns of whole numbers."""
 
 from __future__ import annotations
 
@@ -9,24 +9,24 @@ from typing import Any
 
 import numpy as np
 
-from gdl.builder.columns import (
+from gdl.builder.columns.kinds import (
     LARGEST,
     LONGEST_LIST,
     Array,
     Coded,
     Lists,
+    Ragged,
     Scaled,
     column,
     integers,
     list_of,
-    tabled,
 )
+from gdl.builder.columns.rows import tabled
+from gdl.builder.graph.indexes import Box, Hashed, widened
 from gdl.builder.limits import Meter
-from gdl.builder.mdps.indexes import Box, Hashed, widened
-from gdl.builder.steps import Rule
-from gdl.builder.values import Env, Value, check_exact, weight
+from gdl.builder.rules import Rule
+from gdl.builder.values import Value, Values, check_exact, weight
 
-ARGUMENT = "a state's argument"
 WHOLE = -1
 Shape = tuple[int, ...]
 """For each argument, the length of the list that is taken apart into *leaves*; or `WHOLE`, for one leaf."""
@@ -34,7 +34,12 @@ Form = Callable[[Array, Sequence[Value]], Value]
 ROWS_AT_ONCE = 1 << 16
 WORDS_IN_A_VALUE = 24
 LARGEST_BOX = 1 << 26
-SLOTS_FOR_A_STATE = 128
+SLOTS_FOR_A_CALL = 128
+
+
+def check_arguments(rule: Rule, arguments: Values) -> None:
+    if rule.is_state:
+        check_exact(arguments, "a state's argument")
 
 
 def length_of(value: Value) -> int:
@@ -42,11 +47,13 @@ def length_of(value: Value) -> int:
     return len(parts) if isinstance(parts, tuple) and len(parts) <= LONGEST_LIST else WHOLE
 
 
-def leaves_of(arguments: Env, shape: Shape) -> list[Value]:
+def leaves_of(arguments: Values, shape: Shape) -> list[Value]:
     leaves = []
     for value, length in zip(arguments, shape, strict=True):
         if length == WHOLE:
             leaves.append(value)
+        elif type(value) is Ragged:
+            leaves += map(value.at, range(length))
         elif type(value) is Coded:
             code, lists = tabled(value, value.size)
             leaves += [leaf_column(code, position) for position in zip(*lists, strict=True)]
@@ -73,7 +80,7 @@ def _are_plain(leaf: Value) -> bool:
 
 
 class Axis:
-    """One leaf of every state. Whole numbers stand for themselves until anything else comes; then all get codes."""
+    """One leaf of every call. Whole numbers stand for themselves until anything else comes; then all get codes."""
 
     def __init__(self) -> None:
         self.numbers = array("q")
@@ -108,34 +115,34 @@ class Axis:
     def read(self, start: int, stop: int, form: Form) -> Value:
         numbers = integers(np.asarray(self.numbers[start:stop]))
         if self.codes is None:
-            return numbers
+            return numbers.low if form is column and numbers.low == numbers.high else numbers
         code, used = tabled(numbers, numbers.size)
         return form(code, [self.values[each] for each in used])
 
 
 class Family:
-    """The states of one rule whose arguments have one shape."""
+    """The calls of one rule whose arguments have one shape."""
 
     def __init__(self, rule: Rule, shape: Shape, meter: Meter) -> None:
         self.rule, self.shape, self.meter = rule, shape, meter
         self.axes = [Axis() for length in shape for _ in range(abs(length))]
         self.ids = array("i")
-        """The number of each of its states in the model. They ascend."""
+        """The number of each of its calls in the graph. They ascend."""
         self._sides = [range(0)] * len(self.axes)
         self._index: Box | Hashed | None = None
         self._indexed = 0
 
-    def read(self, start: int, stop: int, form: Form = Coded) -> tuple[Array, Env]:
-        """The ids and arguments of some of its states."""
+    def read(self, start: int, stop: int, form: Form = Coded) -> tuple[Array, Values]:
+        """The ids and arguments of some of its calls."""
         leaves = [axis.read(start, stop, form) for axis in self.axes[::-1]]
         arguments = [leaves.pop() if n == WHOLE else list_of([leaves.pop() for _ in range(n)]) for n in self.shape]
         return np.asarray(self.ids[start:stop]), tuple(arguments)
 
-    def add(self, arguments: Env, ids: Array) -> None:
-        """Take in states that are known to be sound and new."""
+    def add(self, arguments: Values, ids: Array) -> None:
+        """Take in calls that are known to be sound and new."""
         self._append([leaf.top for leaf in self._encode(arguments, len(ids), lambda value: None)], ids)
 
-    def find(self, arguments: Env) -> int | None:
+    def find(self, arguments: Values) -> int | None:
         if not self.axes:
             return self.ids[0] if self.ids else None
         leaves: list[Any] = list(map(Axis.find, self.axes, leaves_of(arguments, self.shape)))
@@ -144,8 +151,8 @@ class Family:
         index = self._index if self._index and self._indexed == len(self.ids) else self._complete_index([])
         return index.find(leaves)
 
-    def number(self, arguments: Env, size: int, count: int) -> Array:
-        """The id of each row's state. New ones are numbered from `count`."""
+    def number(self, arguments: Values, size: int, count: int) -> Array:
+        """The id of each row's call. New ones are numbered from `count`."""
         if not self.axes:
             if not self.ids:
                 self.ids.append(count)
@@ -159,10 +166,10 @@ class Family:
         return ids
 
     def _admit(self, value: Value) -> None:
-        check_exact([value], ARGUMENT)
+        check_arguments(self.rule, (value,))
         self.meter.hold(weight(value) + WORDS_IN_A_VALUE, self.rule.span)
 
-    def _encode(self, arguments: Env, size: int, admit: Callable[[Value], None]) -> list[Scaled]:
+    def _encode(self, arguments: Values, size: int, admit: Callable[[Value], None]) -> list[Scaled]:
         encoded = []
         for axis, leaf in zip(self.axes, leaves_of(arguments, self.shape), strict=True):
             if axis.prepare_for(leaf, size):
@@ -176,14 +183,14 @@ class Family:
         extend(self.ids, ids)
 
     def _complete_index(self, coming: list[Scaled]) -> Box | Hashed:
-        """An index of every state, with room for those to come: a box, while they fill enough of one."""
+        """An index of every call, with room for those to come: a box, while they fill enough of one."""
         index, sides, wanted = self._index, self._sides, len(self.ids) + (coming[0].size if coming else 0)
         for leaves in self._unindexed():
             sides = list(map(widened, sides, map(integers, leaves)))
         self._sides = sides = list(map(widened, sides, coming)) or sides
         if not index or (index.sides != sides if isinstance(index, Box) else wanted > index.capacity):
             index = self._index = None  # freed before the next is made
-            if math.prod(map(len, sides)) <= min(SLOTS_FOR_A_STATE * (wanted + 256), LARGEST_BOX):
+            if math.prod(map(len, sides)) <= min(SLOTS_FOR_A_CALL * (wanted + 256), LARGEST_BOX):
                 index = Box(sides, self.ids)
             else:
                 index = Hashed(wanted, [axis.numbers for axis in self.axes], self.ids)

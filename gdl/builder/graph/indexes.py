@@ -1,4 +1,4 @@
-"""Two ways to find a state from its leaves, which are whole numbers. Each leaf comes as an array, a row a state."""
+"""Two ways to find a call from its leaves, which are whole numbers. Each leaf comes as an array, a row a call."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gdl.builder.columns import LARGEST, Array, Scaled, codes_of, integers
+from gdl.builder.columns.kinds import LARGEST, Array, Scaled, integers
+from gdl.builder.columns.rows import codes_of
 
 MIXER = 0x9E3779B97F4A7C15
 """2^64 over the golden ratio."""
@@ -26,7 +27,7 @@ def widened(side: range, leaf: Scaled) -> range:
 
 
 class Box:
-    """A table with a place for every combination of leaves. It holds one more than a state's id, or 0."""
+    """A table with a place for every combination of leaves. It holds one more than a call's id, or 0."""
 
     def __init__(self, sides: list[range], ids: array[int]) -> None:
         self.sides, self.ids = sides, ids
@@ -44,7 +45,7 @@ class Box:
         return found - 1 if (found := self.table.item(place)) else None
 
     def number(self, leaves: list[Array], count: int) -> tuple[Array, Array]:
-        """Each row's id, and the first row of each new state. Those are numbered from `count`, and taken in."""
+        """Each row's id, and the first row of each new call. Those are numbered from `count`, and taken in."""
         table, places = self.table, self._places(leaves)
         ids = table.take(places)
         rows = (ids == 0).nonzero()[0]
@@ -65,7 +66,7 @@ class Box:
 
 
 class Hashed:
-    """A hash table with linear probing. It holds one more than a state's row in `known` and `ids`, or 0."""
+    """A hash table with linear probing. It holds one more than a call's row in `known` and `ids`, or 0."""
 
     def __init__(self, count: int, known: list[array[int]], ids: array[int]) -> None:
         self.bits, self.known, self.ids = (3 * count).bit_length(), known, ids

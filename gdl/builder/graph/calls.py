@@ -1,50 +1,56 @@
-"""Numbering states, whether they come one at a time or as columns."""
+"""Numbering calls, whether they come one at a time or as columns."""
 
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from gdl.builder.columns import Array, Coded, any_column, codes_of, integers, rows_of, take
+from gdl.builder.columns.kinds import LONGEST_LIST, Array, Coded, Ragged, any_column, integers, rows_of, take
+from gdl.builder.columns.rows import codes_of, groups_of
+from gdl.builder.graph.family import WHOLE, Family, Shape, check_arguments, leaf_column, length_of
 from gdl.builder.limits import Meter
-from gdl.builder.mdps.family import ARGUMENT, Family, Shape, leaf_column, length_of
-from gdl.builder.steps import Rule
-from gdl.builder.values import Env, check_exact, weight
+from gdl.builder.rules import Rule
+from gdl.builder.values import Value, Values, weight
 
-Call = tuple[Rule, Env]
-END = Rule("end")
+Call = tuple[Rule, Values]
 
 
-class States:
-    """The states below `filed` are in families. The rest came one at a time since, and are `loose`."""
+class Calls:
+    """The calls below `filed` are in families. The rest came one at a time since, and are `loose`."""
 
-    def __init__(self, meter: Meter) -> None:
-        self.meter = meter
+    def __init__(self, meter: Meter, inner: bool = False) -> None:
+        self.meter, self.inner = meter, inner
         self.families: dict[tuple[Rule, Shape], Family] = {}
         self.filed = 0
         self.loose: list[Call] = []
         self._known: dict[Call, int] = {}
 
+    def __getitem__(self, number: int) -> Call:
+        return self.rows(number, number + 1)[0]
+
+    def vertex(self, number: Value) -> Value:
+        return ~number if self.inner else number
+
     def __len__(self) -> int:
         return self.filed + len(self.loose)
 
-    def number(self, rule: Rule, arguments: Env) -> int:
+    def number(self, rule: Rule, arguments: Values) -> int:
         call = rule, arguments
-        state = self._known.get(call)
-        if state is None:
+        number = self._known.get(call)
+        if number is None:
             if self.families and (family := self.families.get((rule, tuple(map(length_of, arguments))))):
-                state = family.find(arguments)
-            if state is None:
-                check_exact(arguments, ARGUMENT)
+                number = family.find(arguments)
+            if number is None:
+                check_arguments(rule, arguments)
                 self.meter.hold(sum(map(weight, arguments)), rule.span)
-                state = self.filed + len(self.loose)
+                number = self.filed + len(self.loose)
                 self.loose.append(call)
-            self._known[call] = state
-        return state
+            self._known[call] = number
+        return number
 
-    def number_all(self, rule: Rule, arguments: Env, size: int) -> Array:
+    def number_all(self, rule: Rule, arguments: Values, size: int) -> Array:
         self.file()
         groups = list(self._by_shape(rule, arguments, size))
         ids = np.empty(size if len(groups) > 1 else 0, np.int32)
@@ -60,7 +66,7 @@ class States:
         return ids
 
     def file(self) -> None:
-        """Move the loose states into families."""
+        """Move the loose calls into families."""
         by_rule: dict[Rule, list[int]] = {}
         for position, (rule, _) in enumerate(self.loose):
             by_rule.setdefault(rule, []).append(position)
@@ -73,37 +79,40 @@ class States:
         self.filed, self.loose = len(self), []
 
     def between(self, start: int, stop: int) -> list[tuple[Family, int, int]]:
-        """The rows of each family that hold those states."""
+        """The rows of each family that hold those calls."""
         self.file()
         rows = [(each, bisect_left(each.ids, start), bisect_left(each.ids, stop)) for each in self.families.values()]
         return [(family, first, last) for family, first, last in rows if first < last]
 
-    def calls(self, start: int, stop: int) -> list[Call]:
+    def rows(self, start: int, stop: int) -> list[Call]:
         if start >= self.filed:
             return self.loose[start - self.filed : stop - self.filed]
         found: dict[int, Call] = {}
         for family, first, last in self.between(start, stop):
             ids, arguments = family.read(first, last)
             found.update(zip(ids.tolist(), [(family.rule, row) for row in rows_of(arguments, len(ids))], strict=True))
-        return [found[state] for state in range(start, stop)]
+        return [found[number] for number in range(start, stop)]
 
-    def _by_shape(self, rule: Rule, arguments: Env, size: int) -> Iterator[tuple[Family, Array | None, Env]]:
+    def _by_shape(self, rule: Rule, arguments: Values, size: int) -> Iterator[tuple[Family, Array | None, Values]]:
         """Each family that some rows belong to, those rows (None for all), and their arguments."""
-        lengths = [
-            integers(np.array(list(map(length_of, value.table)))[value.code])
-            if type(value) is Coded
-            else length_of(value)
-            for value in arguments
-        ]
+        lengths = list(map(_lengths, arguments))
         if not any_column(lengths):
-            yield self._family(rule, tuple(lengths)), None, arguments  # type: ignore[arg-type]
+            yield self._family(rule, tuple(lengths)), None, arguments
             return
         code, example = codes_of(lengths)
-        for number, shape in enumerate(rows_of(take(lengths, example), len(example))):
-            rows = np.flatnonzero(code == number) if len(example) > 1 else None
+        groups: Sequence[Array | None] = groups_of(code) if len(example) > 1 else [None]
+        for shape, rows in zip(rows_of(take(lengths, example), len(example)), groups, strict=True):
             yield self._family(rule, shape), rows, arguments if rows is None else take(arguments, rows)
 
     def _family(self, rule: Rule, shape: Shape) -> Family:
         if (rule, shape) not in self.families:
             self.families[rule, shape] = Family(rule, shape, self.meter)
         return self.families[rule, shape]
+
+
+def _lengths(value: Value) -> Value:
+    if type(value) is Ragged:
+        return integers(np.where(value.length > LONGEST_LIST, WHOLE, value.length))
+    if type(value) is Coded and any(isinstance(each, tuple) for each in value.table):
+        return integers(np.array(list(map(length_of, value.table)))[value.code])
+    return length_of(value)

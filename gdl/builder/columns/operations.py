@@ -1,5 +1,6 @@
 """Short cuts for operations on columns. One that returns None leaves the work to the single-value operation."""
 
+import math
 import operator
 from collections.abc import Callable, Sequence
 from functools import reduce
@@ -7,31 +8,124 @@ from typing import Any
 
 import numpy as np
 
-from gdl.builder.columns import (
+from gdl.builder.columns.kinds import (
     LARGEST,
     LONGEST_LIST,
+    Array,
+    Coded,
+    Floats,
     Lists,
+    Ragged,
     Scaled,
     Truths,
     aligned,
     any_column,
-    by_distinct,
-    either,
+    as_floats,
+    integers,
     list_of,
-    mask_of,
     scaled,
+    take,
+    take_one,
     width,
 )
+from gdl.builder.columns.rows import SMALL_TABLE, by_distinct, even, groups_of, mask_of, merge
 from gdl.builder.operations import COMPARISONS, OPERATIONS, Operation
-from gdl.builder.values import Truth, Value
+from gdl.builder.values import Inexact, Truth, Value
+
+FLOATING = frozenset({Floats, Inexact})
 
 
 def apply(name: str, *values: Value) -> Value:
     """The operator or function with that name, on single values or columns."""
     if not any_column(values):
         return OPERATIONS[name](*values)
-    result = SHORT_CUTS[name](*values) if name in SHORT_CUTS else None
+    kinds, result = set(map(type, values)), None
+    if Ragged in kinds:
+        result = _on_ragged(name, values)
+    elif not FLOATING.isdisjoint(kinds) or name in ("sqrt", "exp", "log", "normal_cdf"):
+        result = _on_floats(name, values)
+    if result is None and name in SHORT_CUTS:
+        result = SHORT_CUTS[name](*values)
     return by_distinct(OPERATIONS[name], values) if result is None else result
+
+
+def _normal_cdf(x: Array, mean: Array, sd: Array) -> Any:
+    # NumPy has no error function, and importing SciPy would take longer than most models do.
+    distances = (mean - x) / (np.where(sd > 0, sd, np.nan) * math.sqrt(2))
+    return np.fromiter(map(math.erfc, distances.tolist()), float) / 2
+
+
+ON_FLOATS: dict[str, Callable[..., Any]] = {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": np.divide,
+    "^": np.power,
+    "abs": np.abs,
+    "sqrt": np.sqrt,
+    "exp": np.exp,
+    "log": np.log,
+    "normal_cdf": _normal_cdf,
+}
+
+
+def _on_floats(name: str, values: Sequence[Value]) -> Value:
+    numbers = list(map(as_floats, values))
+    if any(each is None for each in numbers):
+        return None
+    if name in ON_FLOATS:
+        with np.errstate(all="ignore"):
+            result = ON_FLOATS[name](*numbers)
+        return Floats(result) if np.isfinite(result).all() else None
+    if name in ("floor", "ceil") and np.abs(numbers[0]).max() < LARGEST:
+        return integers(getattr(np, name)(numbers[0]).astype(np.int64))
+    if name in COMPARISONS and {Truth, Truths}.isdisjoint(map(type, values)):
+        # A fraction may equal a float only after it is rounded.
+        is_rounded = any(exact and exact.bottom > 1 for exact in map(scaled, values))
+        return None if is_rounded and np.equal(*numbers).any() else Truths(COMPARISONS[name](*numbers))
+    if name in ("min", "max") and len(values) == 2 and FLOATING.issuperset(map(type, values)):
+        return Floats((np.minimum if name == "min" else np.maximum)(*numbers))
+    return None
+
+
+def _on_ragged(name: str, values: Sequence[Value]) -> Value:
+    """Lists that differ in length are taken one length at a time, unless there is a quicker way."""
+    position = list(map(type, values)).index(Ragged)
+    lists = values[position]
+    if name == "len":
+        return integers(lists.length)
+    if name == "[]" and position == 0 and (index := _whole(values[1])):
+        return lists.at(index.top) if np.all((index.top >= 0) & (index.top < lists.length)) else None
+    if len(values) == 1 and (result := _reduced(name, lists)) is not None:
+        return result
+    groups, results = groups_of(lists.length), []
+    for rows in groups:
+        own = list(take(values, rows))
+        own[position] = even(own[position])
+        results.append(apply(name, *own))
+    return merge(results, groups)
+
+
+def _reduced(name: str, lists: Ragged) -> Value:
+    if name not in ("sum", "any", "all", "min", "max") or type(lists.items) not in (Scaled, Truths):
+        return None
+    items, starts = lists.packed()
+    numbers, longest = scaled(items), int(lists.length.max())
+    assert numbers
+    if name in ("min", "max"):
+        if not lists.length.all():
+            return None
+        tops = (np.minimum if name == "min" else np.maximum).reduceat(numbers.top, starts[:-1])
+        return Scaled(tops, numbers.bottom, numbers.low, numbers.high)
+    sums = np.diff(np.append(0, numbers.top.cumsum())[starts])  # right even if the running sum wraps around
+    if name == "sum":
+        return _fitting(sums, numbers.bottom, min(numbers.low, 0) * longest, max(numbers.high, 0) * longest)
+    return Truths(sums > 0 if name == "any" else sums == lists.length) if type(items) is Truths else None
+
+
+def _whole(value: Value) -> Scaled | None:
+    number = scaled(value)
+    return number if number and number.bottom == 1 else None
 
 
 def _items(value: Value) -> Sequence[Value] | None:
@@ -42,7 +136,7 @@ def _items(value: Value) -> Sequence[Value] | None:
 
 def _fitting(top: Any, bottom: int, low: int, high: int) -> Scaled | None:
     """A result, unless it may have overflowed."""
-    return Scaled(top, bottom, low, high) if low > -LARGEST and high < LARGEST > bottom else None
+    return Scaled(top, bottom, low, high) if max(-low, high, bottom) < LARGEST else None
 
 
 def _add(a: Value, b: Value) -> Value:
@@ -73,7 +167,7 @@ def _multiply(a: Value, b: Value) -> Value:
 
 
 def _divide(a: Value, b: Value) -> Value:
-    return None if any_column([b]) else _multiply(a, OPERATIONS["/"](1, b))
+    return _multiply(a, by_distinct(OPERATIONS["/"], (1, b))) if scaled(a) and scaled(b) else None
 
 
 def _floor_divide(a: Value, b: Value) -> Value:
@@ -96,6 +190,8 @@ def _comparison(test: Callable[[Any, Any], Any]) -> Operation:
     def compare(a: Value, b: Value) -> Value:
         if (type(a) in (Truth, Truths)) != (type(b) in (Truth, Truths)):
             return None
+        if type(a) is Coded and type(b) is str and len(a.table) <= SMALL_TABLE and {str} == set(map(type, a.table)):
+            return Truths(np.array([test(text, b) for text in a.table])[a.code])
         parts = aligned((a, b))
         return Truths(test(parts[0].top, parts[1].top)) if parts else None
 
@@ -146,7 +242,7 @@ def _quantifier(join: Callable[[Any, Any], Any]) -> Operation:
 def _contains(value: Value, among: Value) -> Value:
     if type(among) is not Lists:
         return None
-    return apply("any", list_of([apply("==", value, item) for item in among.items]))
+    return apply("any", list_of([apply("==", item, value) for item in among.items]))
 
 
 def _is_index(index: Value, sequence: Sequence[Value]) -> bool:
@@ -160,10 +256,8 @@ def _item_at(sequence: Value, index: Value) -> Value:
         return None
     if type(index) is int:
         return sequence.items[index]
-    result = sequence.items[0]
-    for position, item in enumerate(sequence.items[1:], 1):
-        result = _where(index.top == position, item, result)
-    return result
+    groups = groups_of(index.top)
+    return merge([take_one(sequence.items[index.top[rows[0]]], rows) for rows in groups], groups)
 
 
 def _replace(sequence: Value, index: Value, value: Value) -> Value:
@@ -179,7 +273,10 @@ def _where(mask: Any, a: Value, b: Value) -> Value:
     if type(a) in (Scaled, int) and type(b) in (Scaled, int) and (parts := aligned((a, b))):
         x, y = parts
         return Scaled(np.where(mask, x.top, y.top), x.bottom, min(x.low, y.low), max(x.high, y.high))
-    return either(Truths(mask), (a, b), operator.itemgetter(0), operator.itemgetter(1))
+    if mask.all() or not mask.any():
+        return a if mask[0] else b
+    yes, no = mask.nonzero()[0], (~mask).nonzero()[0]
+    return merge([take_one(a, yes), take_one(b, no)], [yes, no])
 
 
 def _sorted(sequence: Value) -> Value:

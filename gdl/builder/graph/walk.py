@@ -1,0 +1,276 @@
+"""Running steps, on single values or columns alike. Each kind of model says what its calls, moves and ends record."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gdl.builder import problems
+from gdl.builder.amounts import amount, times
+from gdl.builder.blocks import bound, sides_of
+from gdl.builder.checking import MoveNode
+from gdl.builder.columns.kinds import MAX_CELLS, Array, Unfit, take, take_env, take_one
+from gdl.builder.columns.operations import apply
+from gdl.builder.columns.rows import concatenate
+from gdl.builder.graph.calls import Calls
+from gdl.builder.graph.records import Records
+from gdl.builder.limits import Fault, add_notes, wants_calls
+from gdl.builder.moves import Move
+from gdl.builder.program import Program
+from gdl.builder.rules import Rule
+from gdl.builder.values import Env, Value, Values, brief_call, in_call, weight
+from gdl.diagnostics import GdlError, Span
+from gdl.syntax import nodes
+
+DEEPEST_ON_COLUMNS = 200
+LONG_LOTTERY, LONG_DECISION = 18, 64
+"""A move on single values goes over to columns if its loops make so many branches."""
+
+
+class Phase(Enum):
+    CALLED = auto()
+    """No choice is made yet, so the source is a vertex. In the other phases it is a choice."""
+    CHOSEN = auto()
+    WITHOUT_CHOICE = auto()
+    START = auto()
+
+
+class Inlined(NamedTuple):
+    """A call that is evaluated in place."""
+
+    rule: Rule
+    arguments: Values
+    span: Span
+    caller: Inlined | None
+    depth: int
+    landmark: tuple[Rule, Values] | None
+    """An earlier call, moved up whenever the depth doubles. A cycle must come back to it (Brent's method)."""
+
+
+class Front:
+    """Rows that have come the same way through the rules, and what they have met since their source."""
+
+    __slots__ = ("call", "phase", "probability", "rewards", "shown", "size", "source", "spread")
+
+    def __init__(self, size: int, source: Value, phase: Phase) -> None:
+        self.size, self.source, self.phase = size, source, phase
+        """The size is 0 on single values, and the source is then a number in place of an array."""
+        self.probability: Value = 1
+        self.rewards: Values | None = None
+        self.shown: Value = 0
+        self.call: Inlined | None = None
+        self.spread = 1
+        """Into how many branches nested lotteries have split the choice."""
+
+    def take(self, rows: Array | None = None) -> Front:
+        """A copy of those rows, or of all."""
+        if rows is None:
+            part = Front(self.size, self.source, self.phase)
+            part.probability, part.rewards, part.shown = self.probability, self.rewards, self.shown
+        else:
+            part = Front(len(rows), self.source[rows], self.phase)
+            part.probability, part.shown = take_one(self.probability, rows), take_one(self.shown, rows)
+            part.rewards = self.rewards and take(self.rewards, rows)
+        part.call, part.spread = self.call, self.spread
+        return part
+
+
+Task = tuple[nodes.Step, Env, Front]
+
+
+class Walk(ABC):
+    """Steps wait on a stack, so that no depth of nesting or of calls makes Python recurse."""
+
+    def __init__(self, program: Program) -> None:
+        self.program, self.meter = program, program.meter
+        self.pending: list[Task] = []
+        self.failing: Front | None = None
+        self.may_widen = self.has_widened = False
+        self._steps: dict[type, Callable[[Any, Env, Front], None]] = {
+            nodes.If: self._if,
+            nodes.LetStep: self._let,
+            nodes.Reward: self._reward,
+            nodes.Pay: self._pay,
+            nodes.End: self.end,
+            nodes.Goto: self.goto,
+            nodes.Show: self.show,
+            nodes.Chance: self.lottery,
+            nodes.Choose: self.decide,
+            nodes.Decision: self.decide,
+            nodes.Together: self.decide,
+        }
+
+    @abstractmethod
+    def end(self, step: nodes.End | nodes.Pay, env: Env, front: Front) -> None: ...
+
+    @abstractmethod
+    def goto(self, step: nodes.Goto, env: Env, front: Front) -> None: ...
+
+    def decide(self, step: nodes.Choose | nodes.Decision | nodes.Together, env: Env, front: Front) -> None:
+        raise NotImplementedError
+
+    def show(self, step: nodes.Show, env: Env, front: Front) -> None:
+        raise NotImplementedError
+
+    def lottery(self, step: nodes.Chance, env: Env, front: Front) -> None:
+        """Split the rows among the lottery's branches, with no vertex for it."""
+        move = self.move(step, env, front)
+        branches = move.branches(labelled=False)
+        spread = front.spread * (len(branches) if move.is_even else move.pairs.size // front.size)
+        for branch in reversed(branches):
+            part = front.take(branch.rows)
+            part.probability, part.spread = times(part.probability, branch.probability), spread
+            self.pending.append((branch.step, branch.env, part))
+
+    def run(self) -> None:
+        """Take the pending steps, and all that follow from them."""
+        pending, steps = self.pending, self._steps
+        while pending:
+            step, env, front = pending.pop()
+            try:
+                steps[type(step)](step, env, front)
+            except Fault as fault:
+                self.failed(fault.at(step.span), step, front)
+            except GdlError as error:
+                self.failed(error, step, front)
+
+    def failed(self, error: GdlError, step: nodes.Step, front: Front) -> None:
+        """Raise an error, with the calls that it happened in."""
+        self.failing, call = front, front.call
+        while call and wants_calls(error):
+            add_notes(error, in_call(call.rule.name, call.arguments, call.span))
+            call = call.caller
+        raise error from None
+
+    def move(self, step: MoveNode, env: Env, front: Front) -> Move:
+        """The move at a front, which it may turn into columns of one row."""
+        move = Move(self.program, step, env, front.size)
+        long = LONG_LOTTERY if type(step) is nodes.Chance else LONG_DECISION
+        if front.size or not self.may_widen or len(move.entries) < long + 2 * len(step.block):
+            return move
+        self.has_widened, front.size, front.source = True, 1, np.array([front.source])
+        return Move(self.program, step, env, 1)
+
+    def inline(self, rule: Rule, arguments: Values, span: Span, front: Front) -> None:
+        caller = front.call
+        depth, landmark = (caller.depth + 1, caller.landmark) if caller else (1, None)
+        if front.size and depth > DEEPEST_ON_COLUMNS:
+            raise Unfit
+        if depth > self.meter.max_depth:
+            raise self.meter.too_deep(span)
+        if (rule, arguments) == landmark:
+            raise self.endless(rule, arguments, span)
+        self.meter.spend(3 + sum(map(weight, arguments)), span)
+        is_power_of_two = not depth & depth - 1
+        front.call = Inlined(rule, arguments, span, caller, depth, (rule, arguments) if is_power_of_two else landmark)
+        assert rule.step
+        self.pending.append((rule.step, rule.env(arguments), front))
+
+    def endless(self, rule: Rule, arguments: Values, span: Span | None) -> GdlError:
+        message = f"`{brief_call(rule.name, arguments)}` leads back to itself with no state between"
+        return problems.ENDLESS_CALL.error(span, message, f"make `{rule.name}` a `state`, or count down in an argument")
+
+    def _if(self, step: nodes.If, env: Env, front: Front) -> None:
+        sides = sides_of(self.program.value(step.condition, env), step.condition.span)
+        if isinstance(sides, bool):
+            self.pending.append((step.then if sides else step.otherwise, env, front))
+        else:
+            for following, rows in (step.otherwise, sides[1]), (step.then, sides[0]):
+                self.pending.append((following, take_env(env, rows), front.take(rows)))
+
+    def _let(self, step: nodes.LetStep, env: Env, front: Front) -> None:
+        self.pending.append((step.step, bound(env, step.pattern, self.program.value(step.value, env)), front))
+
+    def _reward(self, step: nodes.Reward, env: Env, front: Front) -> None:
+        try:
+            self.pay(step.amount, env, front)
+        except Fault as fault:
+            raise fault.at(step.amount.span) from None
+        self.pending.append((step.step, env, front))
+
+    def _pay(self, step: nodes.Pay, env: Env, front: Front) -> None:
+        self.pay(step, env, front)
+        self.end(step, env, front)
+
+    def pay(self, node: nodes.Pay, env: Env, front: Front) -> None:
+        if front.phase is Phase.START:
+            raise Fault(problems.BAD_START, "`start` cannot pay a reward", "pay it in the first state")
+        program = self.program
+        named = node.players and program.values(node.players, env)
+        paid = tuple(map(amount, program.players.shares(program.values(node.amounts, env), named)))
+        if len(paid) > 8:
+            self.meter.hold(len(paid) * max(front.size, 1) // 8, node.span)
+        if front.rewards:
+            paid = tuple([apply("+", *both) for both in zip(front.rewards, paid, strict=True)])
+        front.rewards = paid
+
+
+class GraphWalk(Walk):
+    """A walk that records the graph."""
+
+    def __init__(self, program: Program) -> None:
+        super().__init__(program)
+        self.calls = Calls(self.meter)
+        self.reward_fields = [f"reward {player}" for player in range(program.players.count)]
+        self.choices = Records("vertex", "position", "label")
+        self.branches = Records("choice", "target", "probability", "shown", *self.reward_fields)
+        self.records = [self.choices, self.branches]
+        self.cells = 0
+        """How many branches the last call on columns made."""
+        self._nothing = (0,) * program.players.count
+        self._arrivals: dict[tuple[Calls, Rule, int], list[tuple[Front, Values]]] = {}
+
+    @abstractmethod
+    def take_stock(self, calls: Calls, done: int) -> None:
+        """Called now and then, when those calls are evaluated up to `done`. It refuses a graph that is too large."""
+
+    @abstractmethod
+    def finish_level(self, calls: Calls, done: int) -> None: ...
+
+    @abstractmethod
+    def explain(self, error: GdlError, calls: Calls, vertex: int) -> GdlError:
+        """Add to an error the call that it happened in, and how play gets there."""
+
+    def expand(self, rule: Rule, vertex: Value, arguments: Values, size: int) -> None:
+        """Evaluate one call, or `size` calls on columns."""
+        self.meter.renew()
+        self.pending.clear()
+        self._arrivals.clear()
+        self.cells, self.failing = 0, None
+        if rule.step:
+            self.begin(rule, rule.env(arguments), Front(size, vertex, Phase.CALLED))
+            self.run()
+        for (calls, called, _), arrivals in self._arrivals.items():
+            fronts, given = zip(*arrivals, strict=True)
+            sizes = [front.size for front in fronts]
+            columns = tuple([concatenate(each, sizes) for each in zip(*given, strict=True)])
+            targets, start = calls.vertex(calls.number_all(called, columns, sum(sizes))), 0
+            for front in fronts:
+                self.arrive(front, targets[start : start + front.size])
+                start += front.size
+
+    def begin(self, rule: Rule, env: Env, front: Front) -> None:
+        assert rule.step
+        self.pending.append((rule.step, env, front))
+
+    def choose(self, front: Front, position: Value, label: Value, phase: Phase = Phase.CHOSEN) -> None:
+        """Give the front's vertices a choice, and go on from that."""
+        front.source, front.phase = self.choices.add(front.size, front.source, position, label), phase
+
+    def call(self, calls: Calls, rule: Rule, arguments: Values, front: Front) -> None:
+        """End at the vertex of a call. Those on columns wait, so that they are all looked up at once."""
+        if not front.size:
+            self.arrive(front, calls.vertex(calls.number(rule, arguments)))
+            return
+        self._arrivals.setdefault((calls, rule, len(arguments)), []).append((front, arguments))
+        self.cells += front.size
+        if self.cells > MAX_CELLS:
+            raise Unfit
+
+    def arrive(self, front: Front, target: Value) -> None:
+        rewards = front.rewards or self._nothing
+        self.branches.add(front.size, front.source, target, front.probability, front.shown, *rewards)
