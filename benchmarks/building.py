@@ -1,16 +1,21 @@
-"""From `.game` text to a model: against Storm, OpenSpiel and plain Python."""
+"""From `.game` text to a model: against Storm, OpenSpiel, Lark and programs written by hand."""
 
 import math
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import lark
 import numpy as np
 import pyspiel
 import stormpy
 
 import gdl
+from benchmarks import by_hand
 from benchmarks.harness import EXAMPLES, Row, peak_megabytes, race
+from gdl.syntax.grammar import GRAMMAR
+
+MODELS = Path(__file__).with_name("models")
 
 GRID_PRISM = """mdp
 const int last = {size} - 1;
@@ -121,7 +126,7 @@ def against_storm(work: str, text: str, prism: str, size: int, remark: str = "")
         return Row(f"{work}, {transitions:,} transitions", "Storm", *race(ours, storm, rounds=3), 2, remark)
 
 
-def tic_tac_toe() -> Row:
+def against_open_spiel(work: str, path: Path, params: dict[str, int], name: str) -> Row:
     def walk(state) -> int:
         if state.is_terminal():
             state.returns()
@@ -129,19 +134,50 @@ def tic_tac_toe() -> Row:
         return 1 + sum([walk(state.child(action)) for action in state.legal_actions()])
 
     def theirs() -> int:
-        return walk(pyspiel.load_game("tic_tac_toe").new_initial_state())
+        return walk(pyspiel.load_game(name).new_initial_state())
 
     def ours():
-        return gdl.load(EXAMPLES / "tic_tac_toe.game")
+        return gdl.load(path, params)
 
-    assert len(ours().node_infoset) == theirs()
-    return Row("build tic-tac-toe, 549,946 nodes", "OpenSpiel, walked from Python", *race(ours, theirs), 2)
+    nodes = ours().node_count
+    assert nodes == theirs()
+    return Row(f"build {work}, {nodes:,} nodes", "OpenSpiel, walked from Python", *race(ours, theirs), 2)
+
+
+def car_rental() -> Row:
+    def ours():
+        return gdl.run(gdl.load(MODELS / "car_rental.game"), "bellman")
+
+    values, expected = ours().values, by_hand.car_rental()
+    assert all(math.isclose(values[f"lots({a}, {b})"], v, rel_tol=1e-6) for (a, b), v in np.ndenumerate(expected))
+    return Row("build and solve Jack's car rental", "NumPy by hand", *race(ours, by_hand.car_rental), 1 / 5)
+
+
+def savings(points: int) -> Row:
+    def ours():
+        return gdl.load(MODELS / "savings.game", points=points)
+
+    mdp, (rewards, _) = ours(), by_hand.savings(points)
+    assert np.allclose(np.sort(mdp.branch_reward[mdp.branch_start[: len(mdp.choice_label)]]), np.sort(rewards))
+    times = race(ours, lambda: by_hand.savings(points))
+    return Row(f"build a savings problem, {len(rewards):,} choices", "NumPy by hand", *times, 1 / 3)
+
+
+def first_price(top: int) -> Row:
+    def ours():
+        return gdl.load(MODELS / "first_price.game", top=top)
+
+    game, (nodes, payoffs) = ours(), by_hand.first_price(top)
+    assert (game.node_count, len(game.infosets)) == (len(nodes), max(nodes) + 1)
+    assert sorted(map(tuple, game.payoffs[game.ends].tolist())) == sorted(payoffs)
+    times = race(ours, lambda: by_hand.first_price(top))
+    return Row(f"build a first-price auction, {len(nodes):,} nodes", "a plain Python program", *times, 2)
 
 
 def plain_queue(capacity: int) -> tuple[list[int], list[int], list[float], list[float]]:
     """examples/queue.game, searched by a loop that knows only that model."""
     numbers, queue = {0: 0}, [0]
-    starts, targets, odds, rewards = [0], [], [], []
+    starts, targets, probabilities, rewards = [0], [], [], []
     for n in queue:
         for entering in (1, 0) if n < capacity else (0,):
             outcomes = [(0.45, n + entering, 12 * entering - n), (0.55, max(n - 1, 0), -n)]
@@ -150,19 +186,19 @@ def plain_queue(capacity: int) -> tuple[list[int], list[int], list[float], list[
                     numbers[target] = len(queue)
                     queue.append(target)
                 targets.append(numbers[target])
-                odds.append(p)
+                probabilities.append(p)
                 rewards.append(reward)
             starts.append(len(targets))
-    return starts, targets, odds, rewards
+    return starts, targets, probabilities, rewards
 
 
 def thin_queue(capacity: int) -> Row:
     def ours():
         return gdl.load(EXAMPLES / "queue.game", capacity=capacity)
 
-    mdp, (starts, _, odds, rewards) = ours(), plain_queue(capacity)
+    mdp, (starts, _, probabilities, rewards) = ours(), plain_queue(capacity)
     assert mdp.outcome_start.tolist() == starts
-    assert math.isclose(mdp.outcome_probability @ mdp.outcome_reward, np.dot(odds, rewards))
+    assert math.isclose(mdp.outcome_probability @ mdp.outcome_reward, np.dot(probabilities, rewards))
     times = race(ours, lambda: plain_queue(capacity))
     return Row(f"build a queue {capacity:,} states deep", "a plain Python loop", *times, 1 / 10)
 
@@ -183,6 +219,13 @@ def linear_in_size(nodes: int) -> Row:
     return Row(work, f"one of {sizes[1]:,}, scaled up", ours, smaller * sizes[0] / sizes[1], 0.8, "linear is 1")
 
 
+def against_lark(nodes: int) -> Row:
+    text = f"game\nplayers A, B\nstart {written_out(nodes)}"
+    parser = lark.Lark(GRAMMAR.read_text("utf-8"), parser="lalr", start="file")
+    work = f"build a written-out tree of {gdl.loads(text).node_count:,} nodes"
+    return Row(work, "Lark's parse of the text", *race(lambda: gdl.loads(text), lambda: parser.parse(text)), 1 / 2)
+
+
 def rows(scale: float = 1) -> Iterator[Row]:
     side, stock, length = (max(int(size * scale), 3) for size in (1000, 700, 31))
     grid = EXAMPLES / "slippery_grid.game"
@@ -191,6 +234,13 @@ def rows(scale: float = 1) -> Iterator[Row]:
     yield against_storm(f"build the grid {side}²", grid.read_text("utf-8"), GRID_PRISM.format(size=side), side, remark)
     yield against_storm("build a store with many actions", STORE, store_prism(stock), stock)
     yield against_storm("build a network of four queues", NETWORK, NETWORK_PRISM.format(size=length), length)
-    yield tic_tac_toe()
+    yield car_rental()
+    yield savings(max(int(500 * scale), 100))
+    yield against_open_spiel("tic-tac-toe", EXAMPLES / "tic_tac_toe.game", {}, "tic_tac_toe")
+    yield against_open_spiel("Kuhn poker for five", MODELS / "kuhn3.game", {"n": 5}, "kuhn_poker(players=5)")
+    goofspiel = "turn_based_simultaneous_game(game=goofspiel(num_cards=4))"
+    yield against_open_spiel("Goofspiel with four cards", MODELS / "goofspiel.game", {}, goofspiel)
+    yield first_price(max(int(30 * scale), 3))
     yield thin_queue(int(100_000 * scale))
     yield linear_in_size(int(131_072 * scale) - 1)
+    yield against_lark(int(131_072 * scale) - 1)

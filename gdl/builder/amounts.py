@@ -69,7 +69,7 @@ def joined(values: Sequence[Value], sizes: Sequence[int]) -> Value:
 def stored(value: Value, size: int, exact: bool) -> Array:
     """Numbers as a model holds them."""
     if not exact and (numbers := as_floats(value)) is not None:
-        return np.full(size, numbers + 0.0) if np.isscalar(numbers) else numbers  # type: ignore[operator, no-any-return]
+        return np.full(size, numbers + 0.0) if np.isscalar(numbers) else numbers  # type: ignore[operator]
     code, table = tabled(value, size)
     return (np.array(list(map(Fraction, table)), object) if exact else np.array(list(map(rounded, table))))[code]
 

@@ -3,8 +3,9 @@ from fractions import Fraction
 
 import pytest
 
-from gdl.builder import evaluate
+from gdl.builder import Expression, check_names, evaluate
 from gdl.diagnostics import GdlError, Source, Span
+from gdl.syntax.parser import parse
 from tests.builder.building import built, refusal
 
 PRIZE = "game\nplayers A\nparam prize = 1\nstart A { take -> (prize) }"
@@ -34,6 +35,7 @@ def value(text):
         ("replace(sorted([3, 1, 2]), 0, product([]))", [1, 2, 3]),
         ("[comb(5, 2), binomial(1, 3, 1/3), clamp(7, 0, 5)]", [10, Fraction(4, 9), 5]),
         ("poisson(2, 3)", pytest.approx(4.5 / math.e**3)),
+        ("normal_cdf(3, 1, 2)", pytest.approx(0.841344746068543)),
         ("4^0.5 + log(exp(1))", pytest.approx(3)),
     ],
 )
@@ -64,3 +66,25 @@ def test_floating_point_is_refused_only_in_an_exact_model():
     assert game.payoffs[-1, 0] == math.sqrt(2)
     with pytest.raises(GdlError, match="floating-point"):
         game.exact()
+
+
+def test_a_file_may_have_its_own_function_of_a_built_in_name():
+    assert built("game\nplayers A\nlet normal_cdf(x) = 2 * x\nstart (normal_cdf(4))").payoffs[0, 0] == 8
+
+
+def test_a_constant_may_bind_its_own_name():
+    assert built("game\nplayers A\nlet k = sum(k for k in 1..3)\nstart (k)").payoffs[0, 0] == 6
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"), [("tit-for-tat", "tit-for-tat"), ('"grim"', "grim"), ("usual", "nice"), ("3", 3)]
+)
+def test_a_string_parameter_can_be_set_without_quotes(given, expected):
+    text = 'game\nplayers A\nlet usual = "nice"\nparam foe = "mean"\nstart (1)'
+    assert built(text, foe=Expression(given)).params["foe"] == expected
+
+
+def test_every_undefined_name_is_reported_but_few_are_searched_for():
+    declared = "".join(f"let prize{k} = 1\n" for k in range(200))
+    found = check_names(parse(Source("<text>", f"game\nplayers A\n{declared}start ({' + '.join(['prise1'] * 200)})")))
+    assert len(found) == 200 and "`prize1`" in found[0].fix and "prize" not in found[-1].fix

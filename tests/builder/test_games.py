@@ -1,11 +1,13 @@
 from collections import defaultdict
+from fractions import Fraction
+from itertools import permutations, product
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gdl
-from tests.builder.building import built, refusal
+from tests.builder.building import built, evaluating, refusal
 
 PLAYERS = ["A", "B", "C"]
 HEAD = "game\nplayers A, B, C\n"
@@ -87,3 +89,46 @@ def test_an_error_shows_its_call_and_the_play_that_led_there():
 )
 def test_deep_games_need_no_recursion(text):
     assert len(built(HEAD + text).node_infoset) == 8001
+
+
+CARDS = """start round([1, 2, 3], [1, 2, 3], C)
+node round(a, b, judge) = if len(a) == 0 then (judge: 1 / 3) else together A, B seen by judge {
+  for x in a, y in b {
+    x, y -> reward (x / y, y / x, 0) then next([c for c in a if c != x], [c for c in b if c != y], x > y)
+  }
+}
+node next(a, b, won) = show winner(won) to A then round(a, b, if won then B else C)
+"""
+
+
+def plays_of(game):
+    return {tuple(game.play(end)): game.payoffs[end].tolist() for end in game.ends}
+
+
+@pytest.mark.parametrize("way", ["single", "columns", "widened"])
+def test_lists_and_players_in_variables(way):
+    expected = {}
+    for a, b in product(permutations([1, 2, 3]), repeat=2):
+        paid = [sum(map(Fraction, a, b)), sum(map(Fraction, b, a)), 0]
+        paid[1 if a[-1] > b[-1] else 2] += Fraction(1, 3)
+        expected[tuple(str(card) for pair in zip(a, b, strict=True) for card in pair)] = paid
+    with evaluating(way):
+        game = built(HEAD + CARDS)
+        assert plays_of(game.exact()) == expected
+    assert game.actions("A after 3, winner(true)") == ["1", "2"]
+    assert game.actions("B after 1, (2, 3)") == ["2"]
+
+
+@pytest.mark.parametrize("way", ["single", "columns"])
+@pytest.mark.parametrize(
+    ("step", "code"),
+    [
+        ("together A, B { l, l -> end; r, r -> end }", "G008"),
+        ("together A, B { for x in [k, 2] { x, l -> end } }", "G002"),
+        ("A { on -> t(3 - k) }", "G004"),
+        ("A { for x in 2..k { x -> end } }", "G001"),
+    ],
+)
+def test_faults_in_moves(way, step, code):
+    with evaluating(way):
+        assert refusal(f"{HEAD}start uniform {{ a -> t(1); b -> t(2) }}\nnode t(k) = {step}").code == code

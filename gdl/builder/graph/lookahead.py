@@ -57,6 +57,7 @@ class Lookahead:
 
     def _try(self, guesses: list[Guess], frontier: list[Call]) -> tuple[list[Guess], int]:
         trial = type(self.walk)(self.walk.program)
+        trial.may_share = False
         ids = [trial.calls.number_all(*guess) for guess in guesses]
         count = len(trial.calls)
         for (rule, arguments, size), own in zip(guesses, ids, strict=True):

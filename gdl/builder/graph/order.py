@@ -24,7 +24,7 @@ def topological_order(starts: Array, target: Array) -> Order:
     """Vertex `v` leads to `target[starts[v]:starts[v + 1]]`."""
     waiting = np.bincount(target, minlength=len(starts) - 1)
     paths, order = (waiting == 0).astype(float), np.empty(len(waiting), np.int64)
-    done, found = 0, np.count_nonzero(paths)
+    done, found = 0, int(np.count_nonzero(paths))
     order[:found] = paths.nonzero()[0]
     while done < found:
         if found - done < WIDE:

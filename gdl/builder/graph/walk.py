@@ -219,6 +219,8 @@ class GraphWalk(Walk):
         self.choices = Records("vertex", "position", "label")
         self.branches = Records("choice", "target", "probability", "shown", *self.reward_fields)
         self.records = [self.choices, self.branches]
+        self.may_share = True
+        """Whether lotteries may become inner vertices just to save room."""
         self.cells = 0
         """How many branches the last call on columns made."""
         self._nothing = (0,) * program.players.count

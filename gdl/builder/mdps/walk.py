@@ -146,7 +146,7 @@ class StateWalk(GraphWalk):
         if id(step) in self._shared:
             return True
         size, is_small = front.size, self.size < SMALL_MODEL
-        if size < 4 or (size <= 2 * self._tried.get(id(step), 0)):
+        if not self.may_share or size < 4 or size <= 2 * self._tried.get(id(step), 0):
             return False
         variables = self._lottery_rule(step, env).parameters
         arguments = [env[id(each)] for each in variables]
