@@ -15,7 +15,7 @@ from gdl.analysis.mdps.equations import Appraisal, Equations
 from gdl.analysis.mdps.graph import MdpGraph
 from gdl.analysis.mdps.methods import first_of_the_best
 from gdl.analysis.mdps.problems import TOO_LARGE
-from gdl.analysis.mdps.solution import MODEST, Solution, Stages, Task, covering_q
+from gdl.analysis.mdps.solution import Solution, Stages, Task, covering_q
 from gdl.diagnostics import Diagnostic
 from gdl.model.mdp import Mdp
 
@@ -74,7 +74,7 @@ def induct(task: Task) -> Solution:
 
 
 def _choose(eq: Equations, seen: Appraisal) -> Array:
-    return first_of_the_best(eq, seen) if not eq.exact and eq.transitions <= MODEST else seen.best
+    return seen.best if eq.exact else first_of_the_best(eq, seen)
 
 
 def _doubt(eq: Equations, seen: Appraisal) -> Array:

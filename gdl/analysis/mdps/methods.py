@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
 
+from gdl.analysis.mdps import arrays
 from gdl.analysis.mdps.arrays import NO_CHOICE, UNIT, Array, picked, zeros
 from gdl.analysis.mdps.equations import Appraisal, Equations
 from gdl.analysis.mdps.graph import MdpGraph
 from gdl.analysis.mdps.leaps import Leaps
 from gdl.analysis.mdps.linear import Solver, linear_solver
+from gdl.jit.kernels import kernel
 
 Watcher = Callable[[Appraisal], None]
 TIE = 64 * UNIT
@@ -175,5 +177,36 @@ def improvable(seen: Appraisal, policy: Array) -> Array:
 
 def first_of_the_best(eq: Equations, seen: Appraisal) -> Array:
     """Each state's first choice that is best but for rounding, which would otherwise settle ties."""
-    bar = seen.improvement - picked(seen.slack, seen.best) - TIE * abs(seen.values)
-    return eq.first_of(~(seen.advantage + seen.slack < eq.each_choice(bar)))
+    if eq.transitions <= arrays.SMALL_TRANSITIONS:
+        bar = _bar(seen.improvement, picked(seen.slack, seen.best), seen.values)
+        return eq.first_of(~(seen.advantage + seen.slack < eq.each_choice(bar)))
+    policy = seen.best.copy()
+    given = eq.rows[0], seen.values, seen.improvement, seen.advantage, seen.slack
+    eq.work.split(_prefer_earlier.compiled, eq.states, eq.choices, *given, policy)
+    return policy
+
+
+def _bar(improvement: Any, slack: Any, value: Any) -> Any:
+    """The advantage that ties with the best choice's, which has that slack."""
+    return improvement - slack - TIE * abs(value)
+
+
+@kernel
+def _prefer_earlier(
+    first: int,
+    last: int,
+    choice_start: Array,
+    values: Array,
+    improvement: Array,
+    advantage: Array,
+    slack: Array,
+    best: Array,
+) -> None:
+    for state in range(first, last):
+        leader = best[state]
+        if leader > choice_start[state]:
+            bar = _bar(improvement[state], slack[leader], values[state])
+            for choice in range(np.int64(choice_start[state]), np.int64(leader)):
+                if advantage[choice] + slack[choice] >= bar:
+                    best[state] = choice
+                    break

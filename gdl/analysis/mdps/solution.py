@@ -20,8 +20,6 @@ from gdl.diagnostics import GdlError
 from gdl.model.mdp import Mdp
 
 TOLERANCE = 1e-8
-MODEST = 500_000
-"""Up to this many transitions, more digits than the tolerance asks for cost next to nothing."""
 
 
 @attrs.frozen(kw_only=True, eq=False)

@@ -16,7 +16,7 @@ from gdl.analysis.mdps.equations import Appraisal, Equations
 from gdl.analysis.mdps.methods import Goal, Guess, Watcher, first_of_the_best, policy_iteration
 from gdl.analysis.mdps.plateaus import bracket
 from gdl.analysis.mdps.problems import TOO_LARGE
-from gdl.analysis.mdps.solution import MODEST, Solution, Task, covering_q, undefined
+from gdl.analysis.mdps.solution import Solution, Task, covering_q, undefined
 from gdl.analysis.mdps.total import NeedsFractionsError, UndefinedError, reduced
 from gdl.analysis.mdps.work import TooCostlyError
 from gdl.diagnostics import GdlError
@@ -28,6 +28,8 @@ FOR_TOLERANCE = 1_000_000
 # Transitions.
 FINISHABLE = 30_000
 BOUNDED_BY_STATE = 3_000_000
+MODEST = 500_000
+"""Up to this many transitions, more digits than the tolerance asks for cost next to nothing."""
 MODEST_TOLERANCE = 1e-10
 
 
@@ -126,7 +128,7 @@ class _Search:
             other = bracket(eq, method, size, self.task.tolerance * size)
             if other[1].radius < enclosure.radius:
                 return *other, None
-        if eq.transitions <= MODEST and eq.decides:
+        if eq.decides:
             guess, enclosure = self._with_ties_settled(guess, enclosure)
         is_dwarfed = self._allowed(guess, enclosure.shift) < enclosure.radius <= self.task.tolerance * size
         if is_dwarfed and eq.transitions <= BOUNDED_BY_STATE:
@@ -168,15 +170,21 @@ class _Search:
         return guess, enclosure
 
     def _with_ties_settled(self, guess: Guess, enclosure: Enclosure) -> tuple[Guess, Enclosure]:
-        """Where actions cannot be told apart, go as far as floats allow, and take the first of those that still tie."""
-        eq, seen = self.eq, guess.seen
-        if not _has_ties(eq, optimal_choices(eq, seen.advantage, seen.slack, enclosure)):
+        """Take the first of the actions that tie. In a modest model, first go as far as floats allow to part them."""
+        eq, seen, closer = self.eq, guess.seen, guess
+        if eq.transitions <= MODEST:
+            if not _has_ties(eq, optimal_choices(eq, seen.advantage, seen.slack, enclosure)):
+                return guess, enclosure
+            if seen.residual > seen.floor:
+                closer = self.task.method.search(eq, Goal(), guess.onwards())
+        policy = first_of_the_best(eq, closer.seen)
+        if closer is guess and np.array_equal(policy, guess.policy):
             return guess, enclosure
-        closer = guess if seen.residual <= seen.floor else self.task.method.search(eq, Goal(), guess.onwards())
-        closer = Guess.of(eq, closer.seen, first_of_the_best(eq, closer.seen), closer.policy)
-        proof = self._enclose(closer)
-        enough = max(enclosure.radius, self.task.tolerance * largest(seen.values))
-        return (closer, proof) if proof.radius <= enough else (guess, enclosure)
+        closer = Guess.of(eq, closer.seen, policy, closer.policy)
+        proof, allowed = self._enclose(closer), self._allowed(guess, enclosure.shift)
+        if enclosure.radius > allowed:
+            allowed = max(enclosure.radius, self.task.tolerance * largest(seen.values))
+        return (closer, proof) if proof.radius <= allowed else (guess, enclosure)
 
 
 def _finish(task: Task, own: Equations, candidates: Array | None, allowance: float) -> Solution:

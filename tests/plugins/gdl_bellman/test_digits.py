@@ -60,6 +60,14 @@ def test_a_start_value_that_others_dwarf_has_its_digits(size, discount, horizon)
     assert result.optimal_actions["0"] == ["0", "1"]
 
 
+def test_rounding_does_not_settle_ties_in_a_large_model():
+    """The last action is the first with its outcomes in the other order."""
+    single = mdps.scattered(50_000, 0.9, 1, 6)
+    columns = (column.reshape(-1, 1, 6) for column in single.flattened()[1:])
+    twins = mdps.assembled(*(np.concatenate([column, column[..., ::-1]], 1) for column in columns), 0.9)
+    assert gdl.run(twins, "bellman").policy.array[::2].all()
+
+
 def test_a_near_tie_in_a_larger_model_is_told_apart():
     mdp = mdps.scattered(1_000, 0.9, 1, 4)
     target, probability, reward = (column.reshape(-1, 1, 4) for column in mdp.flattened()[1:])
