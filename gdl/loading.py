@@ -34,9 +34,17 @@ def loads(text: str, params: Mapping[str, Any] | None = None, /, *, max_size: in
 
 
 def read_model(
-    source: Source, params: Mapping[str, Any], *, max_size: int = MAX_SIZE, read_file: ReadFile | None = None
+    source: Source,
+    params: Mapping[str, Any],
+    *,
+    max_size: int = MAX_SIZE,
+    read_file: ReadFile | None = None,
+    progress: Callable[[str], object] | None = None,
 ) -> Model:
-    """The model in a source, whose warnings are left in `model.warnings`. `read_file` reads the table it names."""
+    """The model in a source, whose warnings are left in `model.warnings`. `read_file` reads the table it names.
+
+    A long build calls `progress` with a line that says how much it has made.
+    """
     names = [source.name]
 
     def read_named(name: str, span: Span) -> Source:
@@ -44,11 +52,17 @@ def read_model(
         names.append(named.name)
         return named
 
-    model = _read_format(source, params, max_size, read_named)
+    model = _read_format(source, params, max_size, read_named, progress)
     return attrs.evolve(model, sources=tuple(Path(name).resolve() for name in names if os.path.isfile(name)))
 
 
-def _read_format(source: Source, params: Mapping[str, Any], max_size: int, read_file: ReadFile) -> Model:
+def _read_format(
+    source: Source,
+    params: Mapping[str, Any],
+    max_size: int,
+    read_file: ReadFile,
+    progress: Callable[[str], object] | None,
+) -> Model:
     suffix = Path(source.name).suffix.lower()
     if is_table(source):
         from gdl.io.csv import read_csv
@@ -63,7 +77,7 @@ def _read_format(source: Source, params: Mapping[str, Any], max_size: int, read_
     if suffix not in ("", ".game") and not _GAME_TEXT.match(source.text):
         fix = "end its name in .csv, .efg or .nfg; or, for gdl's language, begin it with `game` or `mdp`"
         raise UNREADABLE.error(Span(source, 0, 0), f"the suffix {suffix} does not say what this file holds", fix)
-    return build(source, params, max_size=max_size, read_file=read_file)
+    return build(source, params, max_size=max_size, read_file=read_file, progress=progress)
 
 
 def is_table(source: Source) -> bool:

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from gdl.cli.progress import showing_progress
+
 if TYPE_CHECKING:
     from gdl.model.base import Model
 
@@ -60,10 +62,13 @@ def size_limit(max_size: str | None) -> int:
 
 
 def load_model(file: Path, sets: Sequence[str], max_size: str | None) -> Model:
-    from gdl.loading import load
+    from gdl.io import warned
+    from gdl.loading import read_input, read_model
 
-    model: Model = load(file, expressions(sets), max_size=size_limit(max_size))
-    return model
+    params, limit = expressions(sets), size_limit(max_size)
+    with showing_progress(file.name) as progress:
+        model = read_model(read_input(file), params, max_size=limit, progress=progress)
+    return warned(model)
 
 
 def print_json(value: Any) -> None:

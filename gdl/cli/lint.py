@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from gdl.cli import common
+from gdl.cli.progress import showing_progress
 
 
 @click.command()
@@ -51,7 +52,7 @@ def lint(
     """
     from gdl.linting import catalogue
     from gdl.linting.linter import Linter
-    from gdl.linting.output import FORMATS, summary
+    from gdl.linting.output import FORMATS, Findings, summary
     from gdl.linting.paths import affected_files, game_files
     from gdl.linting.settings import Settings
 
@@ -62,7 +63,10 @@ def lint(
         return
     output = "json" if json else output
     files = affected_files(paths) if changed else game_files(paths or [Path()])
-    findings = [(file, found) for file in files for found in linter.lint_file(file)]
+    findings: Findings = []
+    for file in files:
+        with showing_progress(file.name) as progress:
+            findings += [(file, found) for found in linter.lint_file(file, progress)]
     sys.stdout.write(FORMATS[output](findings))
     if output != "json":
         print(summary(findings, len(files)))

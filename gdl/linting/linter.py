@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -65,14 +65,16 @@ class Linter:
             self._checked.add(settings)
         return settings
 
-    def lint_file(self, file: Path) -> list[Diagnostic]:
+    def lint_file(self, file: Path, progress: Callable[[str], object] | None = None) -> list[Diagnostic]:
         try:
             source = read_input(file)
         except GdlError as error:
             return list(error.diagnostics)
-        return self.lint_source(source)
+        return self.lint_source(source, progress=progress)
 
-    def lint_source(self, source: Source, *, build: bool = True) -> list[Diagnostic]:
+    def lint_source(
+        self, source: Source, *, build: bool = True, progress: Callable[[str], object] | None = None
+    ) -> list[Diagnostic]:
         """An error that leaves no model cannot be ignored, since every other command would stop at it."""
         settings = self.settings(Path(source.name))
         is_foreign = is_table(source) or source.name.lower().endswith(OTHER_FORMATS)
@@ -84,7 +86,7 @@ class Linter:
         model = None
         if build and not errors:
             try:
-                model = read_model(source, self.params, max_size=self.max_size)
+                model = read_model(source, self.params, max_size=self.max_size, progress=progress)
             except GdlError as error:
                 if isinstance(error, UsageError):
                     raise
