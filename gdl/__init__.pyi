@@ -31,6 +31,7 @@ from .learning.options import option as option
 from .learning.registry import learners as learners
 from .learning.result import Group as Group
 from .learning.result import Result as Result
+from .learning.result import Solution as Solution
 from .learning.result import Table as Table
 from .learning.runner import run as run
 from .linting import LintRule as LintRule
@@ -39,6 +40,7 @@ from .loading import load as load
 from .loading import loads as loads
 from .model import properties as properties
 from .model.base import Model as Model
+from .model.beliefs import Beliefs as Beliefs
 from .model.game import GameTree as GameTree
 from .model.mdp import Mdp as Mdp
 from .model.objective import Objective as Objective

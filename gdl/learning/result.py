@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import attrs
@@ -14,6 +15,7 @@ from gdl.diagnostics import Diagnostic
 from gdl.files import PathLike
 from gdl.hooks import supplied
 from gdl.model.base import Model
+from gdl.model.beliefs import Beliefs
 from gdl.model.views import ActionSets, ByChoice, ByPoint, ByStage, View
 from gdl.version import __version__
 
@@ -54,6 +56,18 @@ class Group:
         return {"share": self.share, "start_value": self.start_value, "metrics": self.metrics, "policy": self.policy}
 
 
+@attrs.frozen(kw_only=True, eq=False)
+class Solution:
+    """One of several answers that a learner lists, such as an equilibrium."""
+
+    policy: ByChoice
+    """What is played in it."""
+    title: str = ""
+    """What it is, in a few words for a caption: `pure equilibrium, subgame perfect`."""
+    beliefs: Beliefs | None = None
+    """The beliefs that go with it."""
+
+
 @attrs.frozen(kw_only=True, eq=False, repr=False)
 class Result:
     """A learner fills in what it has a use for. The keys of `extra` read as attributes too."""
@@ -68,6 +82,13 @@ class Result:
     """What each action is worth to the player who takes it."""
     optimal_actions: ActionSets | None = None
     """All the best actions at each point."""
+    beliefs: Beliefs | None = None
+    """In a tree, the probability of each node given its information set."""
+    solutions: Sequence[Solution] = ()
+    """The answers that `tables` number from 1, for `gdl draw --solution N`. They are left out of the JSON.
+
+    Only those asked for are read, so a long sequence may make its items on demand.
+    """
     error_bound: Any = None
     """How far `start_value`, `values` and `q_values` can be from the truth. No digit is printed beyond it."""
     error_bounds: ByPoint | None = None
@@ -147,6 +168,7 @@ class Result:
             "values": self.values,
             "q_values": self.q_values,
             "optimal_actions": self.optimal_actions,
+            "beliefs": self.beliefs,
             "error_bounds": self.error_bounds,
         }
         tail = {
@@ -197,6 +219,12 @@ def malformations(result: Result, model: Model) -> Iterator[str]:
     for name, view in views.items():
         if not isinstance(view, kinds[name] | None):
             yield f"`{name}` is of type {type(view).__name__}, not a gdl.{kinds[name].__name__}"
+    if not isinstance(result.beliefs, Beliefs | None):
+        yield f"`beliefs` is of type {type(result.beliefs).__name__}, not a gdl.Beliefs"
+    elif result.beliefs is not None and result.beliefs.array.shape != (result.beliefs.model.node_count,):
+        yield f"`beliefs` has the shape {result.beliefs.array.shape}, not an entry for each node"
+    if not all(isinstance(solution, Solution) for solution in islice(result.solutions, 1)):
+        yield "`solutions` is not a list of gdl.Solution"
     if not all(isinstance(group, Group) for group in result.groups):
         yield "`groups` is not a list of gdl.Group"
         return

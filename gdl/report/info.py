@@ -6,6 +6,7 @@ from typing import Any
 from gdl.learning.result import Result, Table
 from gdl.model import properties
 from gdl.model.base import Model
+from gdl.model.beliefs import play_name
 from gdl.report.precision import Precision
 from gdl.report.terminal import Block, cell_text
 from gdl.text import listed
@@ -54,7 +55,7 @@ def point_details(model: Model, only: str | None = None) -> Iterator[dict[str, A
 def detail_blocks(detail: dict[str, Any]) -> list[Block]:
     """One of `point_details`, for people."""
     if "plays" in detail:
-        plays = (f"play: {', '.join(play) or '(the start)'}" for play in detail["plays"])
+        plays = (f"play: {play_name(play)}" for play in detail["plays"])
         return [detail["name"], f"actions: {', '.join(detail['actions'])}", *plays]
     if not detail["outcomes"]:
         return [detail["name"], "no actions: play ends here"]
