@@ -68,6 +68,8 @@ class Learner(ABC):
     """The paper or book that defines it."""
     by_default: ClassVar[bool] = False
     """Whether it runs when no learner is named."""
+    last_resort: ClassVar[bool] = False
+    """Whether, as a default learner, it gives way to any other default one that suits the model and does not sample."""
     random: ClassVar[bool] = False
     """Whether it uses `context.seed`."""
     exact: ClassVar[bool] = False

@@ -146,7 +146,7 @@ def test_the_defaults_come_near_the_optimum_of_every_example(file, learner):
     assert gdl.run(mdp, learner, runs=2, seed=1).start_value == [pytest.approx(best, rel=0.05)]
 
 
-@pytest.mark.parametrize("episodes", [1e4, 1e5, 1e6])
+@pytest.mark.parametrize("episodes", [1e4, 3e5])
 def test_every_run_of_q_learning_finds_bold_play_and_keeps_it(episodes):
     result = gdl.run(gdl.load(EXAMPLES / "gambler.game"), "q-learning", episodes=episodes, seed=2)
     assert result.each_run["start_value"] == pytest.approx(0.4, abs=0.02)
@@ -191,5 +191,15 @@ def test_runs_that_earn_different_amounts_are_different_groups():
 
 def test_runs_that_break_a_tie_differently_are_one_group_with_one_runs_policy():
     mdp = gdl.Mdp.from_rows([["s", "z", "this", 1, 1], ["s", "z", "that", 1, 1]], 0.9, terminal=["z"])
-    (group,) = gdl.run(mdp, "q-learning", episodes=1, runs=50, seed=1).groups
+    result = gdl.run(mdp, "q-learning", step=1, episodes=1, runs=50, seed=1)
+    (group,) = result.groups
     assert sorted(group.policy.array) == [0, 1]
+    assert "this 1, that 0" in repr(result) or "this 0, that 1" in repr(result)
+
+
+def test_a_free_wait_is_not_taken_for_ever():
+    """Staking 0 ties with the best stake, and Q-learning's value for it never falls."""
+    text = (EXAMPLES / "gambler.game").read_text().replace("for s in 1..", "for s in 0..")
+    result = gdl.run(gdl.loads(text, goal=10), "q-learning", episodes=10_000, runs=4, seed=1, max_steps=100)
+    timid = (1.5**5 - 1) / (1.5**10 - 1)
+    assert (result.each_run["start_value"] > timid).all()

@@ -84,9 +84,9 @@ class EpisodeLearner(Learner):
         loop, scorer = self._prepare(layout, rules)
         count, episodes = self._sizes(layout, first, loop, context)
         training = Training(loop, _copies(first, count), new_runs(context.seed, count, loop.run), context)
-        result = Study(layout, scorer, training, partial(self.measure, layout)).result(episodes)
-        extra = {**self.report(layout, training.memory), **result.extra}
-        return attrs.evolve(result, extra=extra, notes=[*self.notes(layout), *result.notes])
+        study = Study(layout, scorer, training, partial(self.measure, layout), partial(self.report, layout))
+        result = study.result(episodes)
+        return attrs.evolve(result, notes=[*self.notes(layout), *result.notes])
 
     def _first_memory(self, layout: Layout) -> Records:
         declared = self.initial_memory(layout)

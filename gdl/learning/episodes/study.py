@@ -67,12 +67,13 @@ class _Measured(NamedTuple):
 
 @attrs.frozen
 class Study:
-    """One learner's runs on one model. `own_measures` is the learner's `measure` of a block of runs."""
+    """One learner's runs on one model. `own_measures` and `own_report` are its methods, for some runs' memory."""
 
     layout: Layout
     scorer: Scorer
     training: Training
     own_measures: Callable[[Records], Mapping[str, Floats]]
+    own_report: Callable[[Records], Mapping[str, Any]]
 
     def result(self, episodes: int) -> Result:
         runs, context = self.training.runs, self.training.context
@@ -149,9 +150,11 @@ class Study:
         notes += self.scorer.notes(runs)
         if played.min() < played.max():
             notes.append(f"The runs were stopped after {played.min():,} to {played.max():,} episodes.")
-        extra: dict[str, Any] = {
-            key: ByPoint(model, total / len(runs), column=column) for (key, column), total in last.sums.items()
-        }
+        extra = dict(self.own_report(memory))
+        for (key, column), total in last.sums.items():
+            extra[key] = ByPoint(model, total / len(runs), column=column)
+        if "steps" in (runs.dtype.names or ()):
+            extra["steps"] = int(runs["steps"].sum())
         fields = {name: memory[name] for name in memory.dtype.names or ()}
         return Result(
             policy=ByChoice(model, mean_policy),
@@ -161,7 +164,7 @@ class Study:
             curves=curves,
             episodes=episodes,
             runs=len(runs),
-            extra=extra | ({"steps": int(runs["steps"].sum())} if "steps" in (runs.dtype.names or ()) else {}),
+            extra=extra,
             notes=notes,
             each_run=fields | samples | {"policy": policies, "episodes": played, "group": group_of},
             interrupted=self.training.context.interrupted,
@@ -171,25 +174,30 @@ class Study:
         self, group_of: Ints, policies: Floats, mean_policy: Floats, samples: Samples
     ) -> tuple[list[Group], list[str]]:
         """The groups, and a note if one run's policy has to stand for a whole group."""
-        groups, shown_runs = [], []
+        groups, typical_runs = [], []
         for number in range(group_of.max() + 1):
             members = np.flatnonzero(group_of == number)
             is_all = len(members) == len(policies)
             own = policies if is_all else policies[members]
-            policy = mean_policy if is_all else own.mean(axis=0)
+            policy, extra = mean_policy if is_all else own.mean(axis=0), {}
             if (typical := typical_run(own, policy, self.scorer.tolerance)) is not None:
-                policy = own[typical].copy()
-                shown_runs.append(members[typical] + 1)
-            metrics = {name: estimate(rows[members]) for name, rows in samples.items() if rows.ndim == 1}
-            start_value = estimate(samples["start_value"][members])["mean"]
-            view = ByChoice(self.layout.model, policy)
-            groups.append(
-                Group(share=len(members) / len(policies), policy=view, start_value=start_value, metrics=metrics)
+                typical_runs.append(run := members[typical])
+                policy = policies[run].copy()
+                extra = dict(self.own_report(self.training.memory[run : run + 1]))
+            group = Group(
+                share=len(members) / len(policies),
+                policy=ByChoice(self.layout.model, policy),
+                start_value=estimate(samples["start_value"][members])["mean"],
+                metrics={name: estimate(rows[members]) for name, rows in samples.items() if rows.ndim == 1},
+                extra=extra,
             )
+            groups.append(group)
         if left_over := float(np.mean(group_of == NO_GROUP)):
             groups.append(Group(share=left_over))
-        if not shown_runs:
+        if not typical_runs:
             return groups, []
-        if len(groups) == 1:
-            return groups, [f"The runs' policies differ in places. A typical one is shown: run {shown_runs[0]:,}'s."]
-        return groups, ["Where the policies within a group differ in places, that of a typical run is shown."]
+        if len(groups) > 1:
+            return groups, ["Where the policies within a group differ in places, that of a typical run is shown."]
+        return groups, [
+            f"The runs' policies differ in places, so run {typical_runs[0] + 1:,} is shown, as a typical one."
+        ]
