@@ -225,7 +225,7 @@ class _Reader:
 
     def read_overloads(self) -> None:
         """`numba.extending.overload` gives a function or method a compiled form that no caller names."""
-        unread = [each for each in _overloads() if not self._in_library(each[1].__globals__.get("__name__"))]
+        unread = list(_authors_overloads(self._is_library, _registrations()))
         # Reading one overload can bring others within reach.
         while used := next((each for each in unread if self._reaches(each[0])), None):
             unread.remove(used)
@@ -239,10 +239,24 @@ class _Reader:
         return is_named or id(target) in self._seen
 
 
+def _registrations() -> int:
+    """How many entries Numba's registry has. It only grows."""
+    if "numba" not in sys.modules:
+        return 0
+    from numba.core.typing.templates import builtin_registry
+
+    return len(builtin_registry.globals) + len(builtin_registry.attributes)
+
+
+@functools.lru_cache(maxsize=2)
+def _authors_overloads(is_library: Callable[[str], bool], registrations: int) -> list[tuple[Any, FunctionType]]:
+    """Kept until the registry grows, since to search it takes as long as a small run."""
+    every = _overloads() if registrations else ()
+    return [each for each in every if not is_library(package_of(each[1].__globals__.get("__name__")))]
+
+
 def _overloads() -> Iterator[tuple[Any, FunctionType]]:
     """Each function, or method's name, that Numba has an overload for, with that overload."""
-    if "numba" not in sys.modules:
-        return
     from numba.core.typing.templates import builtin_registry
 
     templates = [
