@@ -56,3 +56,14 @@ def items_of(starts: Ints, rows: Ints) -> Ints:
     offsets = starts_of(counts)
     items: Ints = np.arange(offsets[-1]) + np.repeat(starts[rows] - offsets[:-1], counts)
     return items
+
+
+def summing_to_one(probabilities: Numbers, starts: Ints) -> Numbers:
+    """Lotteries as fractions, rescaled so that three times 0.3333333333333333 becomes thirds. NaN stays."""
+    known = np.equal(probabilities, probabilities).astype(bool)
+    fractions, lottery = to_fractions(probabilities[known]), row_of_each(starts)[known]
+    totals = np.zeros(len(starts), object)
+    np.add.at(totals, lottery, fractions)
+    scaled = np.full(len(known), np.nan, object)
+    scaled[known] = fractions / totals[lottery]
+    return scaled

@@ -51,6 +51,8 @@ class Model(ABC):
     """For each choice, its action's position in `labels`."""
     players: tuple[str, ...] = ()
     """The players' names. An MDP's one player has none."""
+    policies: Mapping[str, Numbers] = attrs.Factory(dict)
+    """The named policies, each a probability for every choice; NaN for a player whom it does not cover."""
 
     title: str = ""
     """The title in its file, if any."""

@@ -12,7 +12,16 @@ import numpy as np
 
 from gdl.diagnostics import Span, suggest
 from gdl.hooks import supplied
-from gdl.model.arrays import Ints, Numbers, frozen_ints, frozen_numbers, row_of_each, starts_of, to_fractions
+from gdl.model.arrays import (
+    Ints,
+    Numbers,
+    frozen_ints,
+    frozen_numbers,
+    row_of_each,
+    starts_of,
+    summing_to_one,
+    to_fractions,
+)
 from gdl.model.base import NOT_IN_MODEL, Model
 from gdl.model.names import Names
 from gdl.text import counted, listed
@@ -57,7 +66,10 @@ class GameTree(Model):
 
     def _with_fractions(self) -> Self:
         return attrs.evolve(
-            self, node_probability=to_fractions(self.node_probability), payoffs=to_fractions(self.payoffs)
+            self,
+            node_probability=to_fractions(self.node_probability),
+            payoffs=to_fractions(self.payoffs),
+            policies={name: summing_to_one(policy, self.choice_start) for name, policy in self.policies.items()},
         )
 
     @property

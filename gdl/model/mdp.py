@@ -3,7 +3,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property
 from typing import Any, ClassVar, Self
 
@@ -19,7 +19,7 @@ from gdl.model.arrays import (
     Numbers,
     frozen_ints,
     frozen_numbers,
-    row_of_each,
+    summing_to_one,
     to_fractions,
 )
 from gdl.model.base import NOT_IN_MODEL, Model
@@ -63,8 +63,6 @@ class Mdp(Model):
     """For each branch, its probability within its row."""
     branch_reward: Numbers = attrs.field(converter=frozen_numbers)
     """For each branch, what it pays."""
-    policies: Mapping[str, Numbers] = attrs.Factory(dict)
-    """The named policies, each a probability for every choice."""
 
     @property
     def discount(self) -> Number:
@@ -84,10 +82,10 @@ class Mdp(Model):
         return attrs.evolve(
             self,
             objective=self.objective.with_fractions(),
-            start_probability=_summing_to_one(self.start_probability, np.array([0, len(self.start_state)])),
-            branch_probability=_summing_to_one(self.branch_probability, self.branch_start),
+            start_probability=summing_to_one(self.start_probability, np.array([0, len(self.start_state)])),
+            branch_probability=summing_to_one(self.branch_probability, self.branch_start),
             branch_reward=to_fractions(self.branch_reward),
-            policies={name: _summing_to_one(policy, self.choice_start) for name, policy in self.policies.items()},
+            policies={name: summing_to_one(policy, self.choice_start) for name, policy in self.policies.items()},
         )
 
     @property
@@ -274,12 +272,3 @@ class Mdp(Model):
             str(self.objective),
         ]
         return f"{self.title or 'Untitled'}: an MDP with {', '.join(facts)}"
-
-
-def _summing_to_one(probabilities: Numbers, starts: Ints) -> Numbers:
-    """Lotteries as fractions, rescaled so that three times 0.3333333333333333 becomes thirds."""
-    fractions, lottery = to_fractions(probabilities), row_of_each(starts)
-    totals = np.zeros(len(starts), object)
-    np.add.at(totals, lottery, fractions)
-    scaled: Numbers = fractions / totals[lottery]
-    return scaled

@@ -30,7 +30,7 @@ def policies_in(mdp: gdl.Mdp, option: Any) -> dict[str, Any]:
         if name == OPTIMAL and name not in mdp.policies:
             policies[name] = None
         else:
-            analysis.mdp_policy(mdp, each)  # a slip in the last should not wait for the first to be solved
+            analysis.read_policy(mdp, each)  # a slip in the last should not wait for the first to be solved
             policies[name] = each
     return policies
 

@@ -94,7 +94,7 @@ class Rollout(gdl.Learner):
         if isinstance(given, str) and given == OPTIMAL and OPTIMAL not in mdp.policies:
             best = gdl.analysis.optimal_values(mdp)
             return best.policy, best.stages.choices if best.stages else None
-        return gdl.analysis.mdp_policy(mdp, given), None
+        return gdl.analysis.read_policy(mdp, given), None
 
 
 @attrs.define

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gdl.analysis.games.problems import require
-from gdl.analysis.games.tree import ROUNDING, Tree, as_batch, filled, like, tree_of, unsigned
+from gdl.analysis.games.tree import ROUNDING, Tree, filled, like, tree_of, unsigned
+from gdl.analysis.policies import read_policies
 from gdl.jit.kernels import kernel
 from gdl.model import properties
 from gdl.model.arrays import Bools, Ints, Numbers
@@ -65,10 +66,10 @@ def _induce(
         if mover < 0:
             for child in range(first, last):
                 for player in range(values.shape[1]):
-                    term = tree.odds[child] * values[child, player]
+                    term = tree.probability[child] * values[child, player]
                     values[node, player] += term
                     fresh = rounding * abs(term) + rounding * abs(values[node, player])
-                    errors[node, player] += tree.odds[child] * errors[child, player] + fresh
+                    errors[node, player] += tree.probability[child] * errors[child, player] + fresh
             continue
         assured = values[first, mover] - errors[first, mover]
         for child in range(first, last):
@@ -89,18 +90,18 @@ def _induce(
             reached[tree.child_start[node] + action[node]] = True
 
 
-def path_probabilities(game: GameTree, equilibrium: Equilibrium, policies: ArrayLike) -> Any:
+def path_probabilities(game: GameTree, equilibrium: Equilibrium, policies: Any) -> Any:
     """Runs × sets: the chance, from each decision, that every decision reached is the equilibrium's."""
     return like(policies, _following(game, equilibrium, policies, tree_of(game).moves, game.infoset_node))
 
 
-def spe_path_probability(game: GameTree, equilibrium: Equilibrium, policies: ArrayLike) -> Any:
+def spe_path_probability(game: GameTree, equilibrium: Equilibrium, policies: Any) -> Any:
     """For each run, that chance from the start. It reads only the choices on the equilibrium's path."""
     return like(policies, _following(game, equilibrium, policies, equilibrium.path, [0])[:, 0])
 
 
-def _following(game: GameTree, equilibrium: Equilibrium, policies: ArrayLike, moves: Ints, asked: ArrayLike) -> Numbers:
-    batch, starts = as_batch(game, policies), unsigned(asked)
+def _following(game: GameTree, equilibrium: Equilibrium, policies: Any, moves: Ints, asked: ArrayLike) -> Numbers:
+    batch, starts = read_policies(game, policies), unsigned(asked)
     answers = filled(game, (len(batch), len(starts)))
     follow = _follow.for_work(len(batch) * (len(moves) + 1), game.is_exact)
     follow(tree_of(game), moves, equilibrium.action, batch, filled(game, game.node_count, 1), starts, answers)
@@ -119,7 +120,7 @@ def _follow(
             else:
                 total = 0
                 for child in range(first, tree.child_start[node + 1]):
-                    total += tree.odds[child] * chance[child]
+                    total += tree.probability[child] * chance[child]
                 chance[node] = total
         for position in range(len(starts)):
             answers[run, position] = chance[starts[position]]

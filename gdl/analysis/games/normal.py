@@ -155,7 +155,7 @@ def _play_profiles(
             elif width:
                 for child in range(first, first + width):
                     waiting[count, 0], waiting[count, 1] = child, lotteries + 1
-                    reach[child] = reach[node] * tree.odds[child]
+                    reach[child] = reach[node] * tree.probability[child]
                     count += 1
             else:
                 for player in range(paid.shape[1]):

@@ -3,41 +3,44 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from gdl.analysis.games.sequences import SequenceForm, add_counterfactual_payoffs, fill_plan, sequence_form
-from gdl.analysis.games.tree import Tree, as_batch, filled, like, tree_of
+from gdl.analysis.games.tree import Tree, filled, like, tree_of
+from gdl.analysis.policies import read_policies, read_policy
 from gdl.diagnostics import suggest, usage_error
 from gdl.jit.kernels import kernel
 from gdl.model.arrays import Ints, Numbers
 from gdl.model.game import GameTree
 
 
-def expected_payoffs(game: GameTree, policies: ArrayLike) -> Any:
+def expected_payoffs(game: GameTree, policies: Any) -> Any:
     """Runs × players. It holds with any information and recall."""
-    earned, _ = _tree_values(game, as_batch(game, policies))
+    earned, _ = _tree_values(game, read_policies(game, policies))
     return like(policies, earned)
 
 
-def deviation_gains(game: GameTree, policies: ArrayLike) -> Any:
+def deviation_gains(game: GameTree, policies: Any) -> Any:
     """Runs × players: what each player gains by a best response to the others. It needs perfect recall."""
-    batch = as_batch(game, policies)
+    batch = read_policies(game, policies)
     sets_are_nodes = len(game.points) == np.count_nonzero(game.node_infoset >= 0)
     earned, best = _tree_values(game, batch) if sets_are_nodes else _sequence_values(game, batch)[:2]
     return like(policies, np.maximum(best, earned) - earned)  # rounding must not make a gain negative
 
 
-def nash_conv(game: GameTree, policies: ArrayLike) -> Any:
+def nash_conv(game: GameTree, policies: Any) -> Any:
     """For each run, the sum of `deviation_gains`: 0 exactly at a Nash equilibrium."""
     return deviation_gains(game, policies).sum(axis=-1)
 
 
-def best_response(game: GameTree, policy: ArrayLike, player: str) -> Numbers:
-    """One policy, with that player's part replaced by a pure best response to the rest. It needs perfect recall."""
+def best_response(game: GameTree, policy: Any, player: str) -> Numbers:
+    """One policy, with that player's part replaced by a pure best response to the rest. It needs perfect recall.
+
+    The policy may leave that player out.
+    """
     if player not in game.players:
         raise usage_error(f"there is no player `{player}`", suggest(str(player), game.players))
-    (response,) = batch = as_batch(game, policy).copy()
-    _, _, best_choice = _sequence_values(game, batch)
+    response = read_policy(game, policy, apart_from=game.players.index(player))
+    _, _, best_choice = _sequence_values(game, response[None])
     own = game.infoset_player == game.players.index(player)
     response[own[game.choice_point]] = filled(game, 1, 0)
     response[best_choice[own]] = filled(game, 1, 1)
@@ -54,7 +57,7 @@ def _tree_values(game: GameTree, batch: Numbers) -> tuple[Numbers, Numbers]:
 
 @kernel
 def _fold_tree(tree: Tree, policies: Numbers, below: Numbers, earned: Numbers, best: Numbers) -> None:
-    moves, child_start, mover, first_choice, odds = tree
+    moves, child_start, mover, first_choice, chance = tree
     for run in range(len(policies)):
         for player in range(len(below)):
             for node in moves:
@@ -62,8 +65,8 @@ def _fold_tree(tree: Tree, policies: Numbers, below: Numbers, earned: Numbers, b
                 mean = most = 0
                 if mover[node] < 0:
                     for child in range(first, last):
-                        mean += odds[child] * below[player, child, 0]
-                        most += odds[child] * below[player, child, 1]
+                        mean += chance[child] * below[player, child, 0]
+                        most += chance[child] * below[player, child, 1]
                 elif mover[node] == player:
                     most = below[player, first, 1]
                     for action in range(last - first):

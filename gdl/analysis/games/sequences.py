@@ -60,7 +60,7 @@ def _follow_plays(tree: Tree, sequences: Ints, reach: Numbers) -> None:
     for node in tree.moves[::-1]:
         first = tree.child_start[node]
         for child in range(first, tree.child_start[node + 1]):
-            reach[child] = reach[node] * tree.odds[child]
+            reach[child] = reach[node] * tree.probability[child]
             for player in range(sequences.shape[1]):
                 sequences[child, player] = sequences[node, player]
             if tree.mover[node] >= 0:

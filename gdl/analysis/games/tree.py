@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gdl.diagnostics import usage_error
+from gdl.analysis.policies import is_batch
 from gdl.model.arrays import Ints, Numbers, to_fractions
 from gdl.model.game import GameTree
 
@@ -27,7 +27,7 @@ class Tree(NamedTuple):
     """The player at each node; -1 for chance and at ends."""
     first_choice: Ints
     """The choice that leads to a decision's first child."""
-    odds: Numbers
+    probability: Numbers
 
 
 def once_per_game(derive: Callable[[GameTree], T]) -> Callable[[GameTree], T]:
@@ -55,7 +55,7 @@ def tree_of(game: GameTree) -> Tree:
         child_start=unsigned(game.child_start),
         mover=np.append(game.infoset_player, -1).astype(np.int32)[infoset],
         first_choice=unsigned(game.choice_start[infoset]),
-        odds=game.node_probability,
+        probability=game.node_probability,
     )
 
 
@@ -64,15 +64,6 @@ def filled(game: GameTree, shape: int | tuple[int, ...], value: int = 0) -> Numb
     return np.full(shape, to_fractions(value) if game.is_exact else value, game.payoffs.dtype)
 
 
-def as_batch(game: GameTree, policies: ArrayLike) -> Numbers:
-    """Runs × choices, in the game's kind of number."""
-    batch, choices = np.atleast_2d(policies), len(game.choice_label)
-    if batch.shape[1:] != (choices,):
-        message = f"policies for this game have the shape (runs, {choices}) or ({choices},), not {np.shape(policies)}"
-        raise usage_error(message, "give an array such as `game.uniform_policy()` or `result.policy.array`")
-    return to_fractions(batch) if game.is_exact else np.ascontiguousarray(batch, np.float64)
-
-
-def like(policies: ArrayLike, answers: Numbers) -> Any:
+def like(policies: Any, answers: Numbers) -> Any:
     """The answers for a batch, or the one answer for one policy."""
-    return answers if np.ndim(policies) == 2 else answers[0]
+    return answers if is_batch(policies) else answers[0]

@@ -9,8 +9,7 @@ from gdl.analysis.mdps.equations import Appraisal, Equations
 from gdl.analysis.mdps.graph import MdpGraph
 from gdl.analysis.mdps.horizon import horizon_refusals
 from gdl.analysis.mdps.methods import Goal, Guess, Method, Start, policy_iteration
-from gdl.analysis.mdps.policies import mdp_policy
-from gdl.analysis.mdps.problems import BAD_POLICY, TOO_LARGE, UNDEFINED_TOTAL
+from gdl.analysis.mdps.problems import TOO_LARGE, UNDEFINED_TOTAL
 from gdl.analysis.mdps.questions import can_reach, expected_rewards, gaining_loop, paying_choices, reachable
 from gdl.analysis.mdps.solution import Solution, Stages, start_value
 from gdl.analysis.mdps.values import optimal_values, policy_values
@@ -18,7 +17,6 @@ from gdl.analysis.mdps.work import Work
 from gdl.model.graph import UNREACHED, can_end
 
 __all__ = [
-    "BAD_POLICY",
     "NO_CHOICE",
     "TOO_LARGE",
     "UNDEFINED_TOTAL",
@@ -38,7 +36,6 @@ __all__ = [
     "expected_rewards",
     "gaining_loop",
     "horizon_refusals",
-    "mdp_policy",
     "optimal_values",
     "paying_choices",
     "policy_iteration",

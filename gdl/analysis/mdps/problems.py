@@ -4,7 +4,5 @@ from gdl.diagnostics import Problem
 
 UNDEFINED_TOTAL = Problem("M030", "undefined-total", "At discount 1, some total reward does not exist.")
 """The problem of a total reward that does not exist."""
-BAD_POLICY = Problem("M031", "bad-policy", "A policy is unknown, incomplete, or not made of probabilities.")
-"""The problem of a policy that does not fit its MDP."""
 TOO_LARGE = Problem("M032", "too-large", "The stages would not fit in memory, or the values in a float.")
 """The problem of an MDP whose solution cannot be held."""

@@ -13,9 +13,9 @@ import numpy as np
 from gdl.analysis.mdps.arrays import UNIT, Array, finite, largest, marked, zeros
 from gdl.analysis.mdps.equations import LARGEST_REWARD, Equations
 from gdl.analysis.mdps.methods import Method
-from gdl.analysis.mdps.policies import mdp_policy
 from gdl.analysis.mdps.problems import TOO_LARGE, UNDEFINED_TOTAL
 from gdl.analysis.mdps.work import Work
+from gdl.analysis.policies import read_policy
 from gdl.diagnostics import GdlError
 from gdl.model.mdp import Mdp
 
@@ -24,7 +24,7 @@ TOLERANCE = 1e-8
 
 @attrs.frozen(kw_only=True, eq=False)
 class Task:
-    """The optimum of a model, or the value of a policy in any form that `mdp_policy` takes."""
+    """The optimum of a model, or the value of a policy in any form that `read_policy` takes."""
 
     mdp: Mdp
     policy: Any = None
@@ -35,7 +35,7 @@ class Task:
 
     @cached_property
     def weights(self) -> Array | None:
-        return None if self.policy is None else mdp_policy(self.mdp, self.policy)
+        return None if self.policy is None else read_policy(self.mdp, self.policy)
 
     def equations(self) -> tuple[Equations, Equations]:
         """The model's own, and those to solve."""

@@ -10,10 +10,10 @@ import attrs
 from gdl.analysis.mdps.arrays import Array
 from gdl.analysis.mdps.horizon import horizon_refusals, induct
 from gdl.analysis.mdps.methods import Method
-from gdl.analysis.mdps.policies import mdp_policy
 from gdl.analysis.mdps.solution import TOLERANCE, Solution, Task
 from gdl.analysis.mdps.solve import solve
 from gdl.analysis.mdps.work import Work
+from gdl.analysis.policies import read_policy
 from gdl.diagnostics import GdlError
 from gdl.model.mdp import Mdp
 
@@ -45,9 +45,9 @@ def policy_values(
     work: Work | None = None,
     watch: Callable[[Callable[[], Array], Any], None] | None = None,
 ) -> Solution:
-    """V(s) = Σ π(a | s) Q(s, a), for a policy π in any form that `mdp_policy` takes; else as `optimal_values`."""
+    """V(s) = Σ π(a | s) Q(s, a), for a policy π in any form that `read_policy` takes; else as `optimal_values`."""
     if policy is None:
-        mdp_policy(mdp, policy)  # refuse it, since to a task it means the optimum
+        read_policy(mdp, policy)  # refuse it, since to a task it means the optimum
     task = Task(
         mdp=mdp, policy=policy, tolerance=tolerance, method=method or Method(), work=work or Work(), watch=watch
     )

@@ -67,7 +67,7 @@ def test_refusals(examples):
     game = gdl.load(examples / "absent_minded.game")
     with pytest.raises(gdl.GdlError, match="needs perfect recall, but Driver"):
         analysis.nash_conv(game, game.uniform_policy())
-    with pytest.raises(gdl.UsageError, match=r"\(runs, 2\)"):
+    with pytest.raises(gdl.GdlError, match="the model has 2 choices"):
         analysis.expected_payoffs(game, [0.2, 0.3, 0.5])
     with pytest.raises(gdl.UsageError, match="did you mean `Driver`"):
         analysis.best_response(game, game.uniform_policy(), "driver")
