@@ -133,9 +133,9 @@ def probabilities_sum_to_one(trial: Trial) -> None:
         return
     each_run = (ByChoice(trial.model, row, result.policy.points) for row in result.each_run.get("policy", ()))
     for policy in (result.policy, *each_run):
-        for point, odds in policy.items():
-            proper = all(p >= 0 for p in odds.values()) and math.isclose(sum(odds.values()), 1)
-            trial.require(proper, f"the policy at `{point}` is {odds}, which is not a distribution")
+        for point, shares in policy.items():
+            proper = all(p >= 0 for p in shares.values()) and math.isclose(sum(shares.values()), 1)
+            trial.require(proper, f"the policy at `{point}` is {shares}, which is not a distribution")
 
 
 def same_result_for_a_seed(trial: Trial) -> None:

@@ -10,8 +10,8 @@ test_conformance = gdl.testing.conformance(Boltzmann)
 
 def test_the_odds_follow_the_payoff_gap():
     game = gdl.loads("game\nplayers A\nstart A { low -> (1); high -> (2) }")
-    odds = gdl.run(game, Boltzmann(temperature=2), episodes=1000, runs=2, seed=1).policy["A"]
-    assert odds["high"] / odds["low"] == pytest.approx(math.exp(1 / 2))
+    policy = gdl.run(game, Boltzmann(temperature=2), episodes=1000, runs=2, seed=1).policy["A"]
+    assert policy["high"] / policy["low"] == pytest.approx(math.exp(1 / 2))
 
 
 @pytest.mark.parametrize(("example", "codes"), [("bad", ["BOLTZ001"]), ("good", [])])
