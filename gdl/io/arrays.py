@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix, issparse, vstack
 
 from gdl.io import warned
-from gdl.io.problems import BAD_DATA, NO_FINAL_VALUES, NOT_CARRIED, TOO_LARGE
+from gdl.io.problems import BAD_DATA, NO_FINAL_VALUES, NOT_CARRIED, TOO_LARGE, WRONG_KIND
 from gdl.io.settings import Settings
 from gdl.model.arrays import Floats, Ints, row_of_each
 from gdl.model.mdp import Mdp
@@ -26,7 +26,7 @@ _TOOLBOX = "give P[action][state, next], and R[state], R[state, action] or R[act
 
 
 def from_quantecon(R: Any, Q: Any, beta: Any, s_indices: Any, a_indices: Any, **settings: Any) -> Mdp:
-    """A reward of -inf marks an action that is not on offer."""
+    """A reward of -inf, or a cost of inf, marks an action that is not on offer."""
     given, reward = Settings(discount=beta, **settings), _dense(R, "R", _QUANTECON)
     transitions = Q if issparse(Q) else _dense(Q, "Q", _QUANTECON)
     shapes = f"R has shape {reward.shape} and Q has shape {transitions.shape}"
@@ -40,7 +40,7 @@ def from_quantecon(R: Any, Q: Any, beta: Any, s_indices: Any, a_indices: Any, **
         action = _indices(a_indices, "a_indices", len(reward), 2**31)
         pairs = np.sort(state << 31 | action)
         _require(np.diff(pairs).all(), "a pair of state and action is listed twice", "list each pair once")
-    offered = np.flatnonzero(reward != -np.inf)
+    offered = np.flatnonzero(reward != (np.inf if given.minimize else -np.inf))
     transitions = csr_matrix(transitions)[offered]
     return _mdp(
         state[offered], action[offered], transitions, np.repeat(reward[offered], np.diff(transitions.indptr)), given
@@ -132,6 +132,9 @@ def _mdp(state: Ints, action: Ints, transitions: Any, reward: Floats, given: Set
 
 
 def to_quantecon(mdp: Mdp, sparse: bool, final_values: bool) -> tuple[Any, ...]:
+    if mdp.objective.average:
+        fix = "give `to_mdptoolbox()` to RelativeValueIteration, or give the model a discount"
+        raise WRONG_KIND.error(None, "QuantEcon's DiscreteDP has no long-run average", fix)
     final = _final_values(mdp, final_values)
     state, action, transitions, reward = _pairs(mdp, sparse)
     if sparse:
@@ -154,7 +157,7 @@ def to_mdptoolbox(mdp: Mdp, sparse: bool, final_values: bool) -> tuple[Any, ...]
     P: Any = [transitions[column] for column in pair.T]
     if not sparse:
         P = np.array([matrix.toarray() for matrix in P])
-    return P, R, mdp.objective.rounded().discount, *final
+    return (P, R) if mdp.objective.average else (P, R, mdp.objective.rounded().discount, *final)
 
 
 def _final_values(mdp: Mdp, wanted: bool) -> list[Floats]:
@@ -174,6 +177,8 @@ def _pairs(mdp: Mdp, sparse: bool) -> tuple[Ints, Ints, Any, Floats]:
         raise TOO_LARGE.error(None, message, "pass sparse=True")
     if mdp.horizon is not None:
         NOT_CARRIED.at(None, "arrays do not hold the horizon", f"solve them for {mdp.horizon} steps").warn()
+    if mdp.objective.minimize:
+        NOT_CARRIED.at(None, "arrays hold rewards, so each cost is negated", "negate the values found").warn()
     outcomes, ends = mdp.compact_outcomes(), np.flatnonzero(mdp.is_terminal)
     state, action = np.append(mdp.choice_point, ends), np.append(mdp.choice_label, np.zeros_like(ends))
     reward = np.bincount(row_of_each(outcomes.start), outcomes.probability * outcomes.reward, len(state)).astype(float)

@@ -25,6 +25,7 @@ class MdpEnv(gymnasium.Env[int, int]):
 
     Any other action plays the state's first, so an agent that ignores the mask can earn no more than the MDP allows.
     The step that reaches the horizon also pays its state's final value, discounted once.
+    It pays rewards under any objective, so a cost is negative. `mdp.objective` says how they are to be added up.
     """
 
     metadata = {"render_modes": ["ansi"], "render_fps": 4}

@@ -22,7 +22,12 @@ MOST_TERMINALS = 50
 
 def write_table(mdp: Mdp, warn: Warn) -> str:
     states, labels = list(map(write_name, mdp.states)), list(map(write_name, mdp.labels))
-    lines = [heading("mdp", mdp.title), f"discount {write_number(mdp.discount)}"]
+    lines = [
+        heading("mdp", mdp.title),
+        "average" if mdp.objective.average else f"discount {write_number(mdp.discount)}",
+    ]
+    if mdp.objective.minimize:
+        lines.append("minimize")
     if mdp.horizon is not None:
         lines.append(f"horizon {mdp.horizon}")
     lines.append(f"start {_lottery([states[state] for state in mdp.start_state], mdp.start_probability)}")
@@ -68,7 +73,8 @@ def write_csv(mdp: Mdp, warn: Warn) -> str:
 
     random_start = len(mdp.start_state) > 1
     sets = {
-        "discount": write_number(mdp.discount),
+        "average": "true" if mdp.objective.average else "",
+        "discount": "" if mdp.objective.average else write_number(mdp.discount),
         "horizon": "" if mdp.horizon is None else str(mdp.horizon),
         "terminal": "" if many_ends else named(ends),
         "start": "" if random_start or states[mdp.start_state[0]] == rows[1][0] else named(mdp.start_state),
@@ -112,11 +118,11 @@ def _table_rows(mdp: Mdp, states: Sequence[str], labels: Sequence[str], loops: b
     choice = row_of_each(mdp.outcome_start)
     state, label = np.array(states, object), np.array(labels, object)
     columns = state[mdp.choice_point[choice]], label[mdp.choice_label[choice]], state[mdp.outcome_state]
-    numbers = write_numbers(mdp.outcome_probability), write_numbers(mdp.outcome_reward)
+    numbers = write_numbers(mdp.outcome_probability), write_numbers(mdp.objective.shown(mdp.outcome_reward))
     looping = mdp.is_terminal.copy()
     looping[mdp.outcome_state] &= loops
     return [
-        ("state", "action", "next", "prob", "reward"),
+        ("state", "action", "next", "prob", mdp.objective.amount_noun),
         *zip(*columns, *numbers, strict=True),
         *((name, "stay", name, "1", "0") for name in state[looping]),
     ]

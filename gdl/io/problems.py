@@ -14,10 +14,10 @@ RELABELLED = Problem(
 )
 TOO_LARGE = Problem("I004", "too-large", "A model is too large to read, or to hold in the form asked for.")
 BAD_DATA = Problem("I005", "bad-data", "Rows, arrays or an environment do not describe an MDP.")
-BAD_SETTING = Problem(
-    "I006", "bad-setting", "The discount, horizon or start given with a table is missing or out of range."
-)
-WRONG_KIND = Problem("I007", "wrong-kind", "A format holds only games, or only MDPs.")
+BAD_SETTING = Problem("I006", "bad-setting", "The objective or start given with a table is missing or out of range.")
+WRONG_KIND = Problem("I007", "wrong-kind", "A format cannot hold this kind of model.")
 NOT_CARRIED = Problem("I008", "not-carried", "A format has no place for some part of a model.", severity="warning")
 MISSING_EXTRA = Problem("I009", "missing-extra", "Gymnasium or PettingZoo is not installed.")
 NO_FINAL_VALUES = Problem("I010", "no-final-values", "A format has no place for what states are worth at the horizon.")
+
+RENAME_REWARD = "if its numbers are costs, head their column `cost`; if not, leave out `minimize`"

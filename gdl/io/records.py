@@ -13,9 +13,9 @@ import numpy as np
 
 from gdl.diagnostics import Note
 from gdl.io import warned
-from gdl.io.problems import BAD_DATA
+from gdl.io.problems import BAD_DATA, BAD_SETTING, NOT_CARRIED, RENAME_REWARD
 from gdl.io.settings import Settings, name_of, terminal_values, unused_name
-from gdl.io.tables.cells import SPELLINGS, Coded, column_named
+from gdl.io.tables.cells import SPELLINGS, Coded, columns_named, names_cost
 from gdl.io.tables.header import blaming_columns
 from gdl.io.writing import WHOLE
 from gdl.model.arrays import Numbers, row_of_each, to_fraction, to_fractions
@@ -27,7 +27,13 @@ _ROW_FIX = "give rows of [state, next, action, probability, reward]"
 
 
 def from_records(records: Any, discount: Any, **settings: Any) -> Mdp:
-    given, columns = Settings(discount=discount, **settings), _columns(records)
+    columns = _columns(records)
+    if headings := _headings(records):
+        has_costs = names_cost(str(headings["reward"]))
+        if settings.setdefault("minimize", has_costs) != has_costs:
+            fix = "leave out `minimize`" if has_costs else RENAME_REWARD
+            raise BAD_SETTING.error(None, f"`minimize` does not agree with the column `{headings['reward']}`", fix)
+    given = Settings(discount=discount, **settings)
     count = len(columns["state"])
     states, actions = _named([*columns["state"], *columns["next"]]), _named(columns["action"])
     rows = Rows(
@@ -52,15 +58,24 @@ def to_records(mdp: Mdp) -> list[list[Any]]:
     def values(names: Iterable[str]) -> Numbers:
         return np.array([int(name) if re.fullmatch(WHOLE, name) else name for name in names], object)
 
+    if mdp.objective.minimize:
+        NOT_CARRIED.at(None, "rows hold rewards, so each cost is negated", "read them without `minimize`").warn()
     states, choice = values(mdp.states), row_of_each(mdp.outcome_start)
     names = states[mdp.choice_point[choice]], states[mdp.outcome_state], values(mdp.labels)[mdp.choice_label[choice]]
     rows: list[list[Any]] = np.column_stack([*names, mdp.outcome_probability, mdp.outcome_reward]).tolist()
     return rows
 
 
+def _headings(records: Any) -> dict[str, Any]:
+    """The heading in a data frame of each column that is read."""
+    headings = list(getattr(records, "columns", ()))
+    columns = columns_named(list(map(str, headings)))
+    return {column: heading for column, heading in zip(columns, headings, strict=True) if column}
+
+
 def _columns(records: Any) -> dict[str, Sequence[Any]]:
     if hasattr(records, "columns"):
-        found = {column_named(str(heading)): heading for heading in records.columns}
+        found = _headings(records)
         if missing := [column for column in SPELLINGS if column not in found]:
             raise BAD_DATA.error(None, f"the data frame has no `{missing[0]}` column", "add or rename one")
         records = zip(*(records[found[column]].to_list() for column in ORDER), strict=True)
@@ -76,7 +91,8 @@ def _columns(records: Any) -> dict[str, Sequence[Any]]:
 
 
 def _other_headings(records: Any) -> list[str]:
-    return [str(heading) for heading in getattr(records, "columns", ()) if not column_named(str(heading))]
+    read = _headings(records).values()
+    return [str(heading) for heading in getattr(records, "columns", ()) if heading not in read]
 
 
 def _named(values: Sequence[Any]) -> Coded:
@@ -113,9 +129,10 @@ def from_gymnasium(env: Any, discount: Any, **settings: Any) -> Mdp:
     """`terminated` belongs to a transition, so it makes a state terminal only if play cannot go on from there."""
     env = getattr(env, "unwrapped", env)
     table = getattr(env, "P", env)
+    sign = -1 if settings.get("minimize") else 1  # rows are then read as costs
     try:
         rows = [
-            (name_of(state), name_of(target), action, p, reward, bool(ended))
+            (name_of(state), name_of(target), action, p, sign * reward, bool(ended))
             for state, actions in _items(table)
             for action, outcomes in _items(actions)
             for p, target, reward, ended in outcomes

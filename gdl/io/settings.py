@@ -1,4 +1,4 @@
-"""What rows alone do not say: the terminal states, the discount, the start and the horizon."""
+"""What rows alone do not say: the terminal states, the objective and the start."""
 
 from __future__ import annotations
 
@@ -59,6 +59,15 @@ def _fraction(value: object, what: str) -> Fraction:
     return to_fraction(value)
 
 
+def _flag(value: object, field: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise BAD_SETTING.error(None, f"`{field.name}` is {value!r}", "give true or false")
+    return bool(value)
+
+
+_FLAG = attrs.Converter(_flag, takes_field=True)
+
+
 @attrs.frozen(kw_only=True)
 class Settings:
     discount: Any = None
@@ -67,11 +76,22 @@ class Settings:
     start: Any = None
     """A state, or a mapping from states to probabilities. By default, the first state."""
     horizon: Any = None
+    average: bool = attrs.field(default=False, converter=_FLAG)
+    minimize: bool = attrs.field(default=False, converter=_FLAG)
+    """Whether the amounts of rows and the values of terminal states are costs."""
     title: str = ""
 
     def __attrs_post_init__(self) -> None:
-        if self.horizon is None and self.discount is None:
-            raise BAD_SETTING.error(None, "the MDP has no discount", "give one from 0 to 1, as in discount=0.9")
+        if self.average:
+            for name in "discount", "horizon":
+                if getattr(self, name) is not None:
+                    raise BAD_SETTING.error(None, f"a long-run average has no {name}", f"give `average` or `{name}`")
+            if any(self.terminal.values()):
+                message = "a terminal state's value is paid once, so it adds nothing to a long-run average"
+                raise BAD_SETTING.error(None, message, "list the terminal states without values")
+        elif self.horizon is None and self.discount is None:
+            fix = "give one from 0 to 1, as in discount=0.9; or average=True"
+            raise BAD_SETTING.error(None, "the MDP has no discount", fix)
         if self.discount is not None and not 0 <= _fraction(self.discount, "the discount") <= 1:
             raise BAD_SETTING.error(None, f"the discount is {self.discount}", "give one from 0 to 1")
         if self.horizon is not None and (not 1 <= _fraction(self.horizon, "the horizon") < 2**62 or self.horizon % 1):
@@ -81,6 +101,8 @@ class Settings:
                 raise BAD_SETTING.error(None, f"the value of `{state}` is too large", "keep it below 1e308")
 
     def mdp(self, rows: Rows, exact: bool = False) -> Mdp:
+        if self.minimize:
+            rows = attrs.evolve(rows, reward=0 - rows.reward)
         table = mdp_of(rows, dict.fromkeys(self.terminal), exact=exact)
         mdp = self.applied_to(table)
         numbers = [to_fraction(self.discount or 0), *filter(None, self.terminal.values())]
@@ -96,6 +118,8 @@ class Settings:
         objective = Objective(
             discount=to_fraction(1 if self.discount is None else self.discount),
             horizon=None if self.horizon is None else int(self.horizon),
+            average=self.average,
+            minimize=self.minimize,
         )
         warnings: list[Diagnostic] = []
         start = self._start(mdp, warnings)
@@ -107,7 +131,7 @@ class Settings:
             start_probability=np.array(list(start.values()), mdp.branch_probability.dtype),
             warnings=(*mdp.warnings, *warnings),
         )
-        values = {mdp.point(state): value for state, value in self.terminal.items() if value}
+        values = {mdp.point(state): objective.shown(value) for state, value in self.terminal.items() if value}
         return _paying_to_end(mdp, values) if values else mdp
 
     def _start(self, mdp: Mdp, warnings: list[Diagnostic]) -> dict[int, Fraction]:

@@ -18,6 +18,7 @@ from gdl.model.properties import Property
 
 WRONG_KIND = Problem("L001", "wrong-kind-of-model", "A learner for games was given an MDP, or the reverse.")
 UNMET_NEED = Problem("L002", "unmet-need", "The model lacks a property that the learner needs.")
+OTHER_CRITERION = Problem("L011", "other-criterion", "The learner does not declare the model's criterion.")
 UNMET_ASSUMPTION = Problem(
     "L003",
     "unmet-assumption",
@@ -58,6 +59,14 @@ class Learner(ABC):
 
     accepts: ClassVar[type[Model]] = Model  # type: ignore[type-abstract]
     """The kind of model that it takes."""
+    criteria: ClassVar[tuple[str, ...]] = ("discounted", "total", "horizon")
+    """The values of `Objective.criterion` that it is right for. `final` and `average` are the others."""
+    amounts: ClassVar[tuple[str, ...]] = ()
+    """Its own keys whose numbers are amounts of reward, at any depth of `extra`, `metrics`, `curves` and `each_run`.
+
+    A learner works in rewards. Under `minimize`, gdl turns these into costs, with those of its bases and the standard
+    ones. A difference that is never negative, such as a gap or a residual, is not one.
+    """
     needs: ClassVar[tuple[Property, ...]] = ()
     """Properties without which it refuses a model."""
     assumes: ClassVar[tuple[Property, ...]] = ()

@@ -13,6 +13,7 @@ from gdl.discovery import discover, entries, load_plugin
 from gdl.files import read_source
 from gdl.learning.faults import LEARNER_FAILED, blaming
 from gdl.learning.learner import Learner
+from gdl.model.objective import CRITERIA
 from gdl.model.properties import Property
 
 GROUP = "gdl.learners"
@@ -73,6 +74,10 @@ def check_declarations(learner: type[Learner]) -> None:
         listed = getattr(learner, name)
         if not (isinstance(listed, tuple | list) and all(isinstance(each, Property) for each in listed)):
             raise TypeError(f"{learner.__name__}.{name} must be a tuple of properties, as `(gdl.properties.generic,)`")
+    if isinstance(learner.criteria, str) or not set(learner.criteria) <= CRITERIA.keys():
+        raise TypeError(f"{learner.__name__}.criteria must be a tuple of some of {', '.join(CRITERIA)}")
+    if isinstance(learner.amounts, str):
+        raise TypeError(f'{learner.__name__}.amounts must be a tuple of keys, as `("{learner.amounts}",)`')
 
 
 def _from_file(path: Path, chosen: str) -> type[Learner]:

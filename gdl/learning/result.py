@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
@@ -134,6 +135,8 @@ class Result:
     """The value of each of the learner's options."""
     seed: int | None = None
     """The seed that repeats it."""
+    costs: frozenset[str] = frozenset()
+    """Under `minimize`, the keys whose amounts `gdl.run` has turned into costs, of which the least is the best."""
     warnings: tuple[Diagnostic, ...] = ()
     """The learner's own, to which `gdl.run` adds those of `Learner.check`."""
 
@@ -141,6 +144,12 @@ class Result:
         if name != "extra" and name in self.extra:
             return self.extra[name]
         raise AttributeError(f"this result has no {name!r}")
+
+    def worded(self, heading: str, key: str = "values") -> str:
+        """A heading for the numbers under a key. If they are costs it says so: `action values` is `action costs`."""
+        if key not in self.costs:
+            return heading
+        return re.sub("(?<![a-z])(value|return|reward)(?=s?(?![a-z]))", "cost", heading)
 
     def entries(self) -> dict[str, Any]:
         """The keys of the JSON, with views and numbers as they are."""
@@ -160,6 +169,7 @@ class Result:
             "episodes": self.episodes,
             "runs": self.runs,
             "interrupted": self.interrupted or None,
+            "costs": sorted(self.costs) or None,
             "start_value": self.start_value,
             "error_bound": self.error_bound,
             "metrics": self.metrics or None,

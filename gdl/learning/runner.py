@@ -8,13 +8,15 @@ from typing import Any, overload
 
 import attrs
 
-from gdl.diagnostics import Diagnostic, GdlError, Problem, suggest, usage_error
+from gdl.diagnostics import Diagnostic, GdlError, Note, Problem, suggest, usage_error
+from gdl.learning.costs import in_costs
 from gdl.learning.faults import LEARNER_FAILED, blaming
-from gdl.learning.learner import WRONG_KIND, Context, Learner
+from gdl.learning.learner import OTHER_CRITERION, WRONG_KIND, Context, Learner
 from gdl.learning.options import count, option_of
 from gdl.learning.registry import check_declarations, find, learners, name_of
 from gdl.learning.result import Result, malformations
 from gdl.model.base import Model
+from gdl.model.objective import CRITERIA
 
 LEFT_OUT = Problem("L007", "left-out", "A default learner does not suit the model.", severity="note")
 NONE_SUITS = Problem("L010", "no-default-learner", "No learner was named, and no default one suits the model.")
@@ -125,10 +127,15 @@ def _about(name: str, diagnostic: Diagnostic) -> Diagnostic:
 
 
 def refusals_and_warnings(learner: Learner, model: Model) -> list[Diagnostic]:
-    if isinstance(model, learner.accepts):
-        return list(learner.check(model))
-    message = f"it takes {learner.accepts.noun}, and this is {model.noun}"
-    return [WRONG_KIND.at(model.span, message, "choose another learner: `gdl learners` lists them")]
+    fix = "choose another learner: `gdl learners` lists them"
+    if not isinstance(model, learner.accepts):
+        return [WRONG_KIND.at(model.span, f"it takes {learner.accepts.noun}, and this is {model.noun}", fix)]
+    objective = getattr(model, "objective", None)
+    if objective and objective.criterion not in learner.criteria:
+        message = f"it is not made for {CRITERIA[objective.criterion]}"
+        note = Note(f'a learner that is says so with "{objective.criterion}" in its `criteria`')
+        return [OTHER_CRITERION.at(model.span, message, fix, [note])]
+    return list(learner.check(model))
 
 
 def configure(wanted: Iterable[Wanted], options: Mapping[str, Any]) -> list[Named]:
@@ -200,6 +207,8 @@ def run_one(
         raise LEARNER_FAILED.error(None, f"in the result of {name}, {fault}", "mend the learner, or tell its author")
     for warning in result.warnings:
         _about(name, warning).warn()
+    if (objective := getattr(model, "objective", None)) and objective.minimize:
+        result = in_costs(result, type(learner))
     options = attrs.asdict(learner, recurse=False)
     return attrs.evolve(
         result, model=model, learner=name, options=options, seed=seed, warnings=(*warnings, *result.warnings)

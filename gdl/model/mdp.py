@@ -50,7 +50,7 @@ class Mdp(Model):
     drawn_as = "states"
 
     objective: Objective
-    """The discount, the horizon and the final values."""
+    """The criterion, with its discount, horizon and final values, and whether the answer is wanted as a cost."""
     start_state: Ints = attrs.field(converter=frozen_ints)
     """The states where play can start."""
     start_probability: Numbers = attrs.field(converter=frozen_numbers)
@@ -66,7 +66,7 @@ class Mdp(Model):
 
     @property
     def discount(self) -> Number:
-        """The objective's discount, from 0 to 1."""
+        """The objective's discount, from 0 to 1. It is 1 under `average`."""
         return self.objective.discount
 
     @property
@@ -177,20 +177,21 @@ class Mdp(Model):
         """From rows of `[state, next, action, probability, reward]`, or a data frame with a table's columns.
 
         `settings` are `terminal` (states, or a dict of their values), `start` (a state, or a dict of probabilities),
-        `horizon` and `title`.
+        `horizon`, `title`, `average=True` in place of a discount, and `minimize=True`, which reads each amount
+        given as a cost. A data frame with `cost` in place of `reward` is minimised.
         """
 
     @supplied
     def to_rows(self) -> list[list[Any]]:
         """A row of `[state, next, action, probability, reward]` for each outcome. Whole-number names are ints.
 
-        Rows hold nothing of the `objective`, the start or the policies.
+        Rows hold nothing of the `objective`, the start or the policies. Their amounts are always rewards.
         """
 
     @staticmethod
     @supplied
     def from_quantecon(
-        R: Any, Q: Any, beta: Number, s_indices: Any = None, a_indices: Any = None, **settings: Any
+        R: Any, Q: Any, beta: Number | None = None, s_indices: Any = None, a_indices: Any = None, **settings: Any
     ) -> Mdp:
         """From the arguments of QuantEcon's `DiscreteDP`, in either of its forms. `settings` are as in `from_rows`."""
 
@@ -199,6 +200,7 @@ class Mdp(Model):
         """The arguments of `DiscreteDP`: `(R, Q, beta)`, and if sparse also `s_indices` and `a_indices`.
 
         `final_values` adds each state's value at the horizon, as a last item. A model that has any needs it.
+        `R` always holds rewards. `DiscreteDP` has no long-run average, so that is refused.
         """
 
     @staticmethod
@@ -208,12 +210,18 @@ class Mdp(Model):
 
     @supplied
     def to_mdptoolbox(self, *, sparse: bool = False, final_values: bool = False) -> tuple[Any, ...]:
-        """The first arguments of pymdptoolbox's solvers: `(P, R, discount)`. See also `to_quantecon`."""
+        """The first arguments of pymdptoolbox's solvers: `(P, R, discount)`. See also `to_quantecon`.
+
+        Under `average` they are `(P, R)`, for `RelativeValueIteration`.
+        """
 
     @staticmethod
     @supplied
     def from_gymnasium(env: Any, discount: Number | None = None, **settings: Any) -> Mdp:
-        """From a Gymnasium environment that has a table `P`, or from that table. `settings` are as in `from_rows`."""
+        """From a Gymnasium environment that has a table `P`, or from that table.
+
+        `settings` are as in `from_rows`, but its rewards stay rewards: `minimize=True` only shows them as costs.
+        """
 
     @property
     def all_payoffs(self) -> Numbers:
@@ -238,7 +246,9 @@ class Mdp(Model):
             "choices": len(self.choice_label),
             "transitions": len(self.branch_target),
             "shared_lotteries": self.shared_lotteries,
-            "discount": self.discount,
+            "criterion": self.objective.criterion,
+            "minimize": self.objective.minimize,
+            "discount": None if self.objective.average else self.discount,
             "horizon": self.horizon,
             "start": {self.states[state]: probability for state, probability in start},
             "policies": list(self.policies),
@@ -256,10 +266,10 @@ class Mdp(Model):
         }
 
     def details(self, points: Iterable[int]) -> Iterator[dict[str, Any]]:
-        name = cache(self.states.name)
+        name, noun, shown = cache(self.states.name), self.objective.amount_noun, self.objective.shown
         for point in points:
             outcomes = [
-                {"action": self.action_name(choice), "next": name(state), "prob": probability, "reward": reward}
+                {"action": self.action_name(choice), "next": name(state), "prob": probability, noun: shown(reward)}
                 for choice in self.choices(point)
                 for state, probability, reward in zip(*(each.tolist() for each in self.lottery(choice)), strict=True)
             ]

@@ -27,6 +27,8 @@ class Bellman(gdl.Learner):
     """
 
     accepts = gdl.Mdp
+    criteria = (*gdl.Learner.criteria, "final")
+    amounts = ("bias",)
     source = "Puterman, Markov Decision Processes (1994)"
     by_default = True
     exact = True

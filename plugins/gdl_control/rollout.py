@@ -40,6 +40,8 @@ class Rollout(gdl.Learner):
     """Sample episodes of an MDP under a policy, and average their discounted returns."""
 
     accepts = gdl.Mdp
+    criteria = (*gdl.Learner.criteria, "final")
+    amounts = ("return", "returns", "reward")
     source = "Sutton and Barto, Reinforcement Learning: An Introduction (2018), section 5.1"
     random = True
 
@@ -77,7 +79,7 @@ class Rollout(gdl.Learner):
             metrics={"return": sample.returns.estimate(), "length": sample.lengths.estimate()},
             episodes=sample.returns.count,
             extra=extra,
-            tables=list(_tables(sample.traces, each)),
+            tables=list(_tables(model.objective, sample.traces, each)),
             notes=list(_notes(sample, cap, cut if negligible else 0)),
             warnings=(_cut_short(sample, cap),) if cut and not negligible else (),
             each_run=each,
@@ -174,13 +176,22 @@ def _steps(mdp: gdl.Mdp, trail: Array, last_state: int) -> Iterator[dict[str, An
         yield {"state": mdp.states[state], "action": action, "reward": reward, "next": mdp.states[reached]}
 
 
-def _tables(traces: list[list[dict[str, Any]]], each: dict[str, Array]) -> Iterator[gdl.Table]:
+def _tables(
+    objective: gdl.Objective, traces: list[list[dict[str, Any]]], each: dict[str, Array]
+) -> Iterator[gdl.Table]:
+    header, noun = (
+        ["step", "state", "action", objective.amount_noun, "next"],
+        "cost" if objective.minimize else "return",
+    )
     for number, steps in enumerate(traces):
-        length, total = int(each["length"][number]), gdl.show_number(each["return"][number])
-        rows: list[list[Any]] = [[at, *step.values()] for at, step in enumerate(steps[:SHOWN_STEPS])]
+        length, total = int(each["length"][number]), gdl.show_number(objective.shown(each["return"][number]))
+        rows: list[list[Any]] = [
+            [at, step["state"], step["action"], objective.shown(step["reward"]), step["next"]]
+            for at, step in enumerate(steps[:SHOWN_STEPS])
+        ]
         if length > SHOWN_STEPS:
             rows.append(["…", f"{length - SHOWN_STEPS:,} more", "", "", ""])
-        yield gdl.Table(["step", "state", "action", "reward", "next"], rows, f"episode {number + 1}: return {total}")
+        yield gdl.Table(header, rows, f"episode {number + 1}: {noun} {total}")
 
 
 def _notes(sample: Sample, cap: int, harmlessly_cut: int) -> Iterator[str]:

@@ -20,14 +20,29 @@ SPELLINGS = {
     "action": ("action", "a", "idaction"),
     "next": ("next", "nextstate", "s'", "s’", "s′", "idstateto"),
     "prob": ("prob", "p", "probability"),
-    "reward": ("reward", "r"),
+    "reward": ("reward", "r", "cost"),
 }
 _COLUMN = {spelling: column for column, spellings in SPELLINGS.items() for spelling in spellings}
 
 
 def column_named(heading: str) -> str | None:
     """The column that a heading names, in any case and with any spacing or Markdown emphasis."""
-    return _COLUMN.get(re.sub(r'[\s_*`"-]+', "", heading.casefold()))
+    return _COLUMN.get(_bare(heading))
+
+
+def names_cost(heading: str) -> bool:
+    """Whether it heads a `reward` column whose numbers are costs."""
+    return _bare(heading) == "cost"
+
+
+def columns_named(headings: Sequence[str]) -> list[str | None]:
+    """The column of each heading. `cost` stands in for `reward` only where there is none."""
+    has_reward = any(column_named(heading) == "reward" and not names_cost(heading) for heading in headings)
+    return [None if has_reward and names_cost(heading) else column_named(heading) for heading in headings]
+
+
+def _bare(heading: str) -> str:
+    return re.sub(r'[\s_*`"-]+', "", heading.casefold())
 
 
 @attrs.frozen(eq=False)
@@ -64,6 +79,8 @@ class Layout:
     columns: Mapping[str, int]
     bounds: Callable[[str, int], list[Bounds]]
     """The cells of the row that starts at an offset of a text."""
+    has_costs: bool
+    """Whether the `reward` column is headed `cost`."""
 
     @cached_property
     def _line_starts(self) -> Ints:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import attrs
 
 from gdl.diagnostics import GdlError, Note, Span, suggest
-from gdl.io.tables.cells import SPELLINGS, column_named
+from gdl.io.tables.cells import SPELLINGS, columns_named, names_cost
 from gdl.io.tables.problems import BAD_HEADER
 from gdl.model.lottery import PROBABILITY_SUM
 
@@ -16,8 +16,8 @@ HEADER_FIX = f"begin the table with a header that names the columns {', '.join(S
 def columns_of(headings: Sequence[Span], *, others_allowed: bool) -> dict[str, int]:
     """The position of each of the five columns."""
     columns: dict[str, int] = {}
-    for position, heading in enumerate(headings):
-        column = column_named(heading.text)
+    named = columns_named([heading.text for heading in headings])
+    for position, (heading, column) in enumerate(zip(headings, named, strict=True)):
         if column in columns:
             message = f"`{headings[columns[column]].text}` and `{heading.text}` both name the `{column}` column"
             raise BAD_HEADER.error(heading, message, "remove or rename one of them")
@@ -28,10 +28,13 @@ def columns_of(headings: Sequence[Span], *, others_allowed: bool) -> dict[str, i
         title = "" if others_allowed else ", and put # before any title"
         raise BAD_HEADER.error(line, "the table has no header", HEADER_FIX + title)
     missing = [column for column in SPELLINGS if column not in columns]
-    others = [heading for heading in headings if not column_named(heading.text)]
+    others = [heading for heading, column in zip(headings, named, strict=True) if not column]
     if others and not others_allowed:
         if not others[0].text:
             raise BAD_HEADER.error(others[0], "this column has no name", "remove the extra separator from each row")
+        if names_cost(others[0].text):
+            fix = "keep one of them, and write a cell as a difference, such as 8-3"
+            raise BAD_HEADER.error(others[0], "a table has `reward` or `cost`, not both", fix)
         fix = suggest(others[0].text, missing) or "remove it; a comment after a row starts with #"
         raise BAD_HEADER.error(others[0], f"`{others[0].text}` is not a column of a table", fix)
     if missing:

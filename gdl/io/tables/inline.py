@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from gdl.diagnostics import Diagnostic, GdlError, Span
-from gdl.io.tables.cells import Cells, Layout
+from gdl.io.tables.cells import Cells, Layout, names_cost
 from gdl.io.tables.header import HEADER_FIX, columns_of
 from gdl.io.tables.problems import BAD_HEADER, CELL_COUNT, NO_ROWS
 from gdl.model.rows import MOST_ERRORS
@@ -45,7 +45,8 @@ def cut_inline(body: Span) -> Cells:
         raise GdlError(*errors)
     if not rows:
         raise NO_ROWS.error(spans(top)[0], "the table has no rows", "write a row for each outcome under the header")
-    return Cells.of(flat, width, Layout(body, np.array(rows), columns, partial(bounds, mark)), mark)
+    has_costs = names_cost(spans(top)[columns["reward"]].text)
+    return Cells.of(flat, width, Layout(body, np.array(rows), columns, partial(bounds, mark), has_costs), mark)
 
 
 def wrong_count(cells: list[Span], width: int, fix: str) -> Diagnostic:

@@ -52,7 +52,9 @@ def read_numbers(cells: Cells, evaluate: Callable[[Span], Number], *, inline: bo
             return cells.layout(cell % rows, column)
 
         if not text:
-            raise BAD_CELL.error(place(), f"the `{column}` cell is empty", "write a number; no reward is 0")
+            noun = "cost" if cells.layout.has_costs else "reward"
+            heading = "prob" if cell < rows else noun
+            raise BAD_CELL.error(place(), f"the `{heading}` cell is empty", f"write a number; no {noun} is 0")
         number = _plain(text) if inline else _from_sheet(text, point, unsettled, place)
         if number is None and not inline:
             _check_expression(place())

@@ -39,7 +39,10 @@ def read_table(
     exact: bool,
     max_size: int,
 ) -> Mdp:
-    """The MDP in the braces of `table { … }`, or in a CSV file, at discount 1 and starting from its first state."""
+    """The MDP in the braces of `table { … }`, or in a CSV file, at discount 1 and starting from its first state.
+
+    Its objective says `minimize` if the table has `cost` in place of `reward`.
+    """
     cells = cut_inline(body) if inline else _cut_file(body, exact)
     layout, count = cells.layout, len(cells.layout.lines)
     if count > max_size:
@@ -57,12 +60,13 @@ def read_table(
         action=action,
         next=state[count:],
         probability=numbers[:count],
-        reward=numbers[count:],
+        reward=0 - numbers[count:] if layout.has_costs else numbers[count:],
         place=layout,
     )
     with blaming_columns([Note(unread.message, unread.span) for unread in cells.warnings]):
         mdp = mdp_of(rows, terminal, exact=exact)
-    return attrs.evolve(mdp, warnings=cells.warnings + mdp.warnings)
+    objective = attrs.evolve(mdp.objective, minimize=layout.has_costs)
+    return attrs.evolve(mdp, objective=objective, warnings=cells.warnings + mdp.warnings)
 
 
 def _cut_file(file: Span, exact: bool) -> Cells:

@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 
 from gdl.diagnostics import Diagnostic, GdlError, Span
-from gdl.io.tables.cells import SPELLINGS, Bounds, Cells, Layout, column_named
+from gdl.io.tables.cells import SPELLINGS, Bounds, Cells, Layout, column_named, names_cost
 from gdl.io.tables.header import HEADER_FIX, columns_of
 from gdl.io.tables.inline import wrong_count
 from gdl.io.tables.problems import BAD_CELL, BAD_HEADER, IGNORED_COLUMN, NO_ROWS
@@ -50,7 +50,8 @@ class Sheet:
     columns: dict[str, int]
 
     def layout(self, lines: Ints) -> Layout:
-        return Layout(self.body, lines, self.columns, partial(bounds, self.separator))
+        has_costs = names_cost(self.headings[self.columns["reward"]].text)
+        return Layout(self.body, lines, self.columns, partial(bounds, self.separator), has_costs)
 
     def ignored(self, filled: set[int]) -> tuple[Diagnostic, ...]:
         """A warning for each column that has something in it and is not read, but for indexes and remarks."""
