@@ -13,6 +13,7 @@ from gdl.builder.columns.kinds import (
     LONGEST_LIST,
     Coded,
     Floats,
+    Scaled,
     Unfit,
     any_column,
     list_of,
@@ -84,6 +85,8 @@ def tupled(codes: Sequence[Code]) -> Callable[[Env], Values]:
             return lambda env: (first(env),)
         case [first, second]:
             return lambda env: (first(env), second(env))
+        case [first, second, third]:
+            return lambda env: (first(env), second(env), third(env))
     return lambda env: tuple([run(env) for run in runs])
 
 
@@ -189,15 +192,19 @@ class Compiler(Recursive):
     def _ends(self, node: nodes.Range) -> list[Code]:
         return [*self.each([node.first, node.last]), self.compile(node.step) if node.step else constant(1)]
 
-    def _guarded(self, compute: Callable[[Values], Value], span: Span, name: str = "") -> Callable[[Values], Value]:
-        """An operation that gives its errors a place, and pays for its work."""
+    def _guarded(
+        self, compute: Callable[[Values], Value] | None, span: Span, name: str = ""
+    ) -> Callable[[Values], Value]:
+        """A function, or else the operation with that name, that gives its errors a place and pays for its work."""
         meter, exact, read = self.meter, self.exact, READS_LIST.get(name)
 
         def run(values: Values) -> Value:
             try:
-                result = compute(values)
+                result = compute(values) if compute else apply(name, *values)
             except Fault as fault:
                 raise fault.at(span) from None
+            if type(result) is Scaled:
+                return result
             if work := weight(result if read is None else values[read]):
                 meter.spend(work, span)
             if exact and _is_inexact(result):
@@ -213,7 +220,7 @@ class Compiler(Recursive):
 
     def _operation(self, name: str, operands: list[Code], span: Span) -> Code:
         """An operator or built-in function. The commonest have a short cut for single whole numbers."""
-        general = self._guarded(lambda values: apply(name, *values), span, name)
+        general = self._guarded(None, span, name)
         if len(operands) != 2:
             values = tupled(operands)
             return made_of(operands, lambda env: general(values(env)))

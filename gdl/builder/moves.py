@@ -70,10 +70,10 @@ class Move:
         self.program, self.node, self.size = program, node, size
         self.entries: list[Entry] = program.entries(node.block, env, Rows(size) if size else None)
         program.meter.spend(2 * len(self.entries), node.span)
-        self.is_even = not size or all(rows.parent is None for _, _, rows in self.entries)
+        is_whole = [not size or rows.parent is None for _, _, rows in self.entries]
+        self.is_even = all(is_whole)
         """Whether every row has the same branches."""
-        covered = self.is_even or any(rows.parent is None for _, _, rows in self.entries) or self.pairs.counts.all()
-        if not (self.entries and covered):
+        if not (any(is_whole) or (self.entries and self.pairs.counts.all())):
             fix = "make sure that its `for` and `if` leave one, or end the play before it"
             raise Fault(problems.NO_BRANCH, "this move has no branch", fix)
 
@@ -227,8 +227,12 @@ class Move:
         exact = scaled(pairs.join([*given, *[0] * has_rest]))
         if exact is None or exact.high * int(pairs.counts.max()) >= LARGEST:
             return None
-        tops, left = np.array(np.broadcast_to(exact.top, pairs.size)), np.full(size, exact.bottom)
-        np.subtract.at(left, pairs.parent, tops)
+        tops, left = np.empty(pairs.size, np.int64), np.full(size, exact.bottom)
+        tops[:] = exact.top
+        if self.is_even:
+            left -= tops.reshape(-1, size).sum(axis=0)
+        else:
+            np.subtract.at(left, pairs.parent, tops)
         if has_rest:
             tops[-size:] = left
         is_sound = tops.min() >= 0 and (has_rest or not left.any())

@@ -11,10 +11,10 @@ from typing import Any, TypeVar
 import attrs
 
 from gdl.builder import problems
-from gdl.builder.blocks import Entry, Rows, bound
+from gdl.builder.blocks import Entry, Gather, Rows, bound
 from gdl.builder.checking import definitions_in, resolve
 from gdl.builder.columns.rows import by_distinct
-from gdl.builder.expressions import Compiler
+from gdl.builder.expressions import Compiler, tupled
 from gdl.builder.labels import Labels
 from gdl.builder.limits import Fault, Meter, add_notes
 from gdl.builder.players import Players
@@ -71,6 +71,7 @@ class Program:
         self.lost_rest: Span | None = None
         """If so, a lottery whose `_` was lost in rounding."""
         self._compiled: dict[int, Callable[..., Any]] = {}
+        self._blocks: dict[int, Gather] = {}
 
     def all(self, kind: type[D]) -> list[D]:
         return [declaration for declaration in self.file.declarations if isinstance(declaration, kind)]
@@ -118,15 +119,20 @@ class Program:
         return run(env)
 
     def values(self, expressions: tuple[nodes.Expression, ...], env: Env) -> Values:
-        return tuple([self.value(node, env) for node in expressions])
+        run = self._compiled.get(id(expressions))
+        if run is None:
+            if not env:  # as in a written-out tree, where most are reached once
+                return tuple([self.value(node, env) for node in expressions])
+            run = self._compiled[id(expressions)] = tupled(self.expressions.each(expressions))
+        return run(env)  # type: ignore[no-any-return]
 
     def entries(self, block: nodes.Block, env: Env, rows: Rows | None) -> list[Entry]:
         """The branches that a block offers."""
-        gather = self._compiled.get(id(block))
+        gather = self._blocks.get(id(block))
         if gather is None:
             if {nodes.Branch}.issuperset(map(type, block)):
                 return [(branch, env, rows) for branch in block]
-            gather = self._compiled[id(block)] = self.expressions.block(block).run
+            gather = self._blocks[id(block)] = self.expressions.block(block).run
         entries: list[Entry] = []
         gather(env, rows, entries)
         return entries

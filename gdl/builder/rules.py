@@ -23,7 +23,11 @@ class Rule:
     is_state: bool = False
 
     def env(self, arguments: Values) -> Env:
-        return dict(zip(map(id, self.parameters), arguments, strict=True))
+        return dict(zip(self._keys, arguments))  # noqa: B905 (the counts are checked, and a keyword doubles the cost)
+
+    @cached_property
+    def _keys(self) -> list[int]:
+        return list(map(id, self.parameters))
 
     @cached_property
     def only_ends(self) -> bool:

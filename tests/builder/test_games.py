@@ -132,3 +132,8 @@ def test_lists_and_players_in_variables(way):
 def test_faults_in_moves(way, step, code):
     with evaluating(way):
         assert refusal(f"{HEAD}start uniform {{ a -> t(1); b -> t(2) }}\nnode t(k) = {step}").code == code
+
+
+def test_a_cycle_through_wide_levels_is_found():
+    start = "start uniform { for k in 0..999 { k -> t(k, 0) } }"
+    assert refusal(f"{HEAD}{start}\nnode t(k, n) = A {{ stop -> end; on -> t(k, (n + 1) % 3) }}").code == "G004"

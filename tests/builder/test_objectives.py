@@ -2,6 +2,7 @@ from fractions import Fraction
 
 import pytest
 
+import gdl
 from tests.builder.building import WAYS, built, evaluating, refusal
 
 
@@ -47,6 +48,7 @@ def test_a_fault_in_a_final_value_is_reported():
 def test_a_discount_below_1_stays_below_1():
     mdp = built("mdp\ndiscount 1 - 1e-17\nstart a\nstate a = choose { go -> reward 1 then a }")
     assert mdp.discount < 1 and mdp.exact().discount == 1 - Fraction(1, 10**17)
+    assert gdl.run(mdp, "bellman").values["a"] == pytest.approx(1e17)
 
 
 @pytest.mark.parametrize("power", [35, 40])
@@ -61,3 +63,9 @@ def test_a_lost_tail_is_harmless_if_play_ends_anyway():
     assert built(f"mdp\ndiscount 1\nstart s\nstate s = choose {{ a -> {lottery} }}").reward("s", "a") == pytest.approx(
         2
     )
+
+
+def test_bellman_counts_a_final_value_discounted_as_the_next_step():
+    rules = "state s(t) = if t == 2 then (8) else choose { on -> reward 1 then s(t + 1) }"
+    mdp = built(f"mdp\nhorizon 2\ndiscount 1/2\nstart s(0)\n{rules}")
+    assert gdl.run(mdp, "bellman").values["s(0)"] == 1 + 1 / 2 + 8 / 4

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from gdl.builder.columns.kinds import (
+    COLUMNS,
     LARGEST,
     LONGEST_LIST,
     Array,
@@ -19,7 +20,6 @@ from gdl.builder.columns.kinds import (
     Scaled,
     Truths,
     aligned,
-    any_column,
     as_floats,
     integers,
     list_of,
@@ -37,15 +37,15 @@ FLOATING = frozenset({Floats, Inexact})
 
 def apply(name: str, *values: Value) -> Value:
     """The operator or function with that name, on single values or columns."""
-    if not any_column(values):
+    if COLUMNS.isdisjoint(map(type, values)):
         return OPERATIONS[name](*values)
-    kinds, result = set(map(type, values)), None
-    if Ragged in kinds:
-        result = _on_ragged(name, values)
-    elif not FLOATING.isdisjoint(kinds) or name in ("sqrt", "exp", "log", "normal_cdf"):
-        result = _on_floats(name, values)
-    if result is None and name in SHORT_CUTS:
-        result = SHORT_CUTS[name](*values)
+    result = SHORT_CUTS[name](*values) if name in SHORT_CUTS else None
+    if result is None:
+        kinds = set(map(type, values))
+        if Ragged in kinds:
+            result = _on_ragged(name, values)
+        elif not FLOATING.isdisjoint(kinds) or name in ("sqrt", "exp", "log", "normal_cdf"):
+            result = _on_floats(name, values)
     return by_distinct(OPERATIONS[name], values) if result is None else result
 
 
@@ -136,10 +136,12 @@ def _items(value: Value) -> Sequence[Value] | None:
 
 def _fitting(top: Any, bottom: int, low: int, high: int) -> Scaled | None:
     """A result, unless it may have overflowed."""
-    return Scaled(top, bottom, low, high) if max(-low, high, bottom) < LARGEST else None
+    return Scaled(top, bottom, low, high) if low > -LARGEST and high < LARGEST and bottom < LARGEST else None
 
 
 def _add(a: Value, b: Value) -> Value:
+    if type(a) is int:
+        a, b = b, a
     if type(a) is Scaled and type(b) is int and abs(shift := b * a.bottom) < LARGEST:
         return _fitting(a.top + shift, a.bottom, a.low + shift, a.high + shift) if b else a
     if parts := aligned((a, b)):
@@ -188,6 +190,8 @@ def _remainder(a: Value, b: Value) -> Value:
 
 def _comparison(test: Callable[[Any, Any], Any]) -> Operation:
     def compare(a: Value, b: Value) -> Value:
+        if type(a) is Scaled and type(b) is int:
+            return Truths(test(a.top, b * a.bottom))
         if (type(a) in (Truth, Truths)) != (type(b) in (Truth, Truths)):
             return None
         if type(a) is Coded and type(b) is str and len(a.table) <= SMALL_TABLE and {str} == set(map(type, a.table)):

@@ -37,8 +37,8 @@ class Edges:
         self.place[~ends[:, 0]] = ends[:, 1]
 
         source, position = self._numbered(choices.array("vertex")), choices.array("position")
-        _, choice = sort(source * (position.max() + 1) + position)
-        branch_of = np.empty(choices.count, np.int64)
+        _, choice = sort(source * np.int64(position.max() + 1) + position)
+        branch_of = np.empty(choices.count, np.int32)
         branch_of[branches.array("choice")] = np.arange(branches.count)
         self._branch = branch = branch_of[choice]
         self.starts = starts_of(np.bincount(source, minlength=count))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -70,11 +70,12 @@ class Observer:
             number = np.cumsum(mover != GameTree.END) - 1
             parent, kind = number[tree.parent[inner]], self._kind[tree.edge[inner]]
             levels = inner.searchsorted(tree.level_start).tolist()
-            for player in players:
-                own = np.flatnonzero(movers == player)
-                places, memory = number[decisions[own]], _Memory(self._seen_by(player))
+            is_public = all(to == EVERYONE for seen in self._sights for to, _ in seen)
+            for alike in [players] if is_public and players else [[player] for player in players]:
+                own = np.arange(len(movers)) if is_public else np.flatnonzero(movers == alike[0])
+                places, memory = number[decisions[own]], _Memory(self._seen_by(alike[0]))
                 history[own] = memory.at_nodes(parent[: places[-1] + 1], kind, levels)[places]
-                histories[player] = memory.histories()
+                histories |= dict.fromkeys(alike, memory.histories())
         if not len(decisions):
             return Sets(of_node, decisions, history, histories)
         key = np.where(known < 0, history, -1 - known).astype(np.int64)
@@ -116,5 +117,5 @@ class _Memory:
         return history
 
     def histories(self) -> Histories:
-        before, event = np.array(list(self.numbers), np.int32).T
+        before, event = np.fromiter(chain.from_iterable(self.numbers), np.int32).reshape(-1, 2).T
         return Histories(before, event, np.array(self.length, np.int32))

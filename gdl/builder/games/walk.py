@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from gdl.builder import problems
-from gdl.builder.columns.kinds import integers, take, take_one
-from gdl.builder.columns.rows import by_distinct, codes_of
+from gdl.builder.blocks import bound
+from gdl.builder.columns.kinds import Array, integers, take, take_env, take_one
+from gdl.builder.columns.rows import by_distinct, codes_of, mask_of
 from gdl.builder.games.sights import SHOWN, UNSEEN, Sights
 from gdl.builder.graph.calls import Calls
 from gdl.builder.graph.records import Records
@@ -61,9 +62,34 @@ class GameWalk(GraphWalk):
         rule, arguments = self.program.rule(step.target), self.program.values(step.target.arguments, env)
         if rule.only_ends:
             self.inline(rule, arguments, step.span, front)
-        else:
-            self._pass_through(front)
+            return
+        self._pass_through(front)
+        going_on = self._end_early(rule, arguments, front) if front.size else None
+        if going_on is None:
             self.call(self.calls, rule, arguments, front)
+        elif len(going_on):
+            self.call(self.calls, rule, take(arguments, going_on), front.take(going_on))
+
+    def _end_early(self, rule: Rule, arguments: Values, front: Front) -> Array | None:
+        """Most rules first ask whether the game is over. Rows where it is need no vertex, and are about half of all.
+
+        Returns the other rows, or None for all.
+        """
+        step, lets = rule.step, []
+        while isinstance(step, nodes.LetStep):
+            lets.append(step)
+            step = step.step
+        if not isinstance(step, nodes.If) or not any(map(self._only_ends, (step.then, step.otherwise))):
+            return None
+        env, ends_if = rule.env(arguments), self._only_ends(step.then)
+        for let in lets:
+            env = bound(env, let.pattern, self.program.value(let.value, env))
+        ends = mask_of(self.program.value(step.condition, env), front.size) == ends_if
+        if not ends.any():
+            return None
+        ending, rows = step.then if ends_if else step.otherwise, np.flatnonzero(ends)
+        self.pending.append((ending, env, front) if ends.all() else (ending, take_env(env, rows), front.take(rows)))
+        return np.flatnonzero(~ends)
 
     def show(self, step: nodes.Show, env: Env, front: Front) -> None:
         told = [front.shown, self._audience(step, env), self.program.label(step.label, env)]
@@ -97,7 +123,7 @@ class GameWalk(GraphWalk):
         self.moves.add(front.size, vertex, mover, audience, knows, self._place(move.node))
         for step, env, rows, position, label, probability in branches:
             size, source = (front.size, vertex) if rows is None else (len(rows), vertex[rows])
-            part = Front(size, self.choices.add(size, source, position, label), Phase.CHOSEN)
+            part = Front(size, self.add_choices(size, source, position, label), Phase.CHOSEN)
             part.probability = probability
             tasks.append((step, env, part))
         self.follow(tasks)
@@ -110,7 +136,7 @@ class GameWalk(GraphWalk):
         for turn, (mover, label, position) in enumerate(zip(movers, labels, positions, strict=True), 1):
             self.moves.add(len(vertex), vertex, take_one(mover, rows), UNSEEN, -1, place)
             code, example = codes_of([integers(of_pair), integers(position)])
-            choice = self.choices.add(len(example), vertex[of_pair[example]], position[example], label[example])
+            choice = self.add_choices(len(example), vertex[of_pair[example]], position[example], label[example])
             of_pair, rows = code, pairs.parent[example]
             if turn < len(movers):
                 vertex = self._vertex(Front(len(choice), choice, Phase.CHOSEN))
@@ -128,6 +154,8 @@ class GameWalk(GraphWalk):
         self.follow(tasks)
 
     def _only_ends(self, step: nodes.Step) -> bool:
+        while isinstance(step, nodes.LetStep | nodes.Reward):
+            step = step.step
         if isinstance(step, nodes.Goto):
             return self.program.rule(step.target).only_ends
         return isinstance(step, nodes.Pay | nodes.End)

@@ -14,7 +14,7 @@ from gdl.diagnostics import GdlError
 
 FEWEST_FOR_COLUMNS = 16
 WIDEST = 1 << 14
-CELLS_IN_A_BATCH = 1 << 19
+CELLS_IN_A_BATCH = 1 << 18
 
 
 class Explorer:
@@ -76,23 +76,28 @@ class Explorer:
             self._undo(counts)
             self._width[rule] = self._widest[rule] = size // 8 if isinstance(failure, Unfit) else 0
             return False
-        cells = max(walk.cells, walk.branches.count - counts[1], 1)
-        self._width[rule] = min(max(CELLS_IN_A_BATCH * size // cells, 1), self._widest.get(rule, WIDEST))
+        self._fit_width(rule, size)
         return True
+
+    def _fit_width(self, rule: Rule, size: int) -> None:
+        fitting = CELLS_IN_A_BATCH * size // max(self.walk.cells, 1)
+        self._width[rule] = min(max(fitting, 1), self._widest.get(rule, WIDEST))
 
     def _one(self, vertex: int, rule: Rule, arguments: Values) -> None:
         walk = self.walk
         counts = [each.count for each in walk.records]
         walk.may_widen, walk.has_widened = self._width.get(rule) != 0, False
         try:
-            return walk.expand(rule, vertex, arguments, 0)
+            walk.expand(rule, vertex, arguments, 0)
         except (Unfit, Fault, GdlError) as failure:
             if not walk.has_widened:
                 assert isinstance(failure, GdlError)
                 raise walk.explain(failure, self.calls, vertex) from None
-        self._undo(counts)
-        self._width[rule] = 0
-        return self._one(vertex, rule, arguments)
+            self._undo(counts)
+            self._width[rule] = 0
+            self._one(vertex, rule, arguments)
+        if walk.has_widened:
+            self._fit_width(rule, 1)
 
     def _undo(self, counts: list[int]) -> None:
         for records, count in zip(self.walk.records, counts, strict=True):

@@ -22,7 +22,7 @@ from gdl.builder.columns.kinds import (
     list_of,
 )
 from gdl.builder.columns.rows import tabled
-from gdl.builder.graph.indexes import Box, Hashed, widened
+from gdl.builder.graph.indexes import Box, Hashed, hashes, widened
 from gdl.builder.limits import Meter
 from gdl.builder.rules import Rule
 from gdl.builder.values import Value, Values, check_exact, weight
@@ -33,6 +33,7 @@ Shape = tuple[int, ...]
 Form = Callable[[Array, Sequence[Value]], Value]
 ROWS_AT_ONCE = 1 << 16
 WORDS_IN_A_VALUE = 24
+FEWEST_TO_TRUST = 256
 LARGEST_BOX = 1 << 26
 SLOTS_FOR_A_CALL = 128
 
@@ -131,6 +132,7 @@ class Family:
         self._sides = [range(0)] * len(self.axes)
         self._index: Box | Hashed | None = None
         self._indexed = 0
+        self._has_repeats = False
 
     def read(self, start: int, stop: int, form: Form = Coded) -> tuple[Array, Values]:
         """The ids and arguments of some of its calls."""
@@ -159,11 +161,25 @@ class Family:
             return np.full(size, self.ids[0])
         leaves = self._encode(arguments, size, self._admit)
         tops = [leaf.top for leaf in leaves]
-        ids, new = self._complete_index(leaves).number(tops, count)
-        self._append([top[new] for top in tops], np.arange(count, count + len(new)))
-        self._indexed = len(self.ids)
-        self.meter.hold(len(new) * (len(tops) - len(self.shape)), self.rule.span)
+        before = len(self.ids)
+        if self._seem_new(tops):
+            self._append(tops, ids := np.arange(count, count + size))
+        else:
+            ids, new = self._complete_index(leaves).number(tops, count)
+            self._append([top[new] for top in tops], np.arange(count, count + len(new)))
+            self._indexed = len(self.ids)
+            self._has_repeats |= len(new) < size
+        self.meter.hold((len(self.ids) - before) * (len(tops) - len(self.shape)), self.rule.span)
         return ids
+
+    def _seem_new(self, tops: list[Array]) -> bool:
+        """Calls that carry their history never repeat, and are not worth looking up. A node's may be evaluated twice.
+
+        This holds only while the family grows fast, so a cycle is still found.
+        """
+        if self.rule.is_state or self._has_repeats or len(tops[0]) < max(FEWEST_TO_TRUST, len(self.ids) // 16):
+            return False
+        return bool(np.diff(np.sort(hashes(tops))).all())
 
     def _admit(self, value: Value) -> None:
         check_arguments(self.rule, (value,))

@@ -115,7 +115,13 @@ class Hashed:
         return ids, new
 
     def _slots(self, leaves: list[Array]) -> Array:
-        mixed = np.zeros(len(leaves[0]), np.uint64)
-        for leaf in leaves:
-            mixed = (mixed ^ mixed >> 32 ^ leaf.astype(np.uint64)) * np.uint64(MIXER)
-        return (mixed >> 64 - self.bits).astype(np.int64)
+        return (hashes(leaves) >> 64 - self.bits).view(np.int64)
+
+
+def hashes(leaves: list[Array]) -> Array:
+    mixed = np.zeros(len(leaves[0]), np.uint64)
+    for leaf in leaves:
+        mixed ^= mixed >> 32
+        mixed ^= np.asarray(leaf, np.int64).view(np.uint64)
+        mixed *= np.uint64(MIXER)
+    return mixed

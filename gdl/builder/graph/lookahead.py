@@ -11,7 +11,6 @@ import math
 import numpy as np
 
 from gdl.builder.columns.kinds import LARGEST, Array, Unfit, column, integers, take
-from gdl.builder.columns.rows import sort
 from gdl.builder.graph.calls import Call
 from gdl.builder.graph.walk import GraphWalk
 from gdl.builder.limits import Fault
@@ -75,9 +74,10 @@ class Lookahead:
 
 def _distances(seeds: list[int], source: Array, target: Array, count: int) -> Array:
     """The steps from the seeds to each call below `count`, or -1."""
-    inside = (source >= 0) & (target >= 0) & (target < count)
-    source, order = sort(source[inside])
-    starts, targets = starts_of(np.bincount(source, minlength=count)).tolist(), target[inside][order].tolist()
+    inside = (source >= 0) & (target >= 0) & (target < count) & (source != target)
+    pairs = np.sort(source[inside] * np.int64(count) + target[inside])
+    source, target = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], count)
+    starts, targets = starts_of(np.bincount(source, minlength=count)).tolist(), target.tolist()
     steps, queue = [-1] * count, list(seeds)
     for call in seeds:
         steps[call] = 0

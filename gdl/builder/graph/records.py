@@ -20,17 +20,16 @@ class Records:
         self._blocks: list[Values] = []
         self._singles: list[Values] = []
 
-    def add(self, size: int, *fields: Value) -> Value:
-        """Add `size` rows, or one of single values if that is 0. Returns their numbers, or its number."""
+    def add(self, size: int, *fields: Value) -> None:
+        """Add `size` rows, or one of single values if that is 0."""
+        self.count += size or 1
         if not size:
             self._singles.append(fields)
-            self.count += 1
-            return self.count - 1
-        self._close()
+            return
+        if self._singles:
+            self._close()
         self._sizes.append(size)
         self._blocks.append(fields)
-        self.count += size
-        return np.arange(self.count - size, self.count)
 
     def cut(self, count: int) -> None:
         """Keep only the rows that there were when there were so many."""
@@ -52,8 +51,10 @@ class Records:
 
     def array(self, field: str) -> Array:
         """A field of whole numbers."""
-        numbers, start = np.empty(self.count, np.int64), 0
-        for part, size in zip(self._parts(field), self._sizes, strict=True):
+        numbers, start, parts = np.empty(self.count, np.int32), 0, self._parts(field)
+        if parts and {np.ndarray}.issuperset(map(type, parts)):
+            return np.concatenate(parts, out=numbers)
+        for part, size in zip(parts, self._sizes, strict=True):
             numbers[start : start + size] = part.top if type(part) is Scaled else part
             start += size
         return numbers

@@ -46,7 +46,6 @@ class Inlined(NamedTuple):
     arguments: Values
     span: Span
     caller: Inlined | None
-    depth: int
     landmark: tuple[Rule, Values] | None
     """An earlier call, moved up whenever the depth doubles. A cycle must come back to it (Brent's method)."""
 
@@ -54,7 +53,7 @@ class Inlined(NamedTuple):
 class Front:
     """Rows that have come the same way through the rules, and what they have met since their source."""
 
-    __slots__ = ("call", "phase", "probability", "rewards", "shown", "size", "source", "spread")
+    __slots__ = ("call", "depth", "phase", "probability", "rewards", "shown", "size", "source", "spread")
 
     def __init__(self, size: int, source: Value, phase: Phase) -> None:
         self.size, self.source, self.phase = size, source, phase
@@ -63,6 +62,8 @@ class Front:
         self.rewards: Values | None = None
         self.shown: Value = 0
         self.call: Inlined | None = None
+        self.depth = 0
+        """How many calls are evaluated in place. They are listed only on single values, which explain errors."""
         self.spread = 1
         """Into how many branches nested lotteries have split the choice."""
 
@@ -75,7 +76,7 @@ class Front:
             part = Front(len(rows), self.source[rows], self.phase)
             part.probability, part.shown = take_one(self.probability, rows), take_one(self.shown, rows)
             part.rewards = self.rewards and take(self.rewards, rows)
-        part.call, part.spread = self.call, self.spread
+        part.call, part.depth, part.spread = self.call, self.depth, self.spread
         return part
 
 
@@ -156,19 +157,23 @@ class Walk(ABC):
         return Move(self.program, step, env, 1)
 
     def inline(self, rule: Rule, arguments: Values, span: Span, front: Front) -> None:
-        caller = front.call
-        depth, landmark = (caller.depth + 1, caller.landmark) if caller else (1, None)
-        if front.size and depth > DEEPEST_ON_COLUMNS:
+        front.depth += 1
+        if not front.size:
+            self._list_call(rule, arguments, span, front)
+        elif front.depth > DEEPEST_ON_COLUMNS:
             raise Unfit
-        if depth > self.meter.max_depth:
+        assert rule.step
+        self.pending.append((rule.step, rule.env(arguments), front))
+
+    def _list_call(self, rule: Rule, arguments: Values, span: Span, front: Front) -> None:
+        if front.depth > self.meter.max_depth:
             raise self.meter.too_deep(span)
+        landmark = front.call and front.call.landmark
         if (rule, arguments) == landmark:
             raise self.endless(rule, arguments, span)
         self.meter.spend(3 + sum(map(weight, arguments)), span)
-        is_power_of_two = not depth & depth - 1
-        front.call = Inlined(rule, arguments, span, caller, depth, (rule, arguments) if is_power_of_two else landmark)
-        assert rule.step
-        self.pending.append((rule.step, rule.env(arguments), front))
+        is_power_of_two = front.depth.bit_count() == 1
+        front.call = Inlined(rule, arguments, span, front.call, (rule, arguments) if is_power_of_two else landmark)
 
     def endless(self, rule: Rule, arguments: Values, span: Span | None) -> GdlError:
         message = f"`{brief_call(rule.name, arguments)}` leads back to itself with no state between"
@@ -221,7 +226,7 @@ class GraphWalk(Walk):
         self.records = [self.choices, self.branches]
         self.may_share = True
         """Whether lotteries may become inner vertices just to save room."""
-        self.cells = 0
+        self._waiting = self.cells = 0
         """How many branches the last call on columns made."""
         self._nothing = (0,) * program.players.count
         self._arrivals: dict[tuple[Calls, Rule, int], list[tuple[Front, Values]]] = {}
@@ -242,7 +247,7 @@ class GraphWalk(Walk):
         self.meter.renew()
         self.pending.clear()
         self._arrivals.clear()
-        self.cells, self.failing = 0, None
+        self.cells, self._waiting, self.failing = 0, 0, None
         if rule.step:
             self.begin(rule, rule.env(arguments), Front(size, vertex, Phase.CALLED))
             self.run()
@@ -261,7 +266,12 @@ class GraphWalk(Walk):
 
     def choose(self, front: Front, position: Value, label: Value, phase: Phase = Phase.CHOSEN) -> None:
         """Give the front's vertices a choice, and go on from that."""
-        front.source, front.phase = self.choices.add(front.size, front.source, position, label), phase
+        front.source, front.phase = self.add_choices(front.size, front.source, position, label), phase
+
+    def add_choices(self, size: int, vertex: Value, position: Value, label: Value) -> Value:
+        first = self.choices.count
+        self.choices.add(size, vertex, position, label)
+        return np.arange(first, first + size, dtype=np.int32) if size else first
 
     def call(self, calls: Calls, rule: Rule, arguments: Values, front: Front) -> None:
         """End at the vertex of a call. Those on columns wait, so that they are all looked up at once."""
@@ -269,10 +279,11 @@ class GraphWalk(Walk):
             self.arrive(front, calls.vertex(calls.number(rule, arguments)))
             return
         self._arrivals.setdefault((calls, rule, len(arguments)), []).append((front, arguments))
-        self.cells += front.size
-        if self.cells > MAX_CELLS:
+        self._waiting += front.size
+        if self._waiting > MAX_CELLS:
             raise Unfit
 
     def arrive(self, front: Front, target: Value) -> None:
         rewards = front.rewards or self._nothing
+        self.cells += front.size
         self.branches.add(front.size, front.source, target, front.probability, front.shown, *rewards)

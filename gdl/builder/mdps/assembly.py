@@ -109,7 +109,7 @@ def _from_rules(program: Program, objective: Objective) -> Mdp:
     if objective.is_finite:
         objective = attrs.evolve(objective, final_values=final_values(program, walk.calls))
     names = names_of(walk.calls)
-    labels, choice_label = program.labels.compact(np.asarray(walk.store.choice_label))
+    labels, choice_label = program.labels.compact(walk.store.choice_label.items)
     mdp = Mdp(
         points=names,
         places=names.place,
@@ -117,7 +117,7 @@ def _from_rules(program: Program, objective: Objective) -> Mdp:
         objective=objective,
         start_state=start_state,
         start_probability=start_probability,
-        choice_start=np.asarray(walk.store.choice_start),
+        choice_start=walk.store.choice_start.items,
         choice_label=choice_label,
         branch_start=rows.start,
         branch_target=rows.target,

@@ -57,7 +57,7 @@ def final_values(program: Program, states: Calls) -> Array | None:
         Explorer(walk, walk.calls).explore(levels=1)
         rows = walk.lottery_rows()
     ids, own = map(np.concatenate, zip(*chosen, strict=True))
-    choice_start = np.asarray(walk.store.choice_start)
+    choice_start = walk.store.choice_start.items
     acts = choice_start[own + 1] > choice_start[own]
     if not acts.any():
         return None

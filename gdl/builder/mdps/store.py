@@ -2,18 +2,35 @@
 
 from __future__ import annotations
 
-from array import array
-from bisect import bisect_right
-from typing import Any
-
 import numpy as np
 
 from gdl.builder.amounts import stored, stored_probabilities, totals
 from gdl.builder.columns.kinds import Array, integers, take_one
 from gdl.builder.columns.rows import codes_of, inverse, sort
-from gdl.builder.graph.family import extend
 from gdl.builder.graph.walk import GraphWalk
 from gdl.model.outcomes import Branches
+
+
+class Growing:
+    """An array to append to. Its spare room is not touched, and so takes no memory."""
+
+    def __init__(self, kind: type, *first: int) -> None:
+        self._room: Array = np.array(first, kind)
+        self.items = self._room
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def extend(self, values: Array) -> None:
+        start, stop = len(self), len(self) + len(values)
+        if stop > len(self._room):
+            self._room = np.empty(4 * stop, self._room.dtype)
+            self._room[:start] = self.items
+        self._room[start:stop] = values
+        self.items = self._room[:stop]
+
+    def extend_starts(self, counts: Array) -> None:
+        self.extend(counts.cumsum() + self.items[-1])
 
 
 class Store:
@@ -21,21 +38,21 @@ class Store:
 
     def __init__(self, exact: bool) -> None:
         self.exact = exact
-        self.choice_start, self.choice_label = array("i", [0]), array("i")
-        self.branch_start, self.branch_target = array("i", [0]), array("i")
-        self.branch_probability: Any = [] if exact else array("d")
-        self.branch_reward: Any = [] if exact else array("d")
+        self.choice_start, self.choice_label = Growing(np.int32, 0), Growing(np.int32)
+        self.branch_start, self.branch_target = Growing(np.int32, 0), Growing(np.int32)
+        number = object if exact else float
+        self.branch_probability, self.branch_reward = Growing(number), Growing(number)
 
     def file(self, walk: GraphWalk, stop: int) -> None:
         """Take over a walk's records, which complete the vertices below `stop`."""
         choices, first = walk.choices, len(self.choice_start) - 1
         vertex, position = choices.array("vertex") - first, choices.array("position")
         if choices.count:
-            _, order = sort(vertex * (position.max() + 1) + position)
-            extend(self.choice_label, choices.array("label")[order])
+            _, order = sort(vertex * np.int64(position.max() + 1) + position)
+            self.choice_label.extend(choices.array("label")[order])
             if walk.branches.count:
                 self._file_branches(walk, inverse(order))
-        extend(self.choice_start, np.bincount(vertex, minlength=stop - first).cumsum() + self.choice_start[-1])
+        self.choice_start.extend_starts(np.bincount(vertex, minlength=stop - first))
         choices.clear()
         walk.branches.clear()
 
@@ -43,14 +60,14 @@ class Store:
         """Those of a choice are sorted by target, and merged if their rewards are equal too."""
         branches = walk.branches
         target, exact_probability = branches.array("target"), branches.numbers("probability")
-        lowest = int(target.min())
-        target -= lowest
+        if lowest := min(int(target.min()), 0):
+            target -= lowest
         bits = int(target.max()).bit_length()
-        target |= (rank << bits).take(branches.array("choice"))
-        key, order = sort(target)
-        probability = stored_probabilities(exact_probability, len(key), self.exact).take(order)
+        key = (rank << bits).take(branches.array("choice"))
+        key |= target
+        key, order = sort(key)
+        probability = stored_probabilities(take_one(exact_probability, order), len(key), self.exact)
         exact_reward = branches.numbers(walk.reward_fields[0])
-        reward = stored(exact_reward, len(key), self.exact).take(order)
         repeats = (key[1:] == key[:-1]).nonzero()[0]
         if len(repeats):
             is_twin = np.zeros(len(key), bool)
@@ -61,23 +78,21 @@ class Store:
             probability[twins[example]] = stored_probabilities(total, len(example), self.exact)
             is_twin[twins[example]] = False
             kept = ~is_twin
-            key, probability, reward = key[kept], probability[kept], reward[kept]
-        extend(self.branch_start, np.bincount(key >> bits, minlength=len(rank)).cumsum() + self.branch_start[-1])
-        extend(self.branch_target, (key & (1 << bits) - 1) + lowest)
-        append = list.extend if self.exact else extend
-        append(self.branch_probability, probability)
-        append(self.branch_reward, reward)
+            key, probability, order = key[kept], probability[kept], order[kept]
+        self.branch_start.extend_starts(np.bincount(key >> bits, minlength=len(rank)))
+        key &= (1 << bits) - 1
+        self.branch_target.extend(key + lowest if lowest else key)
+        self.branch_probability.extend(probability)
+        self.branch_reward.extend(stored(take_one(exact_reward, order), len(order), self.exact))
 
     def branches(self) -> Branches:
-        """Nothing can be added while these arrays are in use."""
-        kind = object if self.exact else float
-        numbers = np.asarray(self.branch_probability, kind), np.asarray(self.branch_reward, kind)
-        return Branches(np.asarray(self.branch_start), np.asarray(self.branch_target), *numbers)
+        fields = self.branch_start, self.branch_target, self.branch_probability, self.branch_reward
+        return Branches(*[field.items for field in fields])
 
     def first_into(self, target: int) -> tuple[int, int] | None:
         """The first vertex that leads to a target, and the label of its choice."""
-        leads = np.asarray(self.branch_target) == target
+        leads = self.branch_target.items == target
         if not leads.any():
             return None
-        choice = bisect_right(self.branch_start, int(leads.argmax())) - 1
-        return bisect_right(self.choice_start, choice) - 1, self.choice_label[choice]
+        choice = self.branch_start.items.searchsorted(leads.argmax(), "right") - 1
+        return int(self.choice_start.items.searchsorted(choice, "right")) - 1, self.choice_label.items.item(choice)
