@@ -11,6 +11,8 @@ from gdl import forks, hooks  # noqa: F401 (`forks` must be loaded before any fo
 hooks.SUPPLIERS |= {
     "Model._repr_html_": "gdl.report.notebook:model_html",
     "GameTree._expected_payoffs": "gdl.analysis:expected_payoffs",
+    "GameTree.from_arrays": "gdl.io.simultaneous:from_arrays",
+    "GameTree.to_arrays": "gdl.io.simultaneous:to_arrays",
     "Mdp.from_rows": "gdl.io.records:from_records",
     "Mdp.to_rows": "gdl.io.records:to_records",
     "Mdp.from_gymnasium": "gdl.io.records:from_gymnasium",

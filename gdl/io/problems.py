@@ -13,7 +13,7 @@ RELABELLED = Problem(
     severity="warning",
 )
 TOO_LARGE = Problem("I004", "too-large", "A model is too large to read, or to hold in the form asked for.")
-BAD_DATA = Problem("I005", "bad-data", "Rows, arrays or an environment do not describe an MDP.")
+BAD_DATA = Problem("I005", "bad-data", "Rows, arrays or an environment do not describe a model.")
 BAD_SETTING = Problem("I006", "bad-setting", "The objective or start given with a table is missing or out of range.")
 WRONG_KIND = Problem("I007", "wrong-kind", "A format cannot hold this kind of model.")
 NOT_CARRIED = Problem("I008", "not-carried", "A format has no place for some part of a model.", severity="warning")

@@ -23,7 +23,7 @@ from gdl.model.rows import Rows, mdp_of
 from gdl.syntax.literals import normal, spell_number
 
 
-def _is_number(value: Any) -> bool:
+def is_number(value: Any) -> bool:
     if isinstance(value, bool) or not issubclass(type(value), Real):
         return False
     return bool(abs(value) < np.inf)
@@ -31,7 +31,7 @@ def _is_number(value: Any) -> bool:
 
 def name_of(value: object) -> str:
     """A Python value as a state or action. A number has its one spelling, so 2.0 is `2`."""
-    if _is_number(value):
+    if is_number(value):
         return str(value) if isinstance(value, Integral) else spell_number(to_fraction(value))
     return normal(str(value))
 
@@ -54,7 +54,7 @@ def unused_name(name: str, taken: Container[str]) -> str:
 
 
 def _fraction(value: object, what: str) -> Fraction:
-    if not _is_number(value):
+    if not is_number(value):
         raise BAD_SETTING.error(None, f"{what} is {value!r}, which is not a finite number", "give a number")
     return to_fraction(value)
 

@@ -156,6 +156,19 @@ class GameTree(Model):
         """Who moves at the information set with that name."""
         return self.players[int(self.infoset_player[self.point(infoset)])]
 
+    @staticmethod
+    @supplied
+    def from_arrays(*payoffs: Any, players: Any = None, actions: Any = None, title: str = "") -> GameTree:
+        """One simultaneous move, from an array of payoffs for each player, with an axis for each player.
+
+        `A[i, j]` and `B[i, j]` are what two players get when the first plays `i` and the second `j`. A single matrix
+        is a zero-sum game. `players` are names, and `actions` a list of names for each player.
+        """
+
+    @supplied
+    def to_arrays(self) -> tuple[Numbers, ...]:
+        """The arguments of `from_arrays`: each player's payoffs in the normal form, as in `analysis.normal_form`."""
+
     @property
     def all_payoffs(self) -> Numbers:
         return self.payoffs.ravel()

@@ -10,10 +10,9 @@ import numpy as np
 from gdl.diagnostics import Source
 from gdl.io.gambit.tokens import NUMBER, OPEN, Tokens, distinct
 from gdl.io.problems import MALFORMED, TOO_LARGE
-from gdl.io.tables.cells import Coded
-from gdl.model.arrays import Numbers, starts_of, to_fractions
+from gdl.io.simultaneous import simultaneous_game
+from gdl.model.arrays import Numbers, to_fractions
 from gdl.model.game import GameTree
-from gdl.model.names import ListedNames
 
 _STRATEGIES = 'each player\'s strategies, as { 2 3 } or { { "a" "b" } { "x" "y" "z" } }'
 _BODY = 'the payoffs as a flat list, or as { { "name" payoff … } … } and then an outcome\'s number for each cell'
@@ -48,26 +47,9 @@ def read_nfg(source: Source, max_size: int, exact: bool = False) -> GameTree:
     for count, stride in zip(counts, widths, strict=False):
         strides = (strides[:, None] + stride * np.arange(count)).ravel()
 
-    labels = Coded.of([name for own in names or [[""] * count for count in counts] for name in distinct(own)])
-    choice_start = starts_of(counts)
-    branches = [np.tile(labels.codes[choice_start[p] : choice_start[p + 1]], widths[p]) for p in range(len(players))]
-    zero, one = to_fractions([0, 1]) if exact else (0.0, 1.0)
-    return GameTree(
-        title=title,
-        players=players,
-        points=ListedNames(players),
-        labels=tuple(labels.texts),
-        infoset_player=np.arange(len(players)),
-        choice_start=choice_start,
-        choice_label=labels.codes,
-        child_start=starts_of(np.repeat([*counts, 0], widths), 1),
-        node_infoset=np.repeat([*range(len(players)), GameTree.END], widths),
-        node_label=np.concatenate([[-1], *branches]),
-        node_probability=np.full(sum(widths), one),
-        payoffs=np.concatenate([np.full((sum(widths[:-1]), len(players)), zero), table[strides]]),
-        span=tokens.span(0),
-        build_exact=partial(read_nfg, source, max_size, exact=True),
-    )
+    actions = [distinct(own) for own in names or [[""] * count for count in counts]]
+    again = partial(read_nfg, source, max_size, exact=True)
+    return simultaneous_game(players, actions, table[strides], title=title, span=tokens.span(0), build_exact=again)
 
 
 def _table(tokens: Tokens, body: int, first: int, end: int, cells: int, players: int, exact: bool) -> Numbers:

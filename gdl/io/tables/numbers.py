@@ -2,9 +2,11 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Sequence
 from fractions import Fraction
+from typing import Self
 
+import attrs
 import numpy as np
 
 from gdl.diagnostics import Diagnostic, GdlError, Span
@@ -33,18 +35,54 @@ _MONTH = re.compile(r"(?i)[0-9]{1,2}-(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|no
 _MISSING = re.compile(r"(?i)[+-]?(nan|inf|infinity)|n/?a|null|none|-|#.*")
 
 
+@attrs.frozen
+class SheetStyle:
+    """How one file writes its numbers."""
+
+    point: str | None
+    """The mark before decimals, if the file shows it."""
+    unsettled: str
+    """The marks that, before three digits, it may use for decimals or for thousands."""
+
+    @classmethod
+    def of(cls, texts: Sequence[str], separator: str, probabilities: Container[str] = ()) -> Self:
+        point = _decimal_mark(texts, probabilities, separator)
+        # A lone 1.234 among decimal commas is as often typed by hand as grouped by a program.
+        lone = point == "," and not any(map(_GROUPED.fullmatch, texts))
+        return cls(point, ".," if point is None else "." if lone else "")
+
+    def is_plain(self, text: str) -> bool:
+        """Whether `float` reads it rightly."""
+        return bool(_PLAIN.fullmatch(text)) and (self.point == "." or not _DOUBTFUL.fullmatch(text))
+
+    def number(self, text: str, place: Callable[[], Span], exact: bool) -> Number:
+        """The value of a cell that may hold no expression."""
+        if not exact and self.is_plain(text):
+            return float(text)
+        is_undefined = re.fullmatch(".*/0+", text)
+        number = None if is_undefined else _from_sheet(_tidy(text), self, place)
+        if number is None:
+            fix = "write a number such as -0.25 or 1/3, with no unit or currency"
+            raise BAD_CELL.error(place(), f"`{text[:40]}` is not a number", fix)
+        return Fraction(_checked(number, place))
+
+
+def is_numeral(text: str) -> bool:
+    """Whether a text is one number, with either decimal mark."""
+    return any(written.fullmatch(_tidy(text)) for written in _WRITTEN.values())
+
+
 def read_numbers(cells: Cells, evaluate: Callable[[Span], Number], *, inline: bool, fractions: bool) -> Numbers:
     """The probabilities, then the rewards: objects if `fractions`, else float64."""
     rows = len(cells.layout.lines)
     coded = np.arange(2 * rows) if cells.decimals is None else np.flatnonzero(np.isnan(cells.decimals))
     firsts = coded[cells.numbers.first_cells].tolist()
     texts = list(map(str.strip, cells.numbers.texts))
-    point = "." if inline else _decimal_mark(texts, firsts, rows, cells.separator)
-    # A lone 1.234 among decimal commas is as often typed by hand as grouped by a program.
-    unsettled = ".," if point is None else "." if point == "," and not any(map(_GROUPED.fullmatch, texts)) else ""
+    probabilities = [text for text, cell in zip(texts, firsts, strict=True) if cell < rows]
+    style = SheetStyle(".", "") if inline else SheetStyle.of(texts, cells.separator, set(probabilities))
 
     def value(text: str, cell: int) -> Number:
-        if _PLAIN.fullmatch(text) and not fractions and (point == "." or not _DOUBTFUL.fullmatch(text)):
+        if not fractions and style.is_plain(text):
             return float(text)
         column = "prob" if cell < rows else "reward"
 
@@ -55,7 +93,7 @@ def read_numbers(cells: Cells, evaluate: Callable[[Span], Number], *, inline: bo
             noun = "cost" if cells.layout.has_costs else "reward"
             heading = "prob" if cell < rows else noun
             raise BAD_CELL.error(place(), f"the `{heading}` cell is empty", f"write a number; no {noun} is 0")
-        number = _plain(text) if inline else _from_sheet(text, point, unsettled, place)
+        number = _plain(text) if inline else _from_sheet(text, style, place)
         if number is None and not inline:
             _check_expression(place())
         return _checked(evaluate(place()) if number is None else number, place)
@@ -107,15 +145,15 @@ def _checked(number: object, place: Callable[[], Span]) -> Number:
     raise BAD_CELL.error(place(), "this number is too large", "keep it below 1e308")
 
 
-def _decimal_mark(texts: Iterable[str], cells: Iterable[int], rows: int, separator: str) -> str | None:
+def _decimal_mark(texts: Sequence[str], probabilities: Container[str], separator: str) -> str | None:
     """The one mark that the file's clear cells put before decimals, if there is one."""
     seen = set()
-    for text, cell in zip(texts, cells, strict=True):
+    for text in texts:
         for mark in ".,":
             if mark not in seen and mark in text:
                 number = _tidy(text).removesuffix("%").rstrip()
                 # No probability is in the thousands.
-                if _WRITTEN[mark].fullmatch(number) and (cell < rows or not _DOUBTFUL.fullmatch(number)):
+                if _WRITTEN[mark].fullmatch(number) and (text in probabilities or not _DOUBTFUL.fullmatch(number)):
                     seen.add(mark)
     if not seen and separator == "," and not any("," in text for text in texts):
         return "."
@@ -126,15 +164,12 @@ def _tidy(text: str) -> str:
     return text.replace("−", "-").replace("–", "-")
 
 
-def _from_sheet(text: str, point: str | None, unsettled: str, place: Callable[[], Span]) -> int | Fraction | None:
-    """A number as a spreadsheet shows one, with its own decimal mark, thousands or per cent; None for others.
-
-    `unsettled` has the marks that, before three digits, this file may use for either.
-    """
-    number = _tidy(text).removesuffix("%").rstrip()
+def _from_sheet(text: str, style: SheetStyle, place: Callable[[], Span]) -> int | Fraction | None:
+    """A number as a spreadsheet shows one, with its own decimal mark, thousands or per cent; None for others."""
+    number, point = _tidy(text).removesuffix("%").rstrip(), style.point
     marks = [mark for mark in ".," if _WRITTEN[mark].fullmatch(number)]
     if _DOUBTFUL.fullmatch(number):
-        if point is None or number[-4] in unsettled:
+        if point is None or number[-4] in style.unsettled:
             whole, decimal = re.sub("[.,]", "", number), re.sub("[.,]", point or ".", number)
             message = f"`{text}` may have decimals or thousands, and the rest of the file does not settle which"
             raise AMBIGUOUS_NUMBER.error(place(), message, f"write {decimal}0 or {whole}")

@@ -37,6 +37,7 @@ IGNORED_COLUMN = Problem(
     "T015", "ignored-column", "A CSV file has a column that is not part of an MDP.", severity="warning"
 )
 LARGE_TABLE = Problem("T016", "large-table", "A table has more rows than the limit on transitions.")
+BAD_MATRIX = Problem("T018", "bad-matrix", "A CSV file is not laid out as a payoff matrix, nor as the table of an MDP.")
 TWO_SPELLINGS = Problem(
     "T017",
     "two-spellings",

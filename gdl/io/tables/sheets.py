@@ -22,8 +22,8 @@ SEPARATORS = ",;\t|"
 MOST_TITLE_LINES = 100
 WIDEST_SHEET = 1000
 _INDEX = re.compile(r"|#|unnamed: \d+|index|id|row|no\.?|\.\.\.\d+", re.IGNORECASE)
-_COMMENT = re.compile(r" *#[^\S\n]")
-_REMARKS = re.compile(r"(note|comment|remark|description)s?", re.IGNORECASE)
+COMMENT = re.compile(r" *#[^\S\n]")
+REMARKS = re.compile(r"(note|comment|remark|description)s?", re.IGNORECASE)
 
 
 def bounds(separator: str, text: str, offset: int) -> list[Bounds]:
@@ -61,7 +61,7 @@ class Sheet:
             IGNORED_COLUMN.at(heading, f"the column `{heading.text or position + 1}` is not read", fix)
             for position, heading in enumerate(self.headings)
             if position in filled and position not in self.columns.values()
-            if not _REMARKS.fullmatch(heading.text) and not (position < first and _INDEX.fullmatch(heading.text))
+            if not REMARKS.fullmatch(heading.text) and not (position < first and _INDEX.fullmatch(heading.text))
         )
 
 
@@ -109,7 +109,7 @@ def cut_sheet(sheet: Sheet) -> Cells:
     # The blank line makes even the last row run on if it leaves a quote open.
     texts: Iterable[str] = io.StringIO(body.text + "\n\n")
     if "#" in body.text:  # a quote in a comment opens nothing
-        texts = ("" if number == line and _COMMENT.match(text) else text for number, text in enumerate(texts))
+        texts = ("" if number == line and COMMENT.match(text) else text for number, text in enumerate(texts))
     reader = csv.reader(texts, delimiter=mark, skipinitialspace=True)
     try:
         for cells in reader:
