@@ -17,7 +17,7 @@ from gdl.files import PathLike
 from gdl.hooks import supplied
 from gdl.model.base import Model
 from gdl.model.beliefs import Beliefs
-from gdl.model.views import ActionSets, ByChoice, ByPoint, ByStage, View
+from gdl.model.views import ActionSets, ByChoice, ByPoint, ByStage, ByState, View
 from gdl.version import __version__
 
 
@@ -78,7 +78,7 @@ class Result:
     start_value: list[Any] | None = attrs.field(default=None, converter=_as_list)
     """What play is worth from the start: a number for each player."""
     values: ByPoint | None = None
-    """What each point is worth: a number, or one for each player."""
+    """What each point is worth: a number, or one for each player. In a stochastic game it is a `ByState`."""
     q_values: ByChoice | None = None
     """What each action is worth to the player who takes it."""
     optimal_actions: ActionSets | None = None
@@ -213,6 +213,10 @@ class Result:
         """The same, for notebooks."""
 
 
+def _names(view: ByPoint, model: Model) -> Sequence[str]:
+    return view.names if isinstance(view, ByState) else model.points
+
+
 def malformations(result: Result, model: Model) -> Iterator[str]:
     """What a learner has filled in that cannot be shown, or would be shown wrongly."""
     for key in result.extra:
@@ -241,7 +245,10 @@ def malformations(result: Result, model: Model) -> Iterator[str]:
     of_groups = [("groups", group.policy) for group in result.groups]
     for name, view in [*views.items(), *of_groups, *result.extra.items()]:
         if isinstance(view, View):
-            size, shape = len(model.points if isinstance(view, ByPoint) else model.choice_label), view.array.shape
+            size, shape = (
+                len(_names(view, model) if isinstance(view, ByPoint) else model.choice_label),
+                view.array.shape,
+            )
             if (shape[:-1] if isinstance(view, ByPoint) and len(shape) > 1 else shape) != (size,):
                 yield f"`{name}` has the shape {shape}, not ({size},)"
     for name, metric in result.metrics.items():

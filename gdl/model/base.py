@@ -24,16 +24,16 @@ NOT_IN_MODEL = Problem("M001", "not-in-model", "A state, information set or acti
 
 @attrs.frozen(kw_only=True, eq=False, repr=False)
 class Model(ABC):
-    """A *point* is an information set or a state, and a *choice* is one action at one point.
+    """A *point* is an information set, a state or a decision, and a *choice* is one action at one point.
 
     The choices of point `p` are `choice_start[p]` up to `choice_start[p + 1]`. A policy is an
     array with a probability for each choice.
     """
 
     kind: ClassVar[str]
-    """The word that begins its file: `game` or `mdp`."""
+    """`game`, `mdp` or `stochastic-game`."""
     noun: ClassVar[str] = "any model"
-    """Its kind in a sentence: `a game`, `an MDP`."""
+    """Its kind in a sentence: `a game tree`, `an MDP`."""
     point_noun: ClassVar[str]
     """A point in a sentence: `information set`, `state`."""
     point_key: ClassVar[str]
@@ -102,7 +102,7 @@ class Model(ABC):
         """This model with its numbers as float64."""
         if not self.is_exact:
             return self
-        fields = attrs.asdict(self, recurse=False)
+        fields = attrs.asdict(self, recurse=False, filter=lambda field, _: field.init)
         return attrs.evolve(self, **{name: _rounded(value) for name, value in fields.items() if name != "params"})
 
     @cached_property
@@ -121,7 +121,7 @@ class Model(ABC):
 
     @property
     def start_points(self) -> tuple[Ints, Numbers] | None:
-        """The points at which play may start, and their probabilities; None for a tree, which starts at a node."""
+        """The states in which play may start, and their probabilities; None for a tree, which starts at a node."""
         return None
 
     def point_place(self, point: int) -> Span | None:
@@ -147,11 +147,7 @@ class Model(ABC):
 
     def point(self, name: object) -> int:
         """The number of the point with that name."""
-        text = unicodedata.normalize("NFC", str(name))
-        point = self.points.find(text)
-        if point is None:
-            raise NOT_IN_MODEL.error(None, f"there is no {self.point_noun} `{text}`", suggest(text, self.points))
-        return point
+        return position_of(name, self.points, self.point_noun)
 
     def actions(self, point: object) -> list[str]:
         """The actions on offer at the point with that name."""
@@ -172,6 +168,22 @@ class Model(ABC):
     @supplied  # noqa: B027
     def _repr_html_(self) -> str:
         """For notebooks: what `gdl info` says, and the drawing of a small model."""
+
+
+class Game(Model):
+    """A `GameTree` or a `StochasticGame`, for the `accepts` of a learner that takes both."""
+
+    __slots__ = ()
+    kind: ClassVar[str] = "game"
+    noun: ClassVar[str] = "a game"
+
+
+def position_of(name: object, names: Names, noun: str) -> int:
+    text = unicodedata.normalize("NFC", str(name))
+    position = names.find(text)
+    if position is None:
+        raise NOT_IN_MODEL.error(None, f"there is no {noun} `{text}`", suggest(text, names))
+    return position
 
 
 def _rounded(value: Any) -> Any:

@@ -22,13 +22,13 @@ from gdl.model.arrays import (
     summing_to_one,
     to_fractions,
 )
-from gdl.model.base import NOT_IN_MODEL, Model
+from gdl.model.base import NOT_IN_MODEL, Game
 from gdl.model.names import Names
 from gdl.text import counted, listed
 
 
 @attrs.frozen(kw_only=True, eq=False, repr=False)
-class GameTree(Model):
+class GameTree(Game):
     """Nodes are numbered breadth first from the root, 0, so a parent comes before its children.
 
     The children of node `n` are `child_start[n]` up to `child_start[n + 1]`, in the order of its
@@ -36,7 +36,7 @@ class GameTree(Model):
     """
 
     kind: ClassVar[str] = "game"
-    noun: ClassVar[str] = "a game"
+    noun: ClassVar[str] = "a game tree"
     point_noun: ClassVar[str] = "information set"
     point_key: ClassVar[str] = "infoset"
     drawn_as = "tree"

@@ -4,7 +4,7 @@ import numpy as np
 
 from gdl.jit.kernels import kernel
 from gdl.model.arrays import Bools, Ints, row_of_each
-from gdl.model.mdp import Mdp
+from gdl.model.markov import MarkovModel
 
 UNREACHED = 2**30
 """The distance of a state that has no way there."""
@@ -12,10 +12,10 @@ Arrivals = tuple[Ints, Ints, Ints]
 """Where each node's entries start; the entries, which are other nodes' rows that may lead to it; each row's node."""
 
 
-def can_end(mdp: Mdp) -> Bools:
+def can_end(mdp: MarkovModel) -> Bools:
     """For each state, whether some policy may reach a terminal state from it."""
-    lottery_rows = len(mdp.choice_label) + 1 + np.arange(mdp.shared_lotteries)
-    row_start = np.append(mdp.choice_start, lottery_rows)
+    lottery_rows = mdp.row_count + 1 + np.arange(mdp.shared_lotteries)
+    row_start = np.append(mdp.row_start, lottery_rows)
     entering = arrivals(row_start, mdp.branch_start, mdp.branch_target)
     distance = distances_to(entering, np.flatnonzero(mdp.is_terminal), np.ones(row_start[-1], bool))
     return distance[: len(mdp.states)] < UNREACHED

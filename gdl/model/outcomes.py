@@ -1,4 +1,4 @@
-"""An MDP's outcomes written out for each choice, with no lottery shared."""
+"""A model's outcomes written out for each row, with no lottery shared."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ class Branches(NamedTuple):
 
 @attrs.frozen(kw_only=True, eq=False)
 class Flattener:
-    """Replaces each shared lottery by the states that it leads to. `stored` is laid out as in `Mdp`."""
+    """Replaces each shared lottery by the states that it leads to. `stored` is laid out as in `MarkovModel`."""
 
     stored: Branches
     states: int
@@ -43,18 +43,18 @@ class Flattener:
 
     def outcomes(self, rows: Ints) -> Branches:
         """Those rows of `stored`, with only states as targets."""
-        branches = self._merged(self.stored.rows(rows))
+        branches = self.merged(self.stored.rows(rows))
         while (branches.target >= self.states).any():
             targets, position = np.unique(branches.target, return_inverse=True)
             states = targets[targets < self.states]
             lotteries = targets[len(states) :] - self.states + self.choices
             # Where many rows meet in few lotteries, it is cheaper to flatten each of those once.
             few = 2 * len(lotteries) <= len(rows)
-            inner = self.outcomes(lotteries) if few else self._merged(self.stored.rows(lotteries))
+            inner = self.outcomes(lotteries) if few else self.merged(self.stored.rows(lotteries))
             may_repeat = len(branches.target) > len(rows)
             branches = self._compound(branches, _after_sure_rows(states, inner), position)
             if may_repeat:
-                branches = self._merged(branches)
+                branches = self.merged(branches)
         return branches
 
     def _compound(self, outer: Branches, inner: Branches, inner_row: Ints) -> Branches:
@@ -67,15 +67,15 @@ class Flattener:
             raise TOO_MANY_OUTCOMES.error(None, message, fix)
         _, target, probability, reward = inner.rows(inner_row)
         probability *= np.repeat(outer.probability, counts)
-        reward += np.repeat(outer.reward, counts)
+        reward += np.repeat(outer.reward, counts, axis=0)
         return Branches(starts_of(counts)[outer.start], target, probability, reward)
 
-    def _merged(self, branches: Branches) -> Branches:
+    def merged(self, branches: Branches) -> Branches:
         """Equal outcomes of a row as one. Those whose probability has underflowed are left out."""
         row = row_of_each(branches.start)
         keys = [row.astype(np.int64) << 32 | branches.target]
         if not self.mean_rewards:
-            keys.insert(0, branches.reward)
+            keys[:0] = np.atleast_2d(branches.reward.T)
         order = np.lexsort(keys)
         order = order[branches.probability[order] > 0]
         is_first = np.arange(len(order)) == 0
@@ -87,9 +87,14 @@ class Flattener:
         reward = branches.reward[kept]
         if self.mean_rewards:
             share = branches.probability[order] / probability[np.cumsum(is_first) - 1]
-            reward = np.add.reduceat(share * branches.reward[order], firsts)
+            reward = np.add.reduceat(along(share, reward) * branches.reward[order], firsts)
         start = starts_of(np.bincount(row[kept], minlength=len(branches.start) - 1))
         return Branches(start, branches.target[kept], probability, reward)
+
+
+def along(numbers: Numbers, table: Numbers) -> Numbers:
+    """A number for each row of a table, shaped to multiply it: the table may have a column for each player."""
+    return numbers if table.ndim == 1 else numbers[:, None]
 
 
 def _after_sure_rows(states: Ints, branches: Branches) -> Branches:
@@ -99,5 +104,5 @@ def _after_sure_rows(states: Ints, branches: Branches) -> Branches:
         np.append(np.arange(len(states)), branches.start + len(states)),
         np.append(states, branches.target),
         np.append(ones, branches.probability),
-        np.append(0 * ones, branches.reward),
+        np.concatenate([np.zeros((len(states), *branches.reward.shape[1:]), ones.dtype), branches.reward]),
     )

@@ -11,11 +11,12 @@ import numpy as np
 
 from gdl.diagnostics import Note, Span
 from gdl.model.arrays import Ints, Numbers
-from gdl.model.base import Model
+from gdl.model.base import Game, Model
 from gdl.model.game import GameTree
 from gdl.model.graph import can_end
-from gdl.model.mdp import Mdp
-from gdl.text import show_number
+from gdl.model.markov import MarkovModel
+from gdl.model.stochastic import StochasticGame
+from gdl.text import listed, show_number
 
 
 @attrs.frozen
@@ -80,9 +81,11 @@ def _later_nodes(game: GameTree) -> Ints:
     return np.flatnonzero(later)
 
 
-@_property(GameTree, "perfect information")
-def perfect_information(game: GameTree) -> Witness | None:
-    """Every information set is one node."""
+@_property(Game, "perfect information")
+def perfect_information(game: GameTree | StochasticGame) -> Witness | None:
+    """Every information set is one node. In a stochastic game, no two players have a choice to make at once."""
+    if isinstance(game, StochasticGame):
+        return _moves_at_once(game)
     later = _later_nodes(game)
     if not len(later):
         return None
@@ -91,9 +94,20 @@ def perfect_information(game: GameTree) -> Witness | None:
     return _two_plays(game, text, game.infoset_node[infoset], later[0])
 
 
-@_property(GameTree, "perfect recall")
-def perfect_recall(game: GameTree) -> Witness | None:
-    """No player forgets what they knew or did."""
+def _moves_at_once(game: StochasticGame) -> Witness | None:
+    choosers = np.bincount(game.point_state[np.diff(game.choice_start) > 1])
+    if not (choosers > 1).any():
+        return None
+    state = int(np.argmax(choosers > 1))
+    movers = listed(game.players[game.point_player[point]] for point in game.decisions(state))
+    return Witness(f"several players move at once at `{game.states[state]}`: {movers}", game.place(state))
+
+
+@_property(Game, "perfect recall")
+def perfect_recall(game: GameTree | StochasticGame) -> Witness | None:
+    """No player forgets what they knew or did. In a stochastic game, the state is all that there is to know."""
+    if isinstance(game, StochasticGame):
+        return None
     # By induction, it is enough that a set's nodes agree on their player's last choice.
     later = _later_nodes(game)
     movers = game.infoset_player[game.node_infoset[later]]
@@ -175,9 +189,53 @@ def _sums(game: GameTree) -> tuple[Numbers, Numbers]:
         return payoffs.sum(axis=1), (rounding * abs(payoffs)).sum(axis=1)
 
 
-@_property(GameTree, "a zero-sum game")
-def zero_sum(game: GameTree) -> Witness | None:
-    """The payoffs at every end sum to 0."""
+def _step_sums(game: StochasticGame) -> tuple[Numbers, Numbers, float]:
+    """The sum of the expected rewards of each row, that of each state's final values, and what rounding may add."""
+    final = game.objective.final_values if game.objective.has_final_values else None
+    final = np.zeros((len(game.states), 1), game.branch_reward.dtype) if final is None else final
+    largest = max(abs(game.branch_reward).max(initial=0), abs(final).max())
+    slack = 0 if game.is_exact else 8 * len(game.players) * np.finfo(float).eps * largest
+    return game.row_reward.sum(axis=1), final.sum(axis=1), slack
+
+
+def _step_text(game: StochasticGame, row: int) -> str:
+    actions = game.row_name(row)
+    return f"at `{game.states[game.row_state[row]]}`" + (f" after {actions}" if actions else "")
+
+
+def _unbalanced(game: StochasticGame, steps: Any, finals: Any) -> Witness | None:
+    """A step or a final value whose sum over the players is not the one given for it."""
+    sums, final_sums, slack = _step_sums(game)
+    if len(off := np.flatnonzero(abs(sums - steps) > slack)):
+        text = f"the rewards sum to {show_number(sums[off[0]], 15)} {_step_text(game, off[0])}"
+        return Witness(text, game.place(game.row_state[off[0]]))
+    if game.objective.is_finite and len(off := np.flatnonzero(abs(final_sums - finals) > slack)):
+        text = f"the final values sum to {show_number(final_sums[off[0]], 15)} at `{game.states[off[0]]}`"
+        return Witness(text, game.place(off[0]))
+    return None
+
+
+def _varying_total(game: StochasticGame) -> Witness | None:
+    """If the total is K wherever play goes on, a step pays the share of K that ending and discounting take away."""
+    sums, final_sums, _ = _step_sums(game)
+    if not len(sums):
+        return None
+    if game.is_terminal.any():
+        share = 1 - game.discount + game.discount * game.expected(game.is_terminal.astype(int))
+        row = int(np.argmax(share))
+        total = sums[row] / share[row] if share[row] else 0
+        witness = _unbalanced(game, total * share, total * ~game.is_terminal)
+    else:
+        row, witness = 0, _unbalanced(game, sums[0], final_sums[0])
+    other = f", and the rewards to {show_number(sums[row], 15)} {_step_text(game, row)}"
+    return witness and attrs.evolve(witness, text=witness.text + other)
+
+
+@_property(Game, "a zero-sum game")
+def zero_sum(game: GameTree | StochasticGame) -> Witness | None:
+    """The payoffs at every end sum to 0. In a stochastic game, each step's expected rewards and final values do."""
+    if isinstance(game, StochasticGame):
+        return _unbalanced(game, 0, 0)
     sums, slack = _sums(game)
     off = np.flatnonzero(abs(sums) > slack)
     if not len(off):
@@ -186,9 +244,11 @@ def zero_sum(game: GameTree) -> Witness | None:
     return Witness(f"the payoffs sum to {show_number(sums[off[0]], 15)} {game.describe_play(end)}", game.place(end))
 
 
-@_property(GameTree, "a constant-sum game")
-def constant_sum(game: GameTree) -> Witness | None:
-    """The payoffs at every end have the same sum."""
+@_property(Game, "a constant-sum game")
+def constant_sum(game: GameTree | StochasticGame) -> Witness | None:
+    """The payoffs at every end have the same sum. In a stochastic game, so do the values wherever play goes on."""
+    if isinstance(game, StochasticGame):
+        return _varying_total(game)
     sums, slack = _sums(game)
     off = np.flatnonzero(abs(sums - sums[0]) > slack + slack[0])
     if not len(off):
@@ -209,8 +269,8 @@ def positive_payoffs(game: GameTree) -> Witness | None:
     return Witness(text, game.place(end))
 
 
-@_property(Mdp, "an MDP that can end from every state")
-def episodic(mdp: Mdp) -> Witness | None:
+@_property(MarkovModel, "a model that can end from every state")
+def episodic(mdp: MarkovModel) -> Witness | None:
     """It has a horizon, or can reach a terminal state from every state."""
     stuck = np.flatnonzero(~can_end(mdp))
     if mdp.horizon is not None or not len(stuck):

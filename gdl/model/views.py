@@ -12,7 +12,9 @@ from numpy.typing import ArrayLike
 
 from gdl.diagnostics import GdlError
 from gdl.model.arrays import Bools, Ints, Numbers, items_of
-from gdl.model.base import Model
+from gdl.model.base import Model, position_of
+from gdl.model.markov import MarkovModel
+from gdl.model.names import Names
 
 V = TypeVar("V")
 
@@ -40,6 +42,16 @@ class View(Mapping[str, V]):
         """The name of its column in a CSV table, if that is not its key."""
         self._asked = points
 
+    @property
+    def names(self) -> Names:
+        """All that it could have an entry for."""
+        return self.model.points
+
+    @property
+    def noun(self) -> str:
+        """What one of `names` names."""
+        return self.model.point_noun
+
     @abstractmethod
     def at(self, point: int) -> V:
         """The entry of the point with that number."""
@@ -64,7 +76,7 @@ class View(Mapping[str, V]):
 
     def __getitem__(self, name: object) -> V:
         try:
-            point = self.model.point(name)
+            point = position_of(name, self.names, self.noun)
         except GdlError as error:
             raise KeyError(f"{error.diagnostics[0].message}: {error.diagnostics[0].fix}") from None
         if not self.has(point):
@@ -72,7 +84,7 @@ class View(Mapping[str, V]):
         return self.at(point)
 
     def __iter__(self) -> Iterator[str]:
-        names = self.model.points
+        names = self.names
         if 4 * len(self) < len(names):
             return map(names.name, self.points.tolist())
         return map(list(names).__getitem__, self.points.tolist())
@@ -105,7 +117,7 @@ class View(Mapping[str, V]):
         return type(self), (self.model, self.array), vars(self)
 
     def __repr__(self) -> str:
-        first = {self.model.points[point]: self.at(point) for point in self.points[:20]}
+        first = {self.names[point]: self.at(point) for point in self.points[:20]}
         return repr(first)[:-1] + (", ...}" if len(self) > 20 else "}")
 
 
@@ -113,7 +125,7 @@ class ByPoint(View[Any]):
     """Point → a number, or a list of them if the array has a row for each point."""
 
     def _has_entry(self) -> Bools:
-        return np.ones(len(self.model.points), bool)
+        return np.ones(len(self.names), bool)
 
     def _shown(self) -> Ints:
         return self.points
@@ -123,6 +135,20 @@ class ByPoint(View[Any]):
 
     def entries(self) -> list[Any]:
         return list(self.array[self.points].tolist())
+
+
+class ByState(ByPoint):
+    """State → a number, or one for each player. In a stochastic game its `points` are states, and not decisions."""
+
+    model: MarkovModel
+
+    @property
+    def names(self) -> Names:
+        return self.model.states
+
+    @property
+    def noun(self) -> str:
+        return "state"
 
 
 class ByChoice(View[dict[str, Any]]):

@@ -1,7 +1,6 @@
 """Large views as JSON, written by Polars a column at a time: Python would take longer than the solve."""
 
 import json
-from functools import cache
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -16,13 +15,15 @@ POINTS_AT_ONCE = 1 << 18
 
 
 def write_pieces(pieces: list[Piece], file: BinaryIO) -> None:
-    names_in = cache(lambda model: _quoted(list(model.points)))
+    quoted: dict[int, pl.Series] = {}
     for piece in pieces:
         if isinstance(piece, bytes):
             file.write(piece)
         else:
             view, newline = piece
-            _write_view(view, names_in(view.model), file, newline)
+            if id(view.names) not in quoted:
+                quoted[id(view.names)] = _quoted(list(view.names))
+            _write_view(view, quoted[id(view.names)], file, newline)
 
 
 def _write_view(view: View[Any], names: pl.Series, file: BinaryIO, newline: str) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -12,7 +12,9 @@ from gdl.diagnostics import Problem
 from gdl.io.results.columns import BLANK, Column, Columns, row_count
 from gdl.model.arrays import Ints, items_of
 from gdl.model.base import Model
-from gdl.model.views import ByPoint, ByStage, View
+from gdl.model.names import Names
+from gdl.model.stochastic import StochasticGame
+from gdl.model.views import ByPoint, ByStage, ByState, View
 
 NOT_A_TABLE = Problem("L009", "not-a-table", "A result has nothing that a CSV table can hold.", severity="warning")
 
@@ -87,38 +89,72 @@ def _labelled(labels: Mapping[str, Any], part: Columns) -> Columns:
 
 
 def _view_columns(views: Views) -> Columns:
-    """A row for each choice, and one with no action for a terminal state."""
+    """A row for each choice, and one with no action for a state in which nobody moves."""
     model = next(iter(views.values())).model
-    points = np.flatnonzero(np.bincount(np.concatenate([view.points for view in views.values()])))
-    counts = model.choice_start[points + 1] - model.choice_start[points]
-    position = np.repeat(np.arange(len(points)), np.maximum(counts, 1))
-    row_point, has_choice = points[position], counts[position] > 0
-    choices = items_of(model.choice_start, points)
-    row_choice, row_label = np.full((2, len(position)), BLANK)
-    row_choice[has_choice], row_label[has_choice] = choices, model.choice_label[choices]
-
-    figures = {"action": Column(list(model.labels), str, row_label)}
-    for key, view in views.items():
-        shown = np.isin(row_point, view.points, kind="table")
-        rows = np.where(shown, row_point if isinstance(view, ByPoint) else row_choice, BLANK)
-        figures |= _figures(_column_name(key, view), view, rows)
-
+    if isinstance(model, StochasticGame):
+        return _decision_columns(model, views)
+    points = _union(view.points for view in views.values())
+    position, row_choice = _choice_rows(model, points)
     columns = {}
     if model.point_player is not None:
-        columns["player"] = Column(list(model.players), str, model.point_player[row_point])
-    names = (
-        list(model.points) if len(points) == len(model.points) else [model.points[point] for point in points.tolist()]
-    )
-    columns[model.point_key] = Column(names, str, position)
-    taken = {*_LEADING, *columns, *figures}
-    for name, array in model.points.arguments().items():
-        columns[f"state_{name}" if name in taken else name] = Column.of(array[points], position)
+        columns["player"] = Column(list(model.players), str, model.point_player[points[position]])
+    figures = _all_figures(model, views, points[position], points[position], row_choice)
+    return columns | _named(model.point_key, model.points, points, position, figures)
+
+
+def _decision_columns(game: StochasticGame, views: Views) -> Columns:
+    """A decision is its player and its state. The states in which nobody moves come last."""
+    points = _union(view.points for view in views.values() if not isinstance(view, ByState))
+    valued = _union(view.points for view in views.values() if isinstance(view, ByState))
+    position, row_choice = _choice_rows(game, points)
+    others = np.setdiff1d(valued, game.point_state[points])
+    blanks = np.full(len(others), BLANK)
+    row_point, row_state = points[position], np.append(game.point_state[points[position]], others)
+    figures = _all_figures(game, views, row_state, np.append(row_point, blanks), np.append(row_choice, blanks))
+    player = Column(list(game.players), str, np.append(game.point_player[row_point], blanks))
+    states, position = np.unique(row_state, return_inverse=True)
+    return {"player": player} | _named("state", game.states, states, position, figures, "player")
+
+
+def _union(lists: Iterable[Ints]) -> Ints:
+    return np.flatnonzero(np.bincount(np.concatenate([np.zeros(0, int), *lists])))
+
+
+def _choice_rows(model: Model, points: Ints) -> tuple[Ints, Ints]:
+    """For each row, its position in `points` and its choice. A point with no choices has one blank row."""
+    counts = model.choice_start[points + 1] - model.choice_start[points]
+    position = np.repeat(np.arange(len(points)), np.maximum(counts, 1))
+    row_choice = np.full(len(position), BLANK)
+    row_choice[counts[position] > 0] = items_of(model.choice_start, points)
+    return position, row_choice
+
+
+def _all_figures(model: Model, views: Views, row_state: Ints, row_point: Ints, row_choice: Ints) -> dict[str, Column]:
+    figures = {"action": Column(list(model.labels), str, np.append(model.choice_label, BLANK)[row_choice])}
+    for key, view in views.items():
+        entry = row_state if isinstance(view, ByState) else row_point
+        shown = np.isin(entry, view.points, kind="table")
+        rows = np.where(shown, entry if isinstance(view, ByPoint) else row_choice, BLANK)
+        figures |= _figures(_column_name(key, view), view, rows)
+    return figures
+
+
+def _named(
+    key: str, names: Names, shown: Ints, position: Ints, figures: dict[str, Column], *reserved: str
+) -> dict[str, Column]:
+    """The figures, after the columns of each row's name and of its arguments."""
+    texts = list(names) if len(shown) == len(names) else [names[each] for each in shown.tolist()]
+    columns = {key: Column(texts, str, position)}
+    taken = {*_LEADING, *reserved, key, *figures}
+    for name, array in names.arguments().items():
+        columns[f"state_{name}" if name in taken else name] = Column.of(array[shown], position)
     return columns | figures
 
 
 def _column_name(key: str, view: View[Any]) -> str:
     """A point's number is repeated beside each of its actions, so its name says whose it is."""
-    default = f"{view.model.point_key}_{key}" if isinstance(view, ByPoint) else key
+    whose = "state" if isinstance(view, ByState) else view.model.point_key
+    default = f"{whose}_{key}" if isinstance(view, ByPoint) else key
     return view.column or _STANDARD_COLUMNS.get(key, default)
 
 

@@ -1,0 +1,27 @@
+"""Stochastic games by way of MDPs: what a policy earns in each state, each player's best response, and the graph.
+
+A policy has a probability for every choice of every player, in any form that `read_policy` takes. A `player` is a
+position in the game's `players`. An exact game gives fractions.
+"""
+
+from gdl.analysis.stochastic.graph import cycle, endless_play, joint_mdp
+from gdl.analysis.stochastic.responses import (
+    StateValues,
+    action_values,
+    chain,
+    response_mdp,
+    response_policy,
+    state_values,
+)
+
+__all__ = [
+    "StateValues",
+    "action_values",
+    "chain",
+    "cycle",
+    "endless_play",
+    "joint_mdp",
+    "response_mdp",
+    "response_policy",
+    "state_values",
+]
