@@ -12,4 +12,4 @@ def test_it_has_every_public_name_and_the_members_of_classes():
     names = {entry.name for entry in reference.entries()}
     assert {f"gdl.{name}" for name in gdl.__all__} <= names
     assert {"gdl.analysis.nash_conv", "gdl.testing.conformance", "gdl.properties.zero_sum"} <= names
-    assert {"Mdp.branch_start", "Mdp.from_rows", "Model.choice_point", "View.array", "Result.groups"} <= names
+    assert {"MarkovModel.branch_start", "Mdp.from_rows", "Model.choice_point", "View.array", "Result.groups"} <= names
