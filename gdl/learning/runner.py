@@ -100,6 +100,8 @@ def plan(
             suited.append((name, learner, findings))
     if refusals and wanted:
         raise GdlError(*(_about(name, error) for name, errors in refusals.items() for error in errors))
+    if not wanted and any(not (each.random or each.last_resort) for _, each, _ in suited):
+        suited = [(name, each, findings) for name, each, findings in suited if not each.last_resort]
     for name, (first, *_) in refusals.items():
         if first.code != WRONG_KIND.code:
             LEFT_OUT.at(None, f"left out {name}: {first.message}", first.fix).warn()

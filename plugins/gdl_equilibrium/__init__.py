@@ -1,6 +1,8 @@
 """Solvers that compute a game's equilibria."""
 
 from gdl_equilibrium.backward_induction import BackwardInduction
+from gdl_equilibrium.equilibrium import Equilibrium
 from gdl_equilibrium.nash import Nash
+from gdl_equilibrium.qre import Qre
 
-__all__ = ["BackwardInduction", "Nash"]
+__all__ = ["BackwardInduction", "Equilibrium", "Nash", "Qre"]

@@ -5,6 +5,7 @@ with a row for each run, and answer in the same shape. An exact game gives fract
 several threads.
 """
 
+from gdl.analysis.games.beliefs import Assessment, Trembles, assess, reach_probabilities
 from gdl.analysis.games.induction import Equilibrium, path_probabilities, spe_path_probability, subgame_perfect
 from gdl.analysis.games.normal import MOST_PROFILES, NormalForm, normal_form, size_refusal, strategy_counts
 from gdl.analysis.games.payoffs import best_response, deviation_gains, expected_payoffs, nash_conv
@@ -15,10 +16,13 @@ from gdl.analysis.policies import BAD_POLICY, read_policy
 __all__ = [
     "BAD_POLICY",
     "MOST_PROFILES",
+    "Assessment",
     "Equilibrium",
     "NormalForm",
     "SequenceForm",
+    "Trembles",
     "add_counterfactual_payoffs",
+    "assess",
     "best_response",
     "deviation_gains",
     "expected_payoffs",
@@ -26,6 +30,7 @@ __all__ = [
     "nash_conv",
     "normal_form",
     "path_probabilities",
+    "reach_probabilities",
     "read_policy",
     "sequence_form",
     "size_refusal",

@@ -1,0 +1,145 @@
+"""`equilibrium`"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import attrs
+import numpy as np
+
+import gdl
+from gdl_equilibrium.action_values import half_ranges
+from gdl_equilibrium.finish import Profile
+from gdl_equilibrium.rational import in_fractions
+from gdl_equilibrium.search import Candidate, candidates
+
+NOT_FOUND = gdl.Problem("EQ010", "no-equilibrium-found", "No profile passed the check of an equilibrium.")
+NOT_RATIONAL = gdl.Problem(
+    "EQ011", "not-rational", "The equilibrium could not be written in fractions.", severity="warning"
+)
+_MOST_ROUNDED = 4  # how many equilibria are tried for one in fractions
+
+
+class Checked(NamedTuple):
+    """A profile, and what `gdl.analysis` finds of it. Errors are parts of the range of a player's payoffs."""
+
+    game: gdl.GameTree
+    profile: Profile
+    assessment: gdl.analysis.Assessment
+    nash_conv: Any
+    nash_error: Any
+    sequential_error: Any
+
+    @classmethod
+    def of(cls, game: gdl.GameTree, profile: Profile) -> "Checked":
+        halves = half_ranges(game)
+        # A player with one payoff has no regret, whatever rounding makes of it.
+        inverse = np.array([1 / half / 2 if half else 0 for half in halves.tolist()])
+        assessment = gdl.analysis.assess(game, profile.policy, profile.trembles)
+        gains = gdl.analysis.deviation_gains(game, profile.policy) * (halves > 0)
+        regrets = assessment.regrets * inverse[game.infoset_player]
+        return cls(game, profile, assessment, gains.sum(), (gains * inverse).sum(), regrets.max(initial=0))
+
+    def error(self, sequential: bool) -> Any:
+        return max(self.nash_error, self.sequential_error) if sequential else self.nash_error
+
+
+@attrs.frozen
+class Equilibrium(gdl.Learner):
+    """One sequential equilibrium of a game of perfect recall, with its beliefs, for any number of players.
+
+    It follows the logit equilibria from uniform play towards their limit, after quicker guesses where the game
+    allows them. Whatever it finds is checked by a separate step, at every information set.
+    """
+
+    accepts = gdl.GameTree
+    needs = (gdl.properties.perfect_recall,)
+    source = "Kreps and Wilson (1982), Sequential equilibria; Turocy (2010), Computing sequential equilibria"
+    by_default = True
+    last_resort = True
+    exact = True
+
+    tolerance: float = gdl.option(1e-9, "The most regret to accept, as a part of the range of payoffs", above=0)
+    starts: int = gdl.option(20, "How many paths to follow before giving up", low=1)
+
+    def run(self, game: gdl.GameTree, context: gdl.Context) -> gdl.Result:
+        if game.is_exact and gdl.properties.perfect_information.holds(game):
+            return self._result(Checked.of(game, Profile.of(gdl.analysis.subgame_perfect(game).policy)))
+        found = self._found(game.rounded(), context)
+        first = next(found)
+        if not game.is_exact:
+            return self._result(first)
+        checked: Checked | None = first
+        for _ in range(_MOST_ROUNDED if len(game.players) > 2 else self.starts):
+            if checked and (exact := self._exact(game, checked, context)):
+                return self._result(exact)
+            checked = next(found, None)
+        message = "no equilibrium in fractions was found, so the answer is in floating point"
+        reason = "with three or more players, every equilibrium may be irrational" if len(game.players) > 2 else ""
+        return attrs.evolve(self._result(first), warnings=(NOT_RATIONAL.at(None, message, reason),))
+
+    def _found(self, game: gdl.GameTree, context: gdl.Context) -> Iterator[Checked]:
+        """The candidates that pass the check: at least one, or else an error."""
+        centred = _centred(game)
+        nearest, passed = np.inf, False
+        unsettled: list[Candidate] = []
+        for candidate in candidates(game, context, self.starts):
+            if candidate and not candidate.settled:
+                unsettled.append(candidate)
+                continue
+            for each in [candidate] if candidate else unsettled[::-1]:
+                checked = Checked.of(centred, each.profile)
+                nearest = min(nearest, checked.error(each.sequential))
+                if checked.error(each.sequential) <= self.tolerance:
+                    passed = True
+                    yield checked._replace(game=game)
+                    break
+            unsettled = []
+        if not passed:
+            came = f"the nearest had a regret of {nearest:.2g}" if nearest < np.inf else "every path was lost early"
+            message = f"no equilibrium was found within {self.tolerance:g} of the range of payoffs: {came}"
+            raise NOT_FOUND.error(game.span, message, "raise `-o tolerance=`, or try more paths with `-o starts=`")
+
+    def _exact(self, game: gdl.GameTree, near: Checked, context: gdl.Context) -> Checked | None:
+        sequential = near.sequential_error <= self.tolerance
+        for profile in in_fractions(game, near.profile, sequential):
+            context.progress(0.99)
+            if (checked := Checked.of(game, profile)).error(sequential) == 0:
+                return checked
+        return None
+
+    def _result(self, checked: Checked) -> gdl.Result:
+        game, profile, assessment = checked.game, checked.profile, checked.assessment
+        sequential = bool(checked.sequential_error <= (0 if game.is_exact else self.tolerance))
+        off_path = np.count_nonzero(~assessment.on_path)
+        shift = _assured(game)[game.infoset_player[game.choice_point]]
+        extra: dict[str, Any] = {"sequential": sequential}
+        unplayed = np.flatnonzero(np.bincount(game.choice_point, profile.order))
+        extra["tremble_orders"] = gdl.ByChoice(game, profile.order, unplayed, column="tremble_order")
+        extra["tremble_weights"] = gdl.ByChoice(game, profile.weight, unplayed, column="tremble_weight")
+        if sequential:
+            notes = ["A sequential equilibrium: every action played is a best reply to the beliefs. Others may exist."]
+        else:
+            extra["undetermined"] = gdl.ByPoint(game, ~assessment.on_path, title="undetermined")
+            notes = ["A Nash equilibrium, which is not sequential. Others may exist, with the same start value."]
+            notes.append(f"Play is undetermined at the {off_path:,} information sets that it never reaches.")
+        return gdl.Result(
+            policy=gdl.ByChoice(game, profile.policy),
+            start_value=gdl.analysis.expected_payoffs(game, profile.policy),
+            q_values=gdl.ByChoice(game, assessment.q_values + shift),
+            metrics={"nash_conv": {"mean": checked.nash_conv, "se": 0}},
+            extra=extra,
+            beliefs=assessment.beliefs,
+            notes=notes,
+        )
+
+
+def _assured(game: gdl.GameTree) -> Any:
+    """For each player whose payoffs have one sign, the one nearest 0; else 0. Fractions need no such shift."""
+    if game.is_exact:
+        return np.zeros(len(game.players), int)
+    return np.array([np.clip(0, own[game.ends].min(), own[game.ends].max()) for own in game.payoffs.T])
+
+
+def _centred(game: gdl.GameTree) -> gdl.GameTree:
+    """The same game without a large sum that is paid in any case, whose rounding would hide the regrets."""
+    return attrs.evolve(game, payoffs=game.payoffs - np.outer(game.node_infoset == game.END, _assured(game)))
