@@ -102,8 +102,9 @@ def plan(
         raise GdlError(*(_about(name, error) for name, errors in refusals.items() for error in errors))
     if not wanted and any(not (each.random or each.last_resort) for _, each, _ in suited):
         suited = [(name, each, findings) for name, each, findings in suited if not each.last_resort]
+    is_solved = any(each.last_resort for _, each, _ in suited)
     for name, (first, *_) in refusals.items():
-        if first.code != WRONG_KIND.code:
+        if first.code != WRONG_KIND.code and (find(name).random or not is_solved):
             LEFT_OUT.at(None, f"left out {name}: {first.message}", first.fix).warn()
     if not suited:
         others = ", ".join(name for name, each in learners().items() if _suits(each.learner, model))

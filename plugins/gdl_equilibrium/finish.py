@@ -54,7 +54,7 @@ def finish(values: ActionValues, logs: Array, decay: Array) -> tuple[Profile, bo
     for _ in range(_MOST_STEPS):
         played, profile = orders == 0, Profile(np.exp(logs), orders.astype(np.int64))
         worth, leader = values(logs, orders), _leaders(game, np.where(played, logs, -np.inf))[game.choice_point]
-        rounding = np.clip(1e-14 * (worth.sizes + worth.sizes[leader]), 1e-17, 1e-14)
+        rounding = np.clip(1e-14 * (worth.sizes + worth.sizes[leader]), 1e-60, 1e-14)
         gaps = (worth.q - worth.q[leader]) / rounding
         error = np.where(played, abs(gaps), gaps).max(initial=0)
         if error <= 1 or (error <= 100 and error > least / 2):

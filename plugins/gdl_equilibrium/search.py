@@ -16,7 +16,7 @@ from gdl_equilibrium.paths import Array, follow
 
 MOST_ACTIONS = 1000
 """Past this, a two-player constant-sum game needs only a Nash equilibrium."""
-_FIRST_FINISH, _LAST_FINISH = np.log(20), np.log(1e18)
+_FIRST_FINISH, _LAST_FINISH = np.log(20), np.log(1e30)
 _BETWEEN_FINISHES = np.log(2.5)
 _MOST_REPLIES = 30
 _SMALL = 100

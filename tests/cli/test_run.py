@@ -13,8 +13,10 @@ def test_with_no_learner_named_those_that_suit_run(cli, examples):
     assert "bellman" not in err
 
 
-def test_when_none_suits_each_says_why(cli, examples):
-    status, out, err = cli("run", examples / "kuhn.game")
+def test_when_none_suits_each_says_why(cli, tmp_path):
+    file = tmp_path / "forgetful.game"
+    file.write_text("game\nplayers A\nstart A knows (0) { l -> (-1); r -> A knows (0) { l -> (4); r -> (1) } }")
+    status, out, err = cli("run", file)
     assert (status, out) == (1, "")
     assert "shift" in err and "perfect information" in err
 

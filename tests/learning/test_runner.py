@@ -136,7 +136,15 @@ def test_a_bare_new_default_for_an_option_is_refused():
             max_steps = 5
 
 
-def test_where_no_default_learner_suits_one_that_does_is_named(examples):
+def test_where_no_default_learner_suits_one_that_does_is_named():
+    game = gdl.loads("game\nplayers A\nstart A knows (0) { l -> (-1); r -> A knows (0) { l -> (4); r -> (1) } }")
     with pytest.warns(gdl.GdlWarning, match="left out"), pytest.raises(gdl.GdlError) as caught:
-        gdl.run(gdl.load(examples / "leduc.game"))
-    assert "cfr-plus" in caught.value.diagnostics[0].fix and "nash" not in caught.value.diagnostics[0].fix
+        gdl.run(game)
+    assert "nash" in caught.value.diagnostics[0].fix and "cfr-plus" not in caught.value.diagnostics[0].fix
+
+
+def test_a_last_resort_runs_only_where_no_other_solver_suits(examples):
+    assert gdl.run(gdl.load(examples / "chain_store.game"), episodes=1, debug=True)[-1].learner == "backward-induction"
+    with pytest.warns(gdl.GdlWarning, match="left out") as notes:
+        assert [result.learner for result in gdl.run(gdl.load(examples / "kuhn.game"))] == ["equilibrium"]
+    assert not any("backward-induction" in str(note.message) for note in notes)
