@@ -31,10 +31,6 @@ class Failure:
         return self._found(r"No definition for lowering .*array\(Record.*\)\.(\w+) = ")
 
     @property
-    def undefined_name(self) -> str:
-        return self._found(r"name '(\w+)' is not defined")
-
-    @property
     def has_generator(self) -> bool:
         return "yield in a closure" in self._text
 

@@ -33,7 +33,7 @@ RUN = np.dtype(
         ("base", np.int64),  # its first record in the memory of its block
         ("node", np.uint64),
         ("batch", np.int32),  # the episodes to play singly before it tries to leap again
-        ("padding", np.int32, 5),  # to a cache line
+        ("padding", np.int32, 3),  # to a cache line
     ]
 )
 MOST_PLAYERS = np.iinfo(NODE["player"]).max
@@ -131,14 +131,14 @@ def never_leap(tree: PlayTree, memory: Any, run: Any, episodes: int, workspace: 
 
 # Bound for each learner and game.
 WIDTH = 0
-HAS_CHANCE = READS_PLAYED = True
+HAS_CHANCE = READS_PLAYED = MAY_END = True
 choose: Any = None
 update: Any = None
 leap: Any = None
 
 
 def _play_episodes(
-    tree: PlayTree, memory: Any, group: Any, queue: Any, roots: int, episodes: int, stop: Ints, opt: Any
+    tree: PlayTree, memory: Any, size: int, group: Any, queue: Any, roots: int, episodes: int, stop: Ints, opt: Any
 ) -> int:
     """Play that many episodes in each run at the head of the queue. Returns the steps taken, or -1 if cut short."""
     nodes, steps, played = tree.nodes, 0, 0
@@ -174,13 +174,25 @@ def _play_episodes(
             step = queue[done]
             node = nodes[step.node]
             if not HAS_CHANCE or node.player >= 0:
-                payoff = tree.payoffs[group[step.run].node, np.uint16(node.player)]
+                run = group[step.run]
+                payoff = tree.payoffs[run.node, np.uint16(node.player)]
                 actions = window(memory, np.int64(step.record), WIDTH or np.int64(node.width))
-                update(actions, np.int64(step.chosen), payoff, opt)
+                update(
+                    actions,
+                    np.int64(step.chosen),
+                    payoff,
+                    opt,
+                    run,
+                    window(memory, run.base, size),
+                    np.int64(node.player),
+                )
         played, steps = played + 1, steps + int(np.int64(tail))
         if READS_PLAYED:
             for root in range(roots):
                 group[queue[root].run].played += 1
+        if MAY_END:
+            for root in range(roots):
+                episodes = played if group[queue[root].run].done else episodes
     for root in range(roots):
         run = group[queue[root].run]
         run.batch, run.played = run.batch - played, run.played + (0 if READS_PLAYED else played)
@@ -209,6 +221,8 @@ def _play(
                 run.base, left = (first + lane) * size, target - run.played
                 if stop[0]:
                     return
+                if MAY_END and run.done:
+                    continue
                 if left and not run.batch:
                     leapt = leap(tree, window(memory, run.base, size), run, left, workspace, opt)
                     run.played, spent = run.played + leapt, spent + LEAP_STEPS * (leapt > 0)
@@ -220,7 +234,7 @@ def _play(
                 episodes = target
                 for root in range(roots):
                     episodes = min(episodes, group[queue[root].run].batch)
-                steps = play_episodes(tree, memory, group, queue, roots, min(episodes, budget), stop, opt)
+                steps = play_episodes(tree, memory, size, group, queue, roots, min(episodes, budget), stop, opt)
                 if steps < 0:
                     return
                 spent += steps
@@ -234,5 +248,6 @@ def bound(sizes: TreeSizes, rules: Rules, only_raised: bool) -> Kernel[Any]:
     names = rules.kernels() | {"WIDTH": sizes.common_width, "HAS_CHANCE": bool((sizes.nodes["player"] == CHANCE).any())}
     if rules.functions["choose"] is by_weight:
         names["choose"] = Kernel(by_weight, forceinline=True).bind(WIDTH=sizes.common_width, ONLY_RAISED=only_raised)
-    episodes = play_episodes.bind(**names, READS_PLAYED=rules.functions["choose"] is not by_weight)
-    return play.bind(leap=names["leap"], play_episodes=episodes)
+    reads_played = rules.functions["choose"] is not by_weight or "played" in rules.named
+    episodes = play_episodes.bind(**names, READS_PLAYED=reads_played, MAY_END=rules.may_end_runs)
+    return play.bind(leap=names["leap"], play_episodes=episodes, MAY_END=rules.may_end_runs)

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
-from functools import partial
 from typing import Any, ClassVar
 
 import attrs
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from gdl.diagnostics import usage_error
 from gdl.learning.episodes.layout import Layout
 from gdl.learning.episodes.problems import BAD_RULE, TOO_MUCH_MEMORY
 from gdl.learning.episodes.rules import Rules
+from gdl.learning.episodes.signatures import Signature
 from gdl.learning.episodes.streams import new_runs
 from gdl.learning.episodes.study import Records, Scorer, Study
 from gdl.learning.episodes.training import Loop, Training
@@ -38,11 +39,18 @@ class EpisodeLearner(Learner):
     random = True
     memory: ClassVar[Mapping[str, float]] = {}
     """The fields of each record, with their first values."""
+    run_memory: ClassVar[Mapping[str, ArrayLike]] = {}
+    """Numbers and arrays that last for a whole run, with their first values. A rule finds them as fields of `run`."""
     _default_runs: ClassVar[int]
+    _signatures: ClassVar[Mapping[str, Signature]]
 
     def initial_memory(self, layout: Layout) -> Mapping[str, ArrayLike]:
         """Each field's first value: a number, one for each record, or a row of numbers for each record."""
         return self.memory
+
+    def initial_run_memory(self, layout: Layout) -> Mapping[str, ArrayLike]:
+        """The first value of each of the run's own fields. They hold floats, unless given as NumPy integers."""
+        return self.run_memory
 
     def settings(self, model: Any) -> Mapping[str, Any]:
         """What the rules read from `opt`: the options, unless this is extended."""
@@ -72,19 +80,26 @@ class EpisodeLearner(Learner):
 
     def run(self, model: Any, context: Context) -> Result:
         layout = self._layout(model)
-        first = self._first_memory(layout)
+        first, kept = self._first_memory(layout), self._first_run_memory(layout)
 
         def rules(decisive: str | None, **functions: Any) -> Rules:
             fields = first.dtype.names or ()
             if not fields or (decisive and (decisive not in fields or first[decisive].ndim > 1)):
                 message = f"the memory of {type(self).__name__} needs a number called `{decisive or 'weight'}`"
                 raise BAD_RULE.error(None, message, "add it to `memory`: the policy is read from it")
-            return Rules(functions, self.settings(model), fields, decisive, context.debug)
+            settings, module = self.settings(model), type(self).__module__
+            return Rules(functions, self._signatures, settings, fields, decisive, context.debug, list(kept), module)
 
         loop, scorer = self._prepare(layout, rules)
+        loop = attrs.evolve(loop, run=self._run_record(loop.run, kept))
         count, episodes = self._sizes(layout, first, loop, context)
-        training = Training(loop, _copies(first, count), new_runs(context.seed, count, loop.run), context)
-        study = Study(layout, scorer, training, partial(self.measure, layout), partial(self.report, layout))
+        seats = new_runs(context.seed, count * loop.seats, loop.run).reshape(count, loop.seats)
+        for name, value in kept.items():
+            seats[name] = value
+        training = Training(loop, _copies(first, count), seats, context)
+        study = Study(
+            layout, scorer, training, _offering_runs(self.measure, layout), _offering_runs(self.report, layout)
+        )
         result = study.result(episodes)
         return attrs.evolve(result, notes=[*self.notes(layout), *result.notes])
 
@@ -100,10 +115,28 @@ class EpisodeLearner(Learner):
             raise BAD_RULE.error(None, message, 'write, for example, memory = {"weight": 1.0}') from error
         return first
 
+    def _first_run_memory(self, layout: Layout) -> dict[str, NDArray[Any]]:
+        declared, kept = self.initial_run_memory(layout), {}
+        try:
+            for name, value in declared.items():
+                is_whole = isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "iub"
+                kept[name] = np.asarray(value, None if is_whole else float)
+        except (AttributeError, TypeError, ValueError) as error:
+            message = f"the `run_memory` of {type(self).__name__} must map names to numbers: {error}"
+            raise BAD_RULE.error(None, message, 'write, for example, run_memory = {"gain": 0.0}') from error
+        return kept
+
+    def _run_record(self, loops_own: np.dtype[np.void], kept: Mapping[str, NDArray[Any]]) -> np.dtype[np.void]:
+        for name in kept.keys() & set(loops_own.names or ()):
+            message = f"the `run_memory` of {type(self).__name__} has `{name}`, which gdl keeps in `run` itself"
+            raise BAD_RULE.error(None, message, "give it another name")
+        learners_own = [(name, value.dtype, value.shape) for name, value in kept.items()]
+        return np.dtype([*loops_own.descr, *learners_own], align=True)
+
     def _sizes(self, layout: Layout, first: Records, loop: Loop, context: Context) -> tuple[int, int]:
         """The numbers of runs and episodes. The defaults take about a second."""
         model = layout.model
-        each = first.nbytes + 8 * (len(model.choice_label) + 16) + loop.run.itemsize
+        each = first.nbytes + 8 * (len(model.choice_label) + 16) + loop.run.itemsize * loop.seats
         runs = context.runs or (1 if context.debug else max(1, min(self._default_runs, 10**8 // each)))
         if runs * each > MOST_BYTES and runs > 1:
             message = f"{runs:,} runs need {runs * each / 1e9:,.1f} GB, and the limit is {MOST_BYTES / 1e9:g} GB"
@@ -115,6 +148,13 @@ class EpisodeLearner(Learner):
         if episodes > MOST_EPISODES:
             raise usage_error(f"{episodes:,} episodes are too many to count exactly", "ask for at most 1e15")
         return runs, episodes
+
+
+def _offering_runs(method: Callable[..., Any], layout: Layout) -> Callable[[Records, Records], Any]:
+    """`measure` or `report` as a function of the memory and the runs, which it is given if it asks for them."""
+    if "runs" in inspect.signature(method).parameters:
+        return lambda memory, runs: method(layout, memory, runs=runs)
+    return lambda memory, runs: method(layout, memory)
 
 
 def _copies(first: Records, count: int) -> Records:

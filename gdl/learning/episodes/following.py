@@ -10,6 +10,7 @@ import numpy as np
 from gdl.learning.episodes import mdp_loop
 from gdl.learning.episodes.rules import Rules
 from gdl.learning.episodes.sampling import cumulative
+from gdl.learning.episodes.signatures import MDP_RULES
 from gdl.learning.episodes.streams import new_runs
 from gdl.learning.learner import Context
 from gdl.model.arrays import Bools, Floats, Ints
@@ -60,7 +61,7 @@ def follow(
         stops=mdp.is_terminal | (False if stops is None else stops),
     )
     settings = {"max_steps": steps, "discount": float(mdp.discount)}
-    rules = Rules(mdp_loop.IDLE_RULES, settings, (), None, context.debug or episodes * steps <= PLAIN_STEPS)
+    rules = Rules(mdp_loop.IDLE_RULES, MDP_RULES, settings, (), None, context.debug or episodes * steps <= PLAIN_STEPS)
     world, opt = mdp_loop.world_of(mdp, fixed), rules.opt(*settings)
 
     def arguments(runs: Any, trails: Any) -> tuple[Any, ...]:

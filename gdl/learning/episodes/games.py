@@ -23,6 +23,7 @@ from gdl.learning.episodes.mixtures import Mixtures
 from gdl.learning.episodes.problems import TOO_MANY_PLAYERS
 from gdl.learning.episodes.rules import Rules, missing_rule, rule_of
 from gdl.learning.episodes.sampling import by_weight, shares
+from gdl.learning.episodes.signatures import GAME_RULES
 from gdl.learning.episodes.strategies import Strategies
 from gdl.learning.episodes.study import Records, Samples, Scorer
 from gdl.learning.episodes.training import Loop
@@ -43,6 +44,7 @@ class GameLearner(EpisodeLearner):
     only_raises_chosen: ClassVar[bool] = False
     """Promise that `update` lowers no weight and changes only the chosen one. Draws are then quicker."""
     _default_runs = 100
+    _signatures = GAME_RULES
 
     def check(self, model: GameTree) -> Iterator[Diagnostic]:
         if len(model.players) > MOST_PLAYERS:
@@ -59,11 +61,11 @@ class GameLearner(EpisodeLearner):
         return np.zeros(0)
 
     def _rules(self, rules: Callable[..., Rules]) -> Rules:
-        update = rule_of(self, "update", parameters := "actions, chosen, payoff, opt")
+        update = rule_of(self, "update")
         if update is None:
-            raise missing_rule(self, parameters)
-        choose = rule_of(self, "choose", "actions, run, opt")
-        leap = self._promises("leap") and rule_of(self, "leap", "tree, memory, run, episodes, workspace, opt")
+            raise missing_rule(self)
+        choose = rule_of(self, "choose")
+        leap = self._promises("leap") and rule_of(self, "leap")
         decisive = None if choose else "weight"
         return rules(decisive, update=update, choose=choose or by_weight, leap=leap or action_loop.never_leap)
 

@@ -54,6 +54,8 @@ class World(NamedTuple):
     start_state: Ints
     start_before: Floats
     choice_start: Ints
+    start: Ints
+    """The same with a sign, for rules."""
     branch_start: Ints
     branch_before: Floats
     branch_target: Ints
@@ -66,6 +68,7 @@ def world_of(mdp: Mdp, policy: FixedPolicy | None = None) -> World:
         mdp.start_state.view(np.uint32),
         cumulative(np.array([0, len(mdp.start_state)]), mdp.start_probability),
         mdp.choice_start.view(np.uint32),
+        mdp.choice_start,
         mdp.branch_start.view(np.uint32),
         cumulative(mdp.branch_start, mdp.branch_probability),
         mdp.branch_target.view(np.uint32),
@@ -128,7 +131,7 @@ def new_trails(steps: int) -> Any:
 
 
 # Bound for each learner and model.
-LOOKS_AHEAD = REVIEWS = KEEPS_TRAIL = FOLLOWS = SHARES_LOTTERIES = False
+LOOKS_AHEAD = REVIEWS = KEEPS_TRAIL = FOLLOWS = SHARES_LOTTERIES = MAY_END = False
 WIDTH = MOST_BRANCHES = 0
 decide: Any = None
 transition: Any = None
@@ -138,16 +141,16 @@ update_on_policy: Any = None
 review: Any = None
 
 
-def _ask_rule(world: World, state: Any, actions: Any, run: Any, opt: Any) -> int:
+def _ask_rule(world: World, memory: Any, state: Any, actions: Any, run: Any, opt: Any) -> int:
     """A `decide`: the rule's choice; or 0, with the run marked as stuck."""
-    chosen: int = choose(actions, run, opt)
+    chosen: int = choose(actions, run, opt, memory, world.start, np.int64(state))
     if 0 <= chosen < len(actions):
         return chosen
     run.stuck_at = world.choice_start[state]
     return 0
 
 
-def _follow_policy(world: Any, state: Any, actions: Any, run: Any, opt: Any) -> int:
+def _follow_policy(world: Any, memory: Any, state: Any, actions: Any, run: Any, opt: Any) -> int:
     """A `decide`."""
     first, width = _menu(world, state)
     choice = np.int64(world.policy.plan[run.step, state]) if run.step < len(world.policy.plan) else -1
@@ -198,25 +201,30 @@ def _take_step(world: World, memory: Any, run: Any, trail: Any, opt: Any) -> boo
     state, step = run.state, run.step
     record, width = _menu(world, state)
     actions = window(memory, record, width)
-    chosen = run.chosen if LOOKS_AHEAD and step else decide(world, state, actions, run, opt)
+    chosen = run.chosen if LOOKS_AHEAD and step else decide(world, memory, state, actions, run, opt)
     reward, following = transition(world, np.uint64(record + chosen), run)
     if KEEPS_TRAIL and step < len(trail):
         trail[step].state, trail[step].chosen, trail[step].reward = state, chosen, reward
     if FOLLOWS:
         run.earned += run.discount * reward
         run.discount *= opt.discount
-    run.state, run.step = following, step + 1
+    run.state = following
+    extras = run, memory, world.start, np.int64(state), np.int64(following)
     if _ends(world, following):
-        update(actions, chosen, reward, window(memory, 0, 0), opt)
-        update_on_policy(actions, chosen, reward, window(memory, 0, 0), 0, opt)
+        update(actions, chosen, reward, window(memory, 0, 0), opt, *extras)
+        update_on_policy(actions, chosen, reward, window(memory, 0, 0), 0, opt, *extras)
+        run.step = step + 1
         return True
     record, width = _menu(world, following)
     next_actions = window(memory, record, width)
-    update(actions, chosen, reward, next_actions, opt)
+    update(actions, chosen, reward, next_actions, opt, *extras)
     if LOOKS_AHEAD:
-        run.chosen = decide(world, following, next_actions, run, opt)
-        update_on_policy(actions, chosen, reward, next_actions, run.chosen, opt)
-    return bool(step + 1 == opt.max_steps)
+        run.step = step + 1
+        run.chosen = decide(world, memory, following, next_actions, run, opt)
+        run.step = step
+        update_on_policy(actions, chosen, reward, next_actions, run.chosen, opt, *extras)
+    run.step = step + 1
+    return bool(step + 1 == opt.max_steps or (MAY_END and run.done))
 
 
 def _end_episode(world: World, memory: Any, run: Any, trail: Any, opt: Any) -> None:
@@ -227,10 +235,19 @@ def _end_episode(world: World, memory: Any, run: Any, trail: Any, opt: Any) -> N
         for back in range(run.step - 1, -1, -1):
             return_ = trail[back].reward + opt.discount * return_
             record, width = _menu(world, np.uint64(trail[back].state))
-            review(window(memory, record, width), np.int64(trail[back].chosen), return_, opt)
+            review(
+                window(memory, record, width),
+                np.int64(trail[back].chosen),
+                return_,
+                opt,
+                run,
+                memory,
+                world.start,
+                np.int64(trail[back].state),
+            )
     run.played += 1
     run.steps += run.step
-    run.truncated += truncated
+    run.truncated += truncated and run.step == opt.max_steps
     run.step = 0
 
 
@@ -246,7 +263,7 @@ def _play(world: World, memory: Any, runs: Any, trails: Any, stop: Ints, target:
                 if run.stuck_at >= 0:
                     continue
                 if not run.step:
-                    if run.played >= target or rounds > budget:
+                    if run.played >= target or rounds > budget or (MAY_END and run.done):
                         continue
                     _start_episode(world, run)
                 working = True
@@ -267,6 +284,7 @@ def bound(mdp: Mdp, rules: Rules, follows: bool = False) -> Kernel[Any]:
         "REVIEWS": reviews,
         "KEEPS_TRAIL": reviews or follows,
         "FOLLOWS": follows,
+        "MAY_END": rules.may_end_runs,
         "SHARES_LOTTERIES": mdp.shared_lotteries > 0,
         "WIDTH": int(widths[0]) if len(widths) == 1 and widths[0] <= WIDEST_FIXED else 0,
         "MOST_BRANCHES": 4 if np.diff(mdp.branch_start).max(initial=0) <= 4 else 0,

@@ -20,6 +20,7 @@ from gdl.learning.episodes.layout import Layout
 from gdl.learning.episodes.problems import BAD_RULE, HAS_HORIZON
 from gdl.learning.episodes.rules import Rules, missing_rule, rule_of
 from gdl.learning.episodes.sampling import shares
+from gdl.learning.episodes.signatures import MDP_RULES
 from gdl.learning.episodes.study import Records, Samples, Scorer
 from gdl.learning.episodes.training import Loop
 from gdl.learning.options import option
@@ -43,8 +44,10 @@ class MdpLearner(EpisodeLearner):
         1000, "Steps after which an episode is cut off; the cut is not taken for an end", low=1, high=1e7
     )
     accepts = Mdp
+    amounts = ("action_values", "episode_return")
     memory = {"value": 0.0}
     _default_runs = 10
+    _signatures = MDP_RULES
 
     def check(self, model: Mdp) -> Iterator[Diagnostic]:
         if model.horizon is not None:
@@ -64,17 +67,15 @@ class MdpLearner(EpisodeLearner):
         return loop.steps / 10 if model.is_terminal.any() else loop.steps
 
     def _prepare(self, layout: Layout, rules: Callable[..., Rules]) -> tuple[Loop, Scorer]:
-        update = rule_of(self, "update", parameters := "actions, chosen, reward, next_actions, opt")
-        on_policy = rule_of(self, "update_on_policy", "actions, chosen, reward, next_actions, next_chosen, opt")
-        review = rule_of(self, "review", "actions, chosen, return_, opt")
+        update, on_policy, review = (rule_of(self, name) for name in ("update", "update_on_policy", "review"))
         if not (update or on_policy or review):
-            raise missing_rule(self, parameters)
+            raise missing_rule(self)
         own = rules(
             "value",
             update=update or mdp_loop.no_update,
             update_on_policy=on_policy or mdp_loop.no_update_on_policy,
             review=review or mdp_loop.no_review,
-            choose=rule_of(self, "choose", "actions, run, opt") or mdp_loop.mostly_greedy,
+            choose=rule_of(self, "choose") or mdp_loop.mostly_greedy,
         )
         if not own.settings.keys() >= {"max_steps", "discount"}:
             message = f"`settings` of {type(self).__name__} leaves out `max_steps` or `discount`"

@@ -8,43 +8,56 @@ import numbers
 import os
 import traceback
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from types import FunctionType
 from typing import Any
 
 import attrs
 import numpy as np
 
-from gdl.diagnostics import GdlError, Span
+from gdl.diagnostics import GdlError, Span, suggest
 from gdl.jit.functions import globals_of, names_in
 from gdl.jit.kernels import Kernel, can_compile, reached
 from gdl.learning.episodes.problems import BAD_CHOICE, BAD_RULE, RULE_RAISED
-from gdl.learning.episodes.uncompilable import DEBUG, definition, uncompilable
+from gdl.learning.episodes.signatures import Signature, parameters_of
+from gdl.learning.episodes.uncompilable import DEBUG, Vocabulary, definition, uncompilable
 from gdl.learning.faults import python_line
+from gdl.text import listed
 
 _CORE = os.path.dirname(__file__) + os.sep
 
 
-def rule_of(learner: Any, name: str, parameters: str) -> FunctionType | None:
+def rule_of(learner: Any, name: str) -> FunctionType | None:
     """One of a learner's static methods, if it has it."""
     function = getattr(learner, name, None)
     if function is None:
         return None
-    plain = getattr(function, "__func__", function)
+    plain, signature = getattr(function, "__func__", function), learner._signatures[name]
     span = definition(plain) if isinstance(plain, FunctionType) else None
-    if not isinstance(function, FunctionType) or function.__code__.co_argcount != len(parameters.split(",")):
-        message = f"`{name}` of {type(learner).__name__} must be a static method of ({parameters})"
-        raise BAD_RULE.error(span, message, f"write `@staticmethod`, and under it `def {name}({parameters}):`")
+    if not isinstance(function, FunctionType) or signature.arguments_for(function) is None:
+        message = f"`{name}` of {type(learner).__name__} must be a static method of ({signature})"
+        fix = f"write `@staticmethod`, and under it `def {name}({signature}):`"
+        if isinstance(function, FunctionType) and (unknown := _unknown_request(function, signature)):
+            message = f"`{name}` cannot ask for `{unknown}`, only for {listed(signature.optional)}"
+            fix = suggest(unknown, signature.optional) or "leave it out"
+        raise BAD_RULE.error(span, message, fix)
     for each in reached(function):
         if _draws_elsewhere(each):
             message = f"`{each.__name__}` draws random numbers of its own, so a seed would not repeat the run"
-            raise BAD_RULE.error(definition(each), message, "draw them in `choose`, with gdl.uniform(run)")
+            raise BAD_RULE.error(definition(each), message, "take `run` as an argument, and call gdl.uniform(run)")
     return function
 
 
-def missing_rule(learner: Any, parameters: str) -> GdlError:
+def _unknown_request(function: FunctionType, signature: Signature) -> str:
+    """A parameter beside all the usual ones that is not on offer."""
+    parameters = parameters_of(function)
+    unknown = [name for name in parameters if name not in ("self", *signature.usual, *signature.optional)]
+    return unknown[0] if unknown and signature.optional and set(signature.usual) <= set(parameters) else ""
+
+
+def missing_rule(learner: Any) -> GdlError:
     """For a learner with no `update`. A method with nearly that name is likely meant for it."""
-    kind = type(learner)
+    kind, parameters = type(learner), learner._signatures["update"]
     message = f"{kind.__name__} has no rule called `update`"
     for name in difflib.get_close_matches("update", vars(kind)):
         if isinstance(function := getattr(kind, name), FunctionType):
@@ -67,11 +80,27 @@ class Rules:
     """The functions that a loop is to call, by the names it calls them, and the settings that they may read."""
 
     functions: Mapping[str, Any]
+    signatures: Mapping[str, Signature]
     settings: Mapping[str, Any]
     fields: Sequence[str]
     decisive: str | None
     """The field that the policy is read from, if there is one."""
     debug: bool
+    run_fields: Sequence[str] = ()
+    """The numbers that the learner keeps for a whole run."""
+    module: str = ""
+    """Where the learner's class is defined."""
+
+    @cached_property
+    def named(self) -> set[str]:
+        """The attributes, keys and globals that the rules mention."""
+        codes = [each.__code__ for rule in self.functions.values() for each in reached(rule)]
+        keys = {key for code in codes for key in code.co_consts if isinstance(key, str)}
+        return keys.union(*map(names_in, codes))
+
+    @property
+    def may_end_runs(self) -> bool:
+        return "done" in self.named
 
     def place(self, name: str) -> Span | None:
         """Where the author defined a rule."""
@@ -79,24 +108,25 @@ class Rules:
         return definition(function) if function in self._authored() else None
 
     def _authored(self) -> list[FunctionType]:
+        """The functions outside this package. Those of the learner's own file come before those that it inherits."""
         every = (each for function in self.functions.values() for each in reached(function))
-        return [each for each in every if not each.__code__.co_filename.startswith(_CORE)]
+        outside = [each for each in every if not each.__code__.co_filename.startswith(_CORE)]
+        return sorted(outside, key=lambda each: each.__module__ != self.module)
 
     def kernels(self) -> dict[str, Any]:
         """For `Kernel.bind`. An author's slip must not write outside the records, so indices are checked."""
         return {
-            name: Kernel(rule, forceinline=name != "leap", boundscheck=name != "leap")
+            name: self.signatures[name].adapted(Kernel(rule, forceinline=name != "leap", boundscheck=name != "leap"))
             for name, rule in self.functions.items()
         }
 
     def opt(self, *always: str) -> np.void:
         """The settings as one record. Those that no rule names are left out, so their types force no compilation."""
-        named = {name for rule in self.functions.values() for each in reached(rule) for name in names_in(each.__code__)}
         kinds = {numbers.Real: "f8", numbers.Integral: "i8", bool | np.bool_: "?", str: "U64"}
         fields: dict[str, tuple[str, Any]] = {}
         for name, value in self.settings.items():
             for kind, code in kinds.items():
-                if (name in named or name in always) and isinstance(value, kind):
+                if (name in self.named or name in always) and isinstance(value, kind):
                     fields[name] = code, value
         # A record cannot be empty, and Numba takes one that starts like another for a kind of it.
         fields["_"] = "?", False
@@ -111,8 +141,12 @@ class Rules:
         try:
             compiled: Callable[..., Any] = loop.compiled_for(*arguments)
         except Exception as error:
-            raise uncompilable(error, self._authored(), self.settings, self.fields) from error
+            raise uncompilable(error, self._vocabulary()) from error
         return compiled
+
+    def _vocabulary(self) -> Vocabulary:
+        optional = {rule: self.signatures[name].optional for name, rule in self.functions.items()}
+        return Vocabulary(self._authored(), self.settings, self.fields, self.run_fields, optional)
 
     def blame(self, error: Exception) -> GdlError:
         """An exception from the loop, at the innermost line that the author wrote."""

@@ -77,6 +77,7 @@ def _look_up(world: World, digits: Ints, run: Any) -> int:
 
 
 # Bound for each learner and game.
+MAY_END = True
 choose: Any = None
 update: Any = None
 leap: Any = None
@@ -96,7 +97,9 @@ def _plain_batch(world: World, memory: Any, run: Any, scratch: Scratch, stop: In
     end = _walk(world, digits, run)
     for player in range(len(start) - 1):
         actions = window(memory, start[player], start[player + 1] - start[player])
-        update(actions, int(np.int64(digits[roots + player])), world.tree.payoffs[end, player], opt)
+        update(
+            actions, int(np.int64(digits[roots + player])), world.tree.payoffs[end, player], opt, run, memory, player
+        )
     run.played += 1
     return True
 
@@ -120,9 +123,11 @@ def _urn_batch(world: World, memory: Any, run: Any, scratch: Scratch, stop: Ints
         for mover in range(players):
             actions, chosen = window(memory, start[mover], start[mover + ONE] - start[mover]), digits[roots + mover]
             weight = actions[chosen].weight
-            update(actions, int(np.int64(chosen)), world.tree.payoffs[end, mover], opt)
+            update(actions, int(np.int64(chosen)), world.tree.payoffs[end, mover], opt, run, memory, np.int64(mover))
             urns.add(own, mover, played, chosen, actions[chosen].weight - weight)
         run.played += 1
+        if MAY_END and run.done:
+            break
     return True
 
 
@@ -133,7 +138,7 @@ def _play(
     size = world.start[-1]
     for number in range(len(runs)):
         run, own, spent = runs[number], window(memory, number * size, size), 0
-        while run.played < target and spent < budget:
+        while run.played < target and spent < budget and not run.done:
             before, left = run.played, target - run.played
             if stop[0]:
                 return
@@ -147,5 +152,5 @@ def _play(
 
 def bound(rules: Rules, by_urn: bool, is_normal_form: bool) -> Kernel[Any]:
     names = rules.kernels() | ({"_walk": _look_up} if is_normal_form else {"leap": never_leap})
-    batch = Kernel(_urn_batch if by_urn else _plain_batch, forceinline=True).bind(**names)
+    batch = Kernel(_urn_batch if by_urn else _plain_batch, forceinline=True).bind(**names, MAY_END=rules.may_end_runs)
     return Kernel(_play, forceinline=True).bind(leap=names["leap"], play_batch=batch)

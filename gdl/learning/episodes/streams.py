@@ -11,6 +11,7 @@ COMMON_FIELDS = [
     ("stream", np.uint64),
     ("played", np.int64),
     ("stuck_at", np.int64),  # the first record of the menu where no choice could be made, else -1
+    ("done", np.int64),  # a rule sets it to end the run
 ]
 """Every loop's record of a run starts with these."""
 

@@ -19,6 +19,7 @@ from gdl.learning.episodes.training import Training
 from gdl.learning.result import Group, Result
 from gdl.model.arrays import Floats, Ints
 from gdl.model.views import ByChoice, ByPoint
+from gdl.text import counted
 
 BLOCK = 1 << 18
 """How many numbers are measured at once."""
@@ -67,13 +68,13 @@ class _Measured(NamedTuple):
 
 @attrs.frozen
 class Study:
-    """One learner's runs on one model. `own_measures` and `own_report` are its methods, for some runs' memory."""
+    """One learner's runs on one model. `own_measures` and `own_report` are its methods, of memory and seats."""
 
     layout: Layout
     scorer: Scorer
     training: Training
-    own_measures: Callable[[Records], Mapping[str, Floats]]
-    own_report: Callable[[Records], Mapping[str, Any]]
+    own_measures: Callable[[Records, Records], Mapping[str, Floats]]
+    own_report: Callable[[Records, Records], Mapping[str, Any]]
 
     def result(self, episodes: int) -> Result:
         runs, context = self.training.runs, self.training.context
@@ -84,6 +85,8 @@ class Study:
         with context.until_interrupted():
             for checkpoint in planned:
                 self._advance(checkpoint, episodes)
+                if self.training.done.all():
+                    break
                 points[checkpoint] = self.scorer.estimates(self._measure().samples)
             self._advance(episodes, episodes)
             last = self._measure(policies)
@@ -111,7 +114,7 @@ class Study:
             if last_policies is not None:
                 last_policies[block] = policies
                 sums = {(key, column): rows.sum(axis=0) for key, column, rows in self.scorer.by_point(policies)}
-            return _Measured(samples | self._checked_measures(memory), sums)
+            return _Measured(samples | self._checked_measures(memory, training.seats[block]), sums)
 
         # Sums are added block by block, so the blocks must not depend on the number of threads.
         size = max(8, BLOCK // max(self.layout.size, len(self.layout.model.choice_label), 1))
@@ -122,8 +125,8 @@ class Study:
             {name: np.sum([part.sums[name] for part in parts], axis=0) for name in parts[0].sums},
         )
 
-    def _checked_measures(self, memory: Records) -> Samples:
-        samples = {name: np.asarray(rows) for name, rows in self.own_measures(memory).items()}
+    def _checked_measures(self, memory: Records, seats: Records) -> Samples:
+        samples = {name: np.asarray(rows) for name, rows in self.own_measures(memory, seats).items()}
         by_run, by_choice = (len(memory),), (len(memory), len(self.layout.model.choice_label))
         for name, rows in samples.items():
             if rows.shape not in (by_run, by_choice):
@@ -137,7 +140,8 @@ class Study:
         estimates = self.scorer.estimates(samples)
         start_value = estimates.pop("start_value")["mean"]
         episodes = math.ceil(played.mean()) if played.min() < played.max() else int(played[0])
-        curves = curves_of(points | {episodes: estimates})
+        done, seats = self.training.done, self.training.seats
+        curves = curves_of(points | {int(played.max()) if done.any() else episodes: estimates})
         for name, curve in curves.items():
             if samples[name].ndim > 1:
                 curve["labels"] = [
@@ -148,14 +152,17 @@ class Study:
         group_of = group_of_each(self.scorer.places(policies, samples["start_value"]))
         groups, notes = self._groups(group_of, policies, mean_policy, samples)
         notes += self.scorer.notes(runs)
-        if played.min() < played.max():
+        if done.any():
+            notes.append(f"The rule ended {done.sum():,} of {counted(len(runs), 'run')}.")
+        elif played.min() < played.max():
             notes.append(f"The runs were stopped after {played.min():,} to {played.max():,} episodes.")
-        extra = dict(self.own_report(memory))
+        extra = dict(self.own_report(memory, seats))
         for (key, column), total in last.sums.items():
             extra[key] = ByPoint(model, total / len(runs), column=column)
         if "steps" in (runs.dtype.names or ()):
             extra["steps"] = int(runs["steps"].sum())
-        fields = {name: memory[name] for name in memory.dtype.names or ()}
+        fields = {name: seats[name] for name in self.training.loop.rules.run_fields}
+        fields |= {name: memory[name] for name in memory.dtype.names or ()}
         return Result(
             policy=ByChoice(model, mean_policy),
             start_value=start_value,
@@ -183,7 +190,7 @@ class Study:
             if (typical := typical_run(own, policy, self.scorer.tolerance)) is not None:
                 typical_runs.append(run := members[typical])
                 policy = policies[run].copy()
-                extra = dict(self.own_report(self.training.memory[run : run + 1]))
+                extra = dict(self.own_report(self.training.memory[run : run + 1], self.training.seats[run : run + 1]))
             group = Group(
                 share=len(members) / len(policies),
                 policy=ByChoice(self.layout.model, policy),

@@ -19,6 +19,7 @@ from gdl.diagnostics import GdlError
 from gdl.jit.kernels import Kernel
 from gdl.learning.episodes.rules import Rules, interpreted
 from gdl.learning.learner import Context
+from gdl.model.arrays import Bools
 
 T = TypeVar("T")
 ROUND = 1 << 22
@@ -45,19 +46,27 @@ class Loop:
     opt: np.void
     steps: float
     """Roughly how many steps an episode takes."""
+    seats: int = 1
+    """How many such records a run has: one for each independent learner in it. The first also speaks for the run."""
 
 
 class Training:
     """All the runs of one learner on one model."""
 
-    def __init__(self, loop: Loop, memory: NDArray[np.void], runs: NDArray[np.void], context: Context) -> None:
-        self.loop, self.memory, self.runs, self.context = loop, memory, runs, context
+    def __init__(self, loop: Loop, memory: NDArray[np.void], seats: NDArray[np.void], context: Context) -> None:
+        self.loop, self.memory, self.seats, self.context = loop, memory, seats, context
+        self.runs = seats[:, 0]
         self._options = loop.opt.tobytes()
         self._local = threading.local()
-        self._play = loop.rules.runnable(loop.kernel, self._arguments(memory[:1], runs[:1], context.stop, 0, 0))
+        self._play = loop.rules.runnable(loop.kernel, self._arguments(memory[:1], seats[:1], context.stop, 0, 0))
+
+    @property
+    def done(self) -> Bools:
+        """The runs that their rules have ended."""
+        return np.asarray(self.seats["done"].all(axis=1))
 
     def advance(self, target: int, total: int) -> None:
-        """Bring every run to `target` episodes of the `total`, unless one gets stuck."""
+        """Bring every run to `target` episodes of the `total`, or to its end, unless one gets stuck."""
         played, count, jobs = self.runs["played"], len(self.runs), self.context.jobs
         steps = float(target - played.min()) * count * self.loop.steps
         # A few pieces for each thread even out the load, if each keeps enough runs and steps.
@@ -67,9 +76,9 @@ class Training:
         budget = max(LEAST_BUDGET, ROUND * jobs // count)
 
         def report() -> None:
-            self.context.progress(float(played.mean()) / total)
+            self.context.progress(float(np.where(self.done, total, played).mean()) / total)
 
-        while played.min() < target and self.runs["stuck_at"].max() < 0:
+        while (played[~self.done] < target).any() and self.runs["stuck_at"].max() < 0:
             self.map(lambda block: self._advance_block(block, target, budget), blocks, steps, report)
             report()
 
@@ -80,7 +89,7 @@ class Training:
         return list(map(job, blocks)) if steps < BRIEF else self.context.map(job, blocks, tick)
 
     def _advance_block(self, block: slice, target: int, budget: int) -> None:
-        with _apart(self.memory[block]) as memory, _apart(self.runs[block]) as runs:
+        with _apart(self.memory[block]) as memory, _apart(self.seats[block]) as runs:
             try:
                 self._play(*self._arguments(memory, runs, self.context.stop, target, budget))
                 if self.loop.opt.tobytes() != self._options:
@@ -111,7 +120,8 @@ class Training:
     def _arguments(self, memory: Any, runs: Any, stop: Any, target: int, budget: int) -> tuple[Any, ...]:
         if not hasattr(self._local, "scratch"):
             self._local.scratch = self.loop.new_scratch()
-        return self.loop.world, memory.reshape(-1), runs, self._local.scratch, stop, target, budget, self.loop.opt
+        world, scratch = self.loop.world, self._local.scratch
+        return world, memory.reshape(-1), runs.reshape(-1), scratch, stop, target, budget, self.loop.opt
 
 
 @contextmanager

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import builtins
 import dis
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
+from numbers import Real
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
@@ -18,13 +20,24 @@ DEBUG = "--debug runs the rule as plain Python"
 _KEEP_PLAIN = f"keep to numbers, loops, `math`, NumPy and plain functions; {DEBUG}"
 
 
+class Vocabulary(NamedTuple):
+    """The author's functions, and what they may read."""
+
+    authored: Sequence[FunctionType]
+    settings: Mapping[str, Any]
+    fields: Sequence[str]
+    run_fields: Sequence[str]
+    optional: Mapping[FunctionType, Sequence[str]]
+    """What each rule may ask for."""
+
+
 class _Mention(NamedTuple):
     name: Any
     owner: Any
     """The name before it, as in `opt.decay`."""
     code: CodeType
     line: int
-    is_stored: bool
+    operation: str
 
     @property
     def span(self) -> Span | None:
@@ -37,11 +50,9 @@ def definition(function: FunctionType) -> Span | None:
     return python_line(code.co_filename, code.co_firstlineno + 1) if span and span.text.startswith("@") else span
 
 
-def uncompilable(
-    error: Exception, authored: Sequence[FunctionType], settings: Mapping[str, Any], fields: Sequence[str]
-) -> GdlError:
-    """The error for an exception from the compiler, given the author's functions and what they may read."""
-    failure = Failure(error)
+def uncompilable(error: Exception, vocabulary: Vocabulary) -> GdlError:
+    """The error for an exception from the compiler."""
+    failure, authored = Failure(error), vocabulary.authored
     mentions = [mention for function in authored for mention in _mentions(function.__code__)]
     choosers = [function for function in authored if function.__name__ == "choose"]
     span = _named_line(failure, authored)
@@ -49,18 +60,15 @@ def uncompilable(
     def uses_of(name: str) -> list[_Mention]:
         return [mention for mention in mentions if name and mention.name == name]
 
-    if uses := uses_of(name := failure.unknown_field):
-        of_opt = [use for use in uses if use.owner == "opt"]
-        span = (of_opt or uses)[0].span
-        cause, fix = _no_option(name, settings) if of_opt else _no_field(name, fields)
-    elif uses := uses_of(name := failure.undefined_name):
-        span, cause = uses[0].span, f"`{name}` is not defined"
-        fix = "a rule has no `self`: read options from `opt`" if name == "self" else "define or import it"
+    if undefined := next(_undefined_names(vocabulary), None):
+        span, cause, fix = undefined
+    elif unknown := next(_unknown_fields(uses_of(failure.unknown_field), vocabulary), None):
+        span, cause, fix = unknown
     elif failure.has_generator and (uses := [each for each in mentions if each.code.co_name == "<genexpr>"]):
         span, cause = uses[0].span, "it has a generator"
         fix = "write a loop, or `actions.weight.sum()` for a total"
     elif name := failure.assigned_field:
-        span = next((use.span for use in uses_of(name) if use.is_stored), None)
+        span = next((use.span for use in uses_of(name) if use.operation == "STORE_ATTR"), None)
         cause, fix = f"`{name}` of all the records is assigned as a whole", f"write `actions.{name}[:]`"
     elif failure.has_wrong_arguments and choosers and not span:
         # The rules compiled, so the loop cannot use what came back.
@@ -76,25 +84,48 @@ def uncompilable(
 
 
 def _mentions(code: CodeType) -> Iterator[_Mention]:
-    for before, instruction in pairwise(dis.get_instructions(code)):
+    instructions = (each for each in dis.get_instructions(code) if each.opname != "COPY")  # as in `run.total += 1`
+    for before, instruction in pairwise(instructions):
         if isinstance(instruction.argval, CodeType):
             yield from _mentions(instruction.argval)
         elif instruction.positions and instruction.positions.lineno:
             # From Python 3.13, one instruction may load two names.
             owner = before.argval[-1] if isinstance(before.argval, tuple) and before.argval else before.argval
-            yield _Mention(
-                instruction.argval, owner, code, instruction.positions.lineno, instruction.opname == "STORE_ATTR"
-            )
+            yield _Mention(instruction.argval, owner, code, instruction.positions.lineno, instruction.opname)
 
 
-def _no_option(name: str, settings: Mapping[str, Any]) -> tuple[str, str]:
-    if name in settings:
-        return f"`opt.{name}` is {settings[name]!r}", "give it a number or a word, in `settings` if need be"
-    return f"there is no option `{name}`", suggest(name, settings) or "declare it with gdl.option"
+def _undefined_names(vocabulary: Vocabulary) -> Iterator[tuple[Span | None, str, str]]:
+    """The place, the cause and the fix of each."""
+    for function in vocabulary.authored:
+        for use in _mentions(function.__code__):
+            if use.operation != "LOAD_GLOBAL" or use.name in function.__globals__ or hasattr(builtins, use.name):
+                continue
+            if use.name == "self":
+                fix = "a rule has no `self`: read options from `opt`"
+            elif use.name in vocabulary.optional.get(function, ()):
+                fix = f"ask for it: add `{use.name}` to the parameters of `{function.__name__}`"
+            elif use.name in vocabulary.settings:
+                fix = f"write `opt.{use.name}`"
+            else:
+                fix = "define or import it"
+            yield use.span, f"`{use.name}` is not defined", fix
 
 
-def _no_field(name: str, fields: Sequence[str]) -> tuple[str, str]:
-    return f"the memory has no field `{name}`", suggest(name, fields)
+def _unknown_fields(uses: list[_Mention], vocabulary: Vocabulary) -> Iterator[tuple[Span | None, str, str]]:
+    """The same, for the uses of a name that some record lacks. It may be a field of another record."""
+    _, settings, fields, run_fields, _ = vocabulary
+    for use in uses:
+        name = use.name
+        if use.owner == "opt" and name not in settings:
+            yield use.span, f"there is no option `{name}`", suggest(name, settings) or "declare it with gdl.option"
+        elif use.owner == "opt" and not isinstance(settings[name], Real | str):
+            fix = "give it a number or a word, in `settings` if need be"
+            yield use.span, f"`opt.{name}` is {settings[name]!r}", fix
+        elif use.owner == "run" and name not in run_fields:
+            near = suggest(name, run_fields) if run_fields else ""
+            yield use.span, f"the run has no field `{name}`", near or "declare it in `run_memory`"
+        elif use.owner not in ("opt", "run") and name not in fields and "FAST" not in use.operation:
+            yield use.span, f"the memory has no field `{name}`", suggest(name, fields)
 
 
 def _named_line(failure: Failure, authored: Sequence[FunctionType]) -> Span | None:
