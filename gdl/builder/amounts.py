@@ -69,7 +69,9 @@ def joined(values: Sequence[Value], sizes: Sequence[int]) -> Value:
 def stored(value: Value, size: int, exact: bool) -> Array:
     """Numbers as a model holds them."""
     if not exact and (numbers := as_floats(value)) is not None:
-        return np.full(size, numbers + 0.0) if np.isscalar(numbers) else numbers  # type: ignore[operator]
+        if type(value) in (Floats, Inexact):
+            numbers = numbers + 0.0  # no -0.0
+        return numbers if isinstance(value, Column) else np.full(size, numbers)  # type: ignore[no-any-return]
     code, table = tabled(value, size)
     return (np.array(list(map(Fraction, table)), object) if exact else np.array(list(map(rounded, table))))[code]
 

@@ -19,11 +19,12 @@ SINGLE = [
     (walk, "LONG_DECISION", NEVER),
 ]
 COLUMNS = [(explorer, "FEWEST_FOR_COLUMNS", 1), (mdp_walk, "BRANCHES_IN_A_FLUSH", 50)]
+SHARED = [(mdp_walk, "WIDEST_SPREAD", 1), (mdp_walk, "FEW_LOTTERIES", 0)]
 WAYS = {
     "single": SINGLE,
-    "shared": [*SINGLE, (mdp_walk, "WIDEST_SPREAD", 1)],
+    "shared": [*SINGLE, *SHARED],
     "columns": COLUMNS,
-    "shared columns": [*COLUMNS, (mdp_walk, "WIDEST_SPREAD", 1)],
+    "shared columns": [*COLUMNS, *SHARED],
     "widened": [(walk, "LONG_LOTTERY", -NEVER), (walk, "LONG_DECISION", -NEVER)],
     "default": [],
 }

@@ -25,6 +25,11 @@ def test_a_small_model_shares_nothing():
     assert (mdp.shared_lotteries, len(mdp.branch_target)) == (0, 16 * 4 * 4)
 
 
+def test_a_small_model_shares_nothing_however_its_lotteries_nest():
+    rules = "node n(k) = if k == 12 then end else uniform { a -> s(k + 1); b -> n(k + 1) }"
+    assert built(f"{HEAD}start s(0)\nstate s(k) = choose {{ wait -> n(k) }}\n{rules}").shared_lotteries == 0
+
+
 def test_a_lottery_is_stored_once_for_the_variables_that_it_uses_and_the_limit_counts_that():
     choices = 4 * 60 * 60
     mdp = built(SAVING, top=59, max_size=2 * choices)

@@ -73,7 +73,7 @@ class Edges:
         walk, size = self.walk, len(self.target)
         rewards: list[Value] = [take_one(walk.branches.numbers(field), self._branch) for field in walk.reward_fields]
         goes_on = np.flatnonzero(self.mover[self.target] != GameTree.END)
-        self.pays_midway = any(stored(take_one(each, goes_on), len(goes_on), False).any() for each in rewards)
+        self.pays_midway = any(stored(take_one(each, goes_on), len(goes_on), self.exact).any() for each in rewards)
         if not self.pays_midway:
             return np.stack([stored(each, size, self.exact) for each in rewards], 1), 1
         parts = aligned(rewards)

@@ -1,4 +1,4 @@
-"""Numbering calls, whether they come one at a time or as columns."""
+"""Numbering distinct calls, whether they come one at a time or as columns."""
 
 from __future__ import annotations
 

@@ -33,7 +33,9 @@ NEXT = "next"
 SMALL_MODEL = 20_000
 """Up to so many transitions, a lottery is written out however many choices lead to it."""
 WIDEST_SPREAD = 64
-"""A lottery is always shared if those before it have split its choice into so many branches."""
+"""A lottery is shared if those before it have split its choice into so many branches."""
+FEW_LOTTERIES = 2_000
+"""But the first so many are written out however they nest."""
 BRANCHES_IN_A_FLUSH = 1 << 16
 STEPS_SHOWN = 8
 
@@ -48,6 +50,9 @@ class StateWalk(GraphWalk):
         self._rule, self._start, self._start_count = END, END, 0
         self._lottery_rules: dict[int, Rule] = {}
         self._shared: set[int] = set()
+        self._written_out = 0
+        self._opening: Front | None = None
+        """The front that evaluates a shared lottery, which must not share it again."""
         self._tried: dict[int, int] = {}
         """The most rows at which each lottery was found not to be worth sharing."""
         self._clear_lotteries()
@@ -76,7 +81,7 @@ class StateWalk(GraphWalk):
         self._rule = rule
         if not rule.is_state:
             self.choose(front, 0, 0, Phase.START if rule is self._start else Phase.CHOSEN)
-            front.spread = 0 if rule is not self._start else 1
+            self._opening = front
         super().begin(rule, env, front)
 
     def end(self, step: nodes.End | nodes.Pay, env: Env, front: Front) -> None:
@@ -124,9 +129,9 @@ class StateWalk(GraphWalk):
 
     def lottery(self, step: nodes.Chance, env: Env, front: Front) -> None:
         self.go_without_choice(front)
-        is_own_vertex = front.spread == 0
-        if is_own_vertex or not (front.spread >= WIDEST_SPREAD or self._is_worth_sharing(step, env, front)):
-            front.spread = front.spread or 1
+        is_nested = front.spread >= WIDEST_SPREAD and self._written_out >= FEW_LOTTERIES
+        if front is self._opening or not (is_nested or self._is_worth_sharing(step, env, front)):
+            self._written_out += front.size or 1
             super().lottery(step, env, front)
             return
         rule = self._lottery_rule(step, env)
@@ -145,7 +150,7 @@ class StateWalk(GraphWalk):
         """Whether that would halve what is stored. Once it would, the lottery stays shared."""
         if id(step) in self._shared:
             return True
-        size, is_small = front.size, self.size < SMALL_MODEL
+        size = front.size
         if not self.may_share or size < 4 or size <= 2 * self._tried.get(id(step), 0):
             return False
         variables = self._lottery_rule(step, env).parameters
@@ -156,7 +161,7 @@ class StateWalk(GraphWalk):
             once = Move(self.program, step, own, len(example)).pairs.size
             written_out = once * size // len(example)
             if 2 * (size + once) <= written_out:
-                if not is_small or self.size + written_out > SMALL_MODEL:
+                if self.size + written_out > SMALL_MODEL:
                     self._shared.add(id(step))
                 return id(step) in self._shared
         self._tried[id(step)] = size

@@ -5,6 +5,7 @@ from collections import defaultdict
 import pytest
 
 import gdl
+from tests.builder.building import evaluating
 from tests.builder.naive import interpreter, printer
 from tests.builder.naive.expressions import binary, constant, modulo, name
 from tests.builder.naive.programs import END, Games, Mdps, Program, Programs, branch, fan, pay
@@ -137,6 +138,15 @@ def test_wide_games(seed):
 @pytest.mark.parametrize("seed", range(40))
 def test_mdps_and_policies(seed):
     check_mdp(Mdps(seed, depth=2, width=3).program())
+
+
+@pytest.mark.parametrize("seed", range(100, 112))
+@pytest.mark.parametrize("way", ["shared columns", "widened"])
+def test_small_models_on_columns(way, seed):
+    with evaluating(way):
+        check_game(Games(seed, depth=2, secrets=False).program(stages=3, width=2))
+        check_game(Games(seed, depth=1, secrets=True).program(stages=4, width=2))
+        check_mdp(Mdps(seed, depth=2, width=3).program())
 
 
 @pytest.mark.parametrize("seed", range(10))
