@@ -71,7 +71,7 @@ def stored(value: Value, size: int, exact: bool) -> Array:
     if not exact and (numbers := as_floats(value)) is not None:
         if type(value) in (Floats, Inexact):
             numbers = numbers + 0.0  # no -0.0
-        return numbers if isinstance(value, Column) else np.full(size, numbers)  # type: ignore[no-any-return]
+        return numbers if isinstance(value, Column) else np.full(size, numbers)
     code, table = tabled(value, size)
     return (np.array(list(map(Fraction, table)), object) if exact else np.array(list(map(rounded, table))))[code]
 

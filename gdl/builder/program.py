@@ -124,7 +124,7 @@ class Program:
             if not env:  # as in a written-out tree, where most are reached once
                 return tuple([self.value(node, env) for node in expressions])
             run = self._compiled[id(expressions)] = tupled(self.expressions.each(expressions))
-        return run(env)  # type: ignore[no-any-return]
+        return run(env)
 
     def entries(self, block: nodes.Block, env: Env, rows: Rows | None) -> list[Entry]:
         """The branches that a block offers."""

@@ -55,11 +55,11 @@ def refusal(text, **settings):
 
 def table_of(mdp):
     """For each state, its actions in order, each with the probability of every (next state, reward)."""
-    names, odds, rewards = list(mdp.states), mdp.outcome_probability.tolist(), mdp.outcome_reward.tolist()
+    names, shares, rewards = list(mdp.states), mdp.outcome_probability.tolist(), mdp.outcome_reward.tolist()
     targets = mdp.outcome_state.tolist()
 
     def outcomes(choice):
-        found = {(names[targets[k]], rewards[k]): odds[k] for k in mdp.outcomes(choice)}
+        found = {(names[targets[k]], rewards[k]): shares[k] for k in mdp.outcomes(choice)}
         assert len(found) == len(mdp.outcomes(choice)) or not mdp.is_exact
         return found
 

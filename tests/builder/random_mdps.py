@@ -116,13 +116,13 @@ class RandomMdp:
 
         def run(env):
             steps = [(first, env | {variable: k}) for k in range(count(env) + 1 if looped else 1)] + [(second, env)]
-            odds = {
+            shares = {
                 "chance": [Fraction(count(env), count(env) + 1)],
                 "uniform": [Fraction(1, len(steps))] * (len(steps) - 1),
                 "weights": [Fraction(k, scale) for k in range(len(steps) - 1)],
             }[kind]
-            odds.append(1 - sum(odds))
-            return [(p * q, *rest) for p, (f, inner) in zip(odds, steps, strict=True) if p for q, *rest in f(inner)]
+            shares.append(1 - sum(shares))
+            return [(p * q, *rest) for p, (f, inner) in zip(shares, steps, strict=True) if p for q, *rest in f(inner)]
 
         return {
             "chance": f"chance {{ {text} / ({text} + 1) -> {first_text}; _ -> {second_text} }}",
@@ -170,9 +170,9 @@ class RandomMdp:
                 found[name(rule, arguments)] = actions = []
                 if depth < 3 and rule != "end":
                     for label, outcomes in self.rules[rule](dict(zip(PARAMETERS, arguments, strict=True))).items():
-                        actions.append((label, odds := Counter()))
+                        actions.append((label, shares := Counter()))
                         for p, target, reward in outcomes:
-                            odds[name(*target), reward] += p
+                            shares[name(*target), reward] += p
                             following.append(target)
             level = following
         return found

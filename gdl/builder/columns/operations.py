@@ -169,7 +169,7 @@ def _multiply(a: Value, b: Value) -> Value:
 
 
 def _divide(a: Value, b: Value) -> Value:
-    return _multiply(a, by_distinct(OPERATIONS["/"], (1, b))) if scaled(a) and scaled(b) else None
+    return apply("*", a, by_distinct(OPERATIONS["/"], (1, b))) if scaled(a) and scaled(b) else None
 
 
 def _floor_divide(a: Value, b: Value) -> Value:
