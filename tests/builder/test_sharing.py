@@ -4,6 +4,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+from gdl.builder import limits
 from tests.builder.building import WAYS, built, evaluating, refusal, table_of
 
 HEAD = "mdp\ndiscount 0.9\n"
@@ -45,6 +46,14 @@ def test_rewards_inside_shared_lotteries_keep_their_law():
     ways = np.polynomial.polynomial.polypow([0, 1, 1, 1, 1, 1, 1], 12)
     assert mdp.shared_lotteries
     assert table_of(mdp)["a"][0][1] == pytest.approx({("a", k): ways[k] / 6**12 for k in range(12, 73)})
+
+
+def test_lotteries_that_nest_for_ever_count_their_calls_against_the_depth(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_CALL_DEPTH", 3000)
+    rules = "node f(n) = if n == top then a else uniform { out -> a; on -> f(n + 1) }"
+    text = f"{HEAD}param top = 2900\nstart a\nstate a = choose {{ go -> f(0) }}\n{rules}"
+    assert built(text).shared_lotteries
+    assert refusal(text, top=5500).code == "X002"
 
 
 def test_a_start_of_nested_lotteries_is_written_out():

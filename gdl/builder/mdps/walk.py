@@ -51,6 +51,8 @@ class StateWalk(GraphWalk):
         self._lottery_rules: dict[int, Rule] = {}
         self._shared: set[int] = set()
         self._written_out = 0
+        self._depth = self._deepest = 0
+        """How deep the calls of nodes are at this level of shared lotteries, and at the next."""
         self._opening: Front | None = None
         """The front that evaluates a shared lottery, which must not share it again."""
         self._tried: dict[int, int] = {}
@@ -135,6 +137,7 @@ class StateWalk(GraphWalk):
             super().lottery(step, env, front)
             return
         rule = self._lottery_rule(step, env)
+        self._deepest = max(self._deepest, self._depth + front.depth)
         self.call(self.lotteries, rule, tuple([env[id(each)] for each in rule.parameters]), front)
 
     def _lottery_rule(self, step: nodes.Chance, env: Env) -> Rule:
@@ -169,6 +172,7 @@ class StateWalk(GraphWalk):
 
     def _explore_lotteries(self) -> None:
         self._lottery_explorer.explore()
+        self._depth = self._deepest = 0
         self._flush(self.lotteries, len(self.lotteries))
 
     def _ordered_lotteries(self) -> tuple[Branches, Array]:
@@ -216,7 +220,11 @@ class StateWalk(GraphWalk):
             raise self.explain(self.meter.too_large(calls[done - 1][0].span, "transitions"), calls, done - 1)
 
     def finish_level(self, calls: Calls, done: int) -> None:
-        if calls is self.calls and self._lottery_explorer.done < len(self.lotteries):
+        if calls is self.lotteries:
+            self._depth = self._deepest
+            if self._depth > self.meter.max_depth:
+                raise self.explain(self.meter.too_deep(calls[done - 1][0].span), calls, done - 1)
+        elif self._lottery_explorer.done < len(self.lotteries):
             self._flush(calls, done)
             self._explore_lotteries()
 
