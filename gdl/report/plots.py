@@ -106,7 +106,8 @@ def _shares(axes: Axes, result: Result, name: str) -> None:
     for number, group in enumerate(shown, 1):
         if group.policy is not None:
             shares[f"group {number}"] = group.share
-            earned = f", start value {precision.value(group.start_value, 3)}" if group.start_value else ""
+            heading = result.worded("start value", "start_value")
+            earned = f", {heading} {precision.value(group.start_value, 3)}" if group.start_value else ""
             texts.append(percent(group.share) + earned)
     if others := share_left_out(result):
         shares["others"] = others
@@ -119,8 +120,8 @@ def _curve_panels(named: Named) -> Iterator[Panel]:
     shared: dict[tuple[str, str], list[Series]] = {}
     for number, (name, result) in enumerate(named):
         dust = Precision.of(result).scale.dust
-        for measure, curve in result.curves.items():
-            axis = next(iter(curve))
+        for key, curve in result.curves.items():
+            measure, axis = result.worded(key, key), next(iter(curve))
             x = np.asarray(curve[axis], float)
             mean = np.asarray(curve["mean"], float)
             mean = np.where(abs(mean) < dust, 0, mean)
@@ -151,27 +152,33 @@ def _summary_panels(name: str, result: Result) -> list[Panel]:
     precision = Precision.of(result)
     if result.values and result.values.array.ndim == 1:
         show = partial(precision.value_at, result.values, digits=4)
-        panels.append(partial(value_bars, values=result.values, show=show, title=f"values ({name})"))
+        panels.append(partial(value_bars, values=result.values, show=show, title=f"{result.worded('values')} ({name})"))
     elif start := result.start_value:
         players = _column_names(result, len(start)) if len(start) > 1 else ["start"]
         texts = [precision.at_start(result.model).value(value, 4) for value in start]
-        panels.append(partial(bars, names=players, numbers=start, texts=texts, title=f"start_value ({name})"))
+        title = f"{result.worded('start_value', 'start_value')} ({name})"
+        panels.append(partial(bars, names=players, numbers=start, texts=texts, title=title))
     if result.policy:
         panels.append(_policy_panel(name, result))
-    for view in result.extra.values():
+    for key, view in result.extra.items():
         if isinstance(view, ByChoice) and view.title:
-            panels.append(partial(choice_bars, view=view, precision=precision, title=f"{view.title} ({name})"))
+            panels.append(
+                partial(choice_bars, view=view, precision=precision, title=f"{result.worded(view.title, key)} ({name})")
+            )
         elif isinstance(view, ByPoint) and view.title and view.array.ndim == 1:
             show = partial(_figure_at, precision, view)
-            panels.append(partial(value_bars, values=view, show=show, title=f"{view.title} ({name})"))
+            panels.append(
+                partial(value_bars, values=view, show=show, title=f"{result.worded(view.title, key)} ({name})")
+            )
     for measure, numbers in result.each_run.items():
         if measure != "start_value" and numbers.ndim == 1 and len(numbers) > 1:
-            panels.append(partial(_histogram, numbers=numbers, title=f"{measure} ({name})"))
+            panels.append(partial(_histogram, numbers=numbers, title=f"{result.worded(measure, measure)} ({name})"))
     panels += [partial(table, shown=precision.table(shown)) for shown in result.tables[:MOST_TABLES]]
     if not panels and result.metrics:
         means = [metric["mean"] for metric in result.metrics.values()]
         texts = [precision.figure_text(mean, 4) for mean in means]
-        panels.append(partial(bars, names=list(result.metrics), numbers=means, texts=texts, title=name))
+        names = [result.worded(key, key) for key in result.metrics]
+        panels.append(partial(bars, names=names, numbers=means, texts=texts, title=name))
     return panels or [partial(remark, text=f"{name} gave nothing to plot")]
 
 

@@ -97,34 +97,43 @@ def _heading(result: Result) -> str:
 def _points(result: Result, precision: Precision) -> Iterator[Block]:
     """The standard views, and then those of `extra` that have a title."""
     values, q_values, best = result.values, result.q_values, result.optimal_actions
+    are_costs = "q_values" in result.costs
 
     def digits(point: int) -> int:
         ranked = q_values.at(point).values() if q_values and q_values.has(point) else ()
-        return precision.at(point).digits_to_rank(ranked)
+        return precision.at(point).digits_to_rank(-value if are_costs else value for value in ranked)
 
     def action_values(view: ByChoice, point: int) -> str:
-        return _largest_text(view.at(point), partial(precision.at(point).value, digits=digits(point)))
+        return _best_text(view.at(point), partial(precision.at(point).value, digits=digits(point)), are_costs)
 
     columns: list[Column] = []
     if values:
-        columns.append(Column("value", values, lambda point: precision.value_at(values, point, digits(point))))
+        columns.append(
+            Column(result.worded("value"), values, lambda point: precision.value_at(values, point, digits(point)))
+        )
     if result.policy:
         columns.append(_policy_column("policy", result.policy))
     if best and _has_ties(best):
         columns.append(_column("best actions", best, precision.value))
-    if q_values:
-        columns.append(Column("action values", q_values, partial(action_values, q_values)))
-    for view in result.extra.values():
+    if q_values and not _are_one_gain(q_values):
+        columns.append(Column(result.worded("action values", "q_values"), q_values, partial(action_values, q_values)))
+    for key, view in result.extra.items():
         if isinstance(view, View) and view.title and len(view):
-            columns.append(_column(view.title, view, precision.figure_text))
+            columns.append(_column(result.worded(view.title, key), view, precision.figure_text, key in result.costs))
     return _points_table(columns)
 
 
-def _column(title: str, view: View[Any], show: Callable[[Any], str]) -> Column:
+def _are_one_gain(q_values: ByChoice) -> bool:
+    """In the long run, one action mostly makes no difference, and then a column of them says nothing."""
+    objective = getattr(q_values.model, "objective", None)
+    return bool(objective and objective.average and q_values.array.min() == q_values.array.max())
+
+
+def _column(title: str, view: View[Any], show: Callable[[Any], str], are_costs: bool = False) -> Column:
     if isinstance(view, ActionSets):
         return Column(title, view, lambda point: listed(view.at(point), MOST_ACTIONS))
     if isinstance(view, ByChoice):
-        return Column(title, view, lambda point: _largest_text(view.at(point), show))
+        return Column(title, view, lambda point: _best_text(view.at(point), show, are_costs))
     return Column(title, view, lambda point: show(view.at(point)))
 
 
@@ -164,7 +173,8 @@ def _groups(result: Result, precision: Precision) -> Iterator[Block]:
     if rest := result.groups[MOST_GROUPS:]:
         share = Numeral(percent(sum(group.share for group in rest)))
         rows.append([f"… {len(rest):,} more", share, *[""] * (1 + len(metrics))])
-    yield Table(["group", "share", "start value", *metrics], rows, "The runs ended in different places.")
+    measures = [result.worded("start value", "start_value"), *(result.worded(name, name) for name in metrics)]
+    yield Table(["group", "share", *measures], rows, "The runs ended in different places.")
     largest = enumerate(groups[:MOST_SHOWN], 1)
     yield from _points_table([_policy_column(f"policy of group {i}", g.policy) for i, g in largest if g.policy])
 
@@ -175,12 +185,13 @@ def _has_ties(best: ActionSets) -> bool:
 
 def _policy_text(probabilities: Mapping[str, Any]) -> str:
     played = {action: p for action, p in probabilities.items() if p > NEVER_PLAYED}
-    return next(iter(played)) if len(played) == 1 else _largest_text(played, partial(show_number, digits=3))
+    return next(iter(played)) if len(played) == 1 else _best_text(played, partial(show_number, digits=3))
 
 
-def _largest_text(numbers: Mapping[str, Any], show: Callable[[Any], str]) -> str:
+def _best_text(numbers: Mapping[str, Any], show: Callable[[Any], str], are_costs: bool = False) -> str:
+    """The few largest, or of costs the least."""
     known = {action: number for action, number in numbers.items() if number == number}
-    kept = sorted(known, key=known.__getitem__, reverse=True)[:MOST_ACTIONS]
+    kept = sorted(known, key=known.__getitem__, reverse=not are_costs)[:MOST_ACTIONS]
     pairs = [f"{action} {show(number)}" for action, number in known.items() if action in kept]
     return ", ".join(pairs + ["…"] * (len(known) > MOST_ACTIONS))
 
@@ -191,7 +202,7 @@ def _curves(result: Result, precision: Precision) -> Iterator[Block]:
     for name, curve in result.curves.items():
         axis, steps = next(iter(curve.items()))
         if "labels" not in curve:  # a family of lines is for plots
-            by_axis.setdefault((axis, *steps), {})[name] = curve
+            by_axis.setdefault((axis, *steps), {})[result.worded(name, name)] = curve
     for (axis, *steps), curves in by_axis.items():
         rows = []
         for i in _checkpoints(steps):
@@ -225,13 +236,13 @@ def _start_text(result: Result, start_value: Iterable[Any], precision: Precision
 
 def _figures(result: Result, precision: Precision) -> Iterator[str]:
     if result.start_value is not None and not is_split(result):
-        yield f"start value: {_start_text(result, result.start_value, precision)}"
+        yield f"{result.worded('start value', 'start_value')}: {_start_text(result, result.start_value, precision)}"
     if result.error_bound is not None:
         yield f"error bound: {_rounded_up(result.error_bound)}"
     shown = {*result.curves, *(result.groups[0].metrics if is_split(result) else ())}
     for name, estimate in result.metrics.items():
         if name not in shown:
-            yield f"{name}: {_estimate_text(estimate, precision)}"
+            yield f"{result.worded(name, name)}: {_estimate_text(estimate, precision)}"
 
 
 def _rounded_up(bound: Any) -> str:

@@ -105,13 +105,18 @@ def _record(study: Study, cell: Cell, threads: int) -> Record:
         "episodes": result.episodes,
         "runs": result.runs,
         "seed": seed,
-        "measures": dict(_measures(result)) | dict(_kept(result, study.keep)),
+        "measures": _worded(result, dict(_measures(result))) | dict(_kept(result, study.keep)),
         "printed": _printed(result, result, precision),
         "groups": [_group(result, group, precision) for group in groups],
-        "each_run": dict(_each_run(result)) if study.each_run else {},
+        "each_run": _worded(result, dict(_each_run(result))) if study.each_run else {},
         "warnings": [{"code": each.code, "name": each.name, "message": each.message} for each in cautions],
     }
     return dict(plain(record))
+
+
+def _worded(result: Result, measures: dict[str, Any]) -> dict[str, Any]:
+    """Under `minimize`, `start_value` is called `start_cost`, and so on."""
+    return {result.worded(name, name.removesuffix("_se")): value for name, value in measures.items()}
 
 
 def _by_player(result: Result, name: str, numbers: Any) -> Iterator[tuple[str, Any]]:
@@ -143,7 +148,11 @@ def _measures(result: Result) -> Iterator[tuple[str, Any]]:
 def _group(result: Result, group: Group, precision: Precision) -> dict[str, Any]:
     """The share of the runs that ended in one place, and their own means."""
     measures = dict(_by_player(result, "start_value", group.start_value or ())) | _metric_means(group)
-    return {"share": group.share, "measures": measures, "printed": _printed(result, group, precision, GROUP_DIGITS)}
+    return {
+        "share": group.share,
+        "measures": _worded(result, measures),
+        "printed": _printed(result, group, precision, GROUP_DIGITS),
+    }
 
 
 def _metric_means(runs: Result | Group) -> dict[str, Any]:
@@ -154,7 +163,8 @@ def _printed(result: Result, runs: Result | Group, precision: Precision, digits:
     """Means as text, with only the digits that are known. That takes the whole result, which a record does not hold."""
     values = _by_player(result, "start_value", runs.start_value or ())
     texts = {name: str(precision.value(value, digits)) for name, value in values}
-    return texts | {name: str(precision.figure_text(mean, digits)) for name, mean in _metric_means(runs).items()}
+    texts |= {name: str(precision.figure_text(mean, digits)) for name, mean in _metric_means(runs).items()}
+    return _worded(result, texts)
 
 
 def _each_run(result: Result) -> Iterator[tuple[str, Any]]:

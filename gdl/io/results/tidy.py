@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
@@ -39,6 +40,7 @@ class Saveable(Protocol):
     def entries(self) -> dict[str, Any]: ...
     def views(self) -> Views: ...
     def staged(self) -> Mapping[str, ByStage]: ...
+    def worded(self, heading: str, key: str) -> str: ...
 
 
 def tidy_table(results: Sequence[Saveable]) -> list[Columns]:
@@ -63,19 +65,28 @@ def _parts(result: Saveable, entries: Mapping[str, Any]) -> Iterator[Columns]:
             yield _labelled({"group": number, "share": float(group["share"])}, part)
         # No run need resemble the mean of the groups' policies.
         if others := {key: view for key, view in views.items() if key != "policy"}:
-            yield _view_columns(others)
+            yield _view_columns(_worded(result, others))
     elif staged:
         for stage, at_stage in enumerate(zip(*staged.values(), strict=True)):
             shown = {**(views if stage == 0 else {}), **dict(zip(staged, at_stage, strict=True))}
-            yield _labelled({"stage": stage}, _view_columns(shown))
+            yield _labelled({"stage": stage}, _view_columns(_worded(result, shown)))
     elif views:
-        yield _view_columns(views)
-    elif samples := {name: Column.of(array) for name, array in result.each_run.items() if array.ndim == 1}:
+        yield _view_columns(_worded(result, views))
+    elif measures := [name for name, array in result.each_run.items() if array.ndim == 1]:
+        samples = {result.worded(name, name): Column.of(result.each_run[name]) for name in measures}
         yield {"sample": Column.of(1 + np.arange(row_count(samples))), **samples}
     else:
         message = f"the result of {entries['learner']} has no policy or values, so its row in the table is empty"
         NOT_A_TABLE.at(None, message, "write it to a .json file").warn()
         yield _no_action()
+
+
+def _worded(result: Saveable, views: Views) -> Views:
+    """Copies whose `column` is the name to write, which says so if they hold costs."""
+    copies = {key: copy.copy(view) for key, view in views.items()}
+    for key, view in copies.items():
+        view.column = result.worded(_column_name(key, view), key)
+    return copies
 
 
 def _no_action() -> Columns:
@@ -135,7 +146,7 @@ def _all_figures(model: Model, views: Views, row_state: Ints, row_point: Ints, r
         entry = row_state if isinstance(view, ByState) else row_point
         shown = np.isin(entry, view.points, kind="table")
         rows = np.where(shown, entry if isinstance(view, ByPoint) else row_choice, BLANK)
-        figures |= _figures(_column_name(key, view), view, rows)
+        figures |= _figures(view.column or key, view, rows)
     return figures
 
 
