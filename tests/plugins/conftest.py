@@ -11,7 +11,7 @@ def two_coins(monkeypatch):
     The coins are shared lotteries, and may not be flattened.
     """
     plain = gdl.Mdp.from_rows([["s", "z", "high", 1, 0], ["s", "z", "low", 1, 0]], 0.5, terminal=["z"])
-    monkeypatch.delattr(gdl.Mdp, "outcome_start", raising=False)
+    monkeypatch.delattr(gdl.MarkovModel, "outcome_start")
     return attrs.evolve(
         plain,
         branch_start=[0, 1, 2, 4, 6],

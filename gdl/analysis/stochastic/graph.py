@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from gdl.analysis.mdps import Equations, MdpGraph
+from gdl.analysis.mdps import Equations, MdpGraph, searches
 from gdl.diagnostics import Note
 from gdl.model.arrays import Bools, Ints
 from gdl.model.mdp import Mdp
@@ -43,6 +43,19 @@ def _graph(game: StochasticGame) -> MdpGraph:
     return MdpGraph(Equations.of(joint_mdp(game).rounded()))
 
 
+def strong_components(game: StochasticGame) -> tuple[Ints, Ints]:
+    """The states in an order for backward induction, and where each component starts in it, and the last one ends.
+
+    Play can go round within a component, and leaves it only for earlier ones. Shared lottery `k` is listed too, under
+    its number as a target.
+    """
+    nodes = _graph(game).equations.with_lotteries_as_states()
+    label, order = np.empty(nodes.states, np.int32), np.empty(nodes.states, np.uint32)
+    search = searches.components.for_work(10 * nodes.transitions)
+    search(nodes.rows, np.ones(nodes.choices, bool), False, label, order)
+    return order.astype(np.int64), np.flatnonzero(np.diff(label[order], prepend=-1, append=-1))
+
+
 def endless_play(game: StochasticGame) -> Witness | None:
     """A loop that the players can stay in for ever; None if play ends with probability 1 whatever they do.
 
@@ -54,11 +67,15 @@ def endless_play(game: StochasticGame) -> Witness | None:
 
 def cycle(game: StochasticGame) -> Witness | None:
     """A way by which play may come back to a state, or None if there is none."""
-    label = _graph(game).components()
+    graph = _graph(game)
+    returns_at_once = game.branch_target[: game.branch_start[game.row_count]] == np.repeat(
+        game.row_state, graph.equations.lengths
+    )
+    if not returns_at_once.any() and graph.acyclic_order() is not None:
+        return None
+    label = graph.components()
     start, target, _, _ = game.compact_outcomes()
     returns = label[target] == np.repeat(label[game.row_state], np.diff(start[: game.row_count + 1]))
-    if not returns.any():
-        return None
     return _loop(game, "play can come back to a state", label, np.logical_or.reduceat(returns, start[:-1]))
 
 

@@ -73,7 +73,7 @@ def state_values(game: StochasticGame, policy: Any) -> StateValues:
     return StateValues(values, max(solution.error_bound for solution in solutions))
 
 
-def action_values(game: StochasticGame, policy: Numbers, values: Numbers) -> Numbers:
+def q_values(game: StochasticGame, policy: Numbers, values: Numbers) -> Numbers:
     """For each choice, what its mover gets if the others follow the policy and the next state is worth `values`."""
     returns = game.row_reward + game.discount * game.expected(values)
     found = np.zeros(len(policy) + 1, returns.dtype)  # the last is that of `NO_CHOICE`

@@ -24,7 +24,7 @@ def test_values_and_gains_are_those_of_dense_algebra(seed):
     assert analysis.optimal_values(analysis.response_mdp(game, policy, 0)).values == pytest.approx(best[:, 0])
     response = gdl.ByChoice(game, analysis.best_response(game, policy, "P0"))
     assert drawn.values(response)[:, 0] == pytest.approx(best[:, 0])
-    earned = np.bincount(game.choice_point, policy * analysis.action_values(game, policy, values))
+    earned = np.bincount(game.choice_point, policy * analysis.q_values(game, policy, values))
     assert earned == pytest.approx(values[game.point_state, game.point_player])
 
 

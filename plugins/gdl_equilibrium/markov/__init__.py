@@ -1,0 +1,1 @@
+"""Stochastic games, for `equilibrium`, `backward-induction` and `evaluate`."""
