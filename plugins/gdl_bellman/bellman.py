@@ -24,11 +24,12 @@ class Bellman(gdl.Learner):
     """Solve an MDP, or value its policies, with a proven bound on the error.
 
     V*(s) = max over a of Q*(s, a), where Q*(s, a) = Σ p(s′ | s, a) · (r + γ V*(s′)).
+    Under `average`, a value is the long-run reward a step.
     """
 
     accepts = gdl.Mdp
-    criteria = (*gdl.Learner.criteria, "final")
-    amounts = ("bias",)
+    criteria = (*gdl.Learner.criteria, "final", "average")
+    amounts = ("bias", "q_bias")
     source = "Puterman, Markov Decision Processes (1994)"
     by_default = True
     exact = True
@@ -60,7 +61,7 @@ class Bellman(gdl.Learner):
         course = _Course(mdp, "sweeps" if self.method == "value-iteration" else "rounds")
         how: dict[str, Any] = {
             "tolerance": self.tolerance,
-            "method": self._method(),
+            "method": Fastest() if mdp.objective.average else self._method(),
             "work": work,
             "watch": course.record,
         }
@@ -78,11 +79,13 @@ class Bellman(gdl.Learner):
             yield "These are stage 0's. --json and --out give every stage."
             if self.method != "auto":
                 yield "With a horizon, the method is always backward induction."
+        elif mdp.objective.average:
+            if "bias" not in result.extra:
+                yield "The bias is left out, since floating point cannot find it. --exact can."
+            if self.method != "auto":
+                yield "Under `average`, the method is always `auto`."
         elif mdp.objective.is_total and result.values is not None:
-            for infinite, verb in (math.inf, "gain"), (-math.inf, "lose"):
-                if (found := result.values.array == infinite).any():
-                    name = mdp.states[int(found.argmax())]
-                    yield f"From `{name}`, play may go on for ever and {verb} without limit, so it is worth {infinite}."
+            yield from _on_infinities(mdp, result.values.array)
 
     def _missed(self, bound: float, steps: int) -> gdl.Diagnostic:
         if self.method == "value-iteration" and steps >= self.sweeps:
@@ -92,6 +95,17 @@ class Bellman(gdl.Learner):
         shown = float(Context(prec=2, rounding=ROUND_CEILING).create_decimal(bound))
         message = f"the relative tolerance {self.tolerance:g} is not met {cause}: the bound that holds is {shown:.2g}"
         return TOLERANCE_MISSED.at(None, message, fix)
+
+
+def _on_infinities(mdp: gdl.Mdp, values: Array) -> Iterator[str]:
+    objective = mdp.objective
+    for infinite, verb in (math.inf, "gain"), (-math.inf, "lose"):
+        if (found := values == infinite).any():
+            name = mdp.states[int(found.argmax())]
+            worth = f"{'costs' if objective.minimize else 'is worth'} {objective.shown(infinite)}"
+            yield f"From `{name}`, play may go on for ever and {verb} without limit, so it {worth}."
+    if (abs(values) == math.inf).any():
+        yield f"For the long-run {objective.amount_noun} a step, write `average` in place of the discount."
 
 
 def _result(solution: analysis.Solution) -> gdl.Result:
@@ -105,8 +119,17 @@ def _result(solution: analysis.Solution) -> gdl.Result:
         optimal_actions=gdl.ActionSets(mdp, solution.optimal, points) if solution.given is None else None,
         error_bound=solution.error_bound,
         error_bounds=None if errors is None else gdl.ByPoint(mdp, errors, points),
-        extra=_by_stage(mdp, stages, solution.given) if stages else {},
+        extra=_by_stage(mdp, stages, solution.given) if stages else _biases(solution),
     )
+
+
+def _biases(solution: analysis.Solution) -> dict[str, Any]:
+    if solution.bias is None or solution.q_bias is None:
+        return {}
+    return {
+        "bias": gdl.ByPoint(solution.mdp, solution.bias, title="bias", column="bias"),
+        "q_bias": gdl.ByChoice(solution.mdp, solution.q_bias, title="action biases"),
+    }
 
 
 def _by_stage(mdp: gdl.Mdp, stages: analysis.Stages, given: Array | None) -> dict[str, gdl.ByStage]:

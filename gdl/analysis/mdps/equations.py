@@ -213,6 +213,16 @@ class Equations:
             noise=self.noise[choices],
         )
 
+    def merged(self, choices: Array, number: Array, states: int) -> Equations:
+        """The listed choices among that many states, of which `number` says which one each of today's becomes."""
+        node = np.append(number, states + np.arange(len(self.shared or ())))
+        shared = attrs.evolve(self.shared, states=states, target=node[self.shared.target]) if self.shared else None
+        owner = number[self.owner[choices]]
+        kept = self.rearranged(
+            choices[np.argsort(owner, kind="stable")], starts_of(np.bincount(owner, minlength=states))
+        )
+        return attrs.evolve(kept, target=node[kept.target], shared=shared)
+
     def mixed(self, weights: Array) -> Equations:
         """The Markov chain of a random policy: each state's choices become one."""
         used = weights > 0

@@ -19,7 +19,6 @@ from gdl.analysis.mdps.equations import Equations
 from gdl.analysis.mdps.graph import MdpGraph
 from gdl.analysis.mdps.methods import Goal, Guess, Method
 from gdl.analysis.mdps.total import NeedsFractionsError, UndefinedError, reduced
-from gdl.model.arrays import starts_of
 
 # As shares of the largest value.
 TOLL = 1e-13
@@ -50,9 +49,7 @@ def _merged_values(eq: Equations, method: Method, label: Array, goal: float, all
     owner, target = label[eq.owner], label[eq.target]
     leaves = np.logical_or.reduceat(target != np.repeat(owner, eq.lengths), eq.branch_start[:-1])
     kept = np.flatnonzero(leaves | (eq.reward + eq.noise > 0))
-    choice_start = starts_of(np.bincount(owner[kept], minlength=eq.states))
-    merged = attrs.evolve(eq, target=target).rearranged(kept[np.argsort(owner[kept], kind="stable")], choice_start)
-    reduction = reduced(merged, method, _no_fractions)
+    reduction = reduced(eq.merged(kept, label, eq.states), method, _no_fractions)
     guess = method.search(reduction.equations, Goal(absolute=goal))
     high = enclose(reduction.equations, guess, method, allowed).high
     return np.asarray(reduction.lift_values(guess.seen.values)[label] + high)

@@ -84,9 +84,13 @@ class Solution:
     mdp: Mdp
     """The model."""
     values: Array
-    """For each state. At discount 1 some may be infinite."""
+    """For each state. At discount 1 some may be infinite. Under `average` they are the gains."""
     q_values: Array
-    """For each choice."""
+    """For each choice. Under `average`, the expected gain of the next state."""
+    bias: Array | None = None
+    """Under `average`, each state's total reward beyond the gain under `policy`; None if floats cannot find it."""
+    q_bias: Array | None = None
+    """The same for each choice: its reward, less its entry of `q_values`, plus the bias of the next state."""
     choices: Array
     """For each state an optimal choice, or `NO_CHOICE`. For a given policy they say nothing."""
     optimal: Array

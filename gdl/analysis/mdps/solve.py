@@ -57,7 +57,7 @@ def _solve(task: Task) -> Solution:
     missed = solution.error_bound > task.allowed(solution.values, solution.error_bound)
     tied = task.policy is None and own.small and _has_ties(own, solution.optimal)
     allowance = FOR_TOLERANCE if missed else FOR_TIES if tied else 0
-    if allowance and (solution.error_bound == math.inf or _has_exact_meaning(task.mdp)):
+    if allowance and (solution.error_bound == math.inf or has_exact_meaning(task.mdp)):
         with suppress(TooCostlyError):
             return _finish(task, own, solution.optimal if task.policy is None else None, allowance)
     return solution
@@ -67,7 +67,7 @@ def _has_ties(eq: Equations, optimal: Array) -> bool:
     return bool(optimal.sum() > (~eq.terminal).sum())
 
 
-def _has_exact_meaning(mdp: Mdp) -> bool:
+def has_exact_meaning(mdp: Mdp) -> bool:
     """Floats that were computed, such as 0.1 + 0.2, may stand for many fractions. The float bound covers them all."""
     if mdp.build_exact:
         with suppress(GdlError):
@@ -90,7 +90,7 @@ def _prove(task: Task, own: Equations, posed: Equations) -> Solution:
         seen = policy_iteration(eq, Goal(), start, watch=watcher).seen
         guess, enclosure = Guess(seen, seen.best), EXACT
     else:
-        search = _Search(task, eq, lambda values: task.start_size(reduction.lift_values(values)))
+        search = Search(task, eq, lambda values: task.start_size(reduction.lift_values(values)))
         guess, enclosure, errors = search.run(watch)
     seen, shift = guess.seen, enclosure.shift
     values = reduction.lift_values(seen.values + shift)
@@ -110,7 +110,7 @@ def _prove(task: Task, own: Equations, posed: Equations) -> Solution:
 
 
 @attrs.frozen
-class _Search:
+class Search:
     """The steps in floats, on reduced equations. Every threshold is a share of a value, so no unit matters."""
 
     task: Task

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 import attrs
 
 from gdl.analysis.mdps.arrays import Array
+from gdl.analysis.mdps.average import solve_average, with_best_gain
 from gdl.analysis.mdps.horizon import horizon_refusals, induct
 from gdl.analysis.mdps.methods import Method
 from gdl.analysis.mdps.solution import TOLERANCE, Solution, Task
@@ -32,6 +34,9 @@ def optimal_values(
     horizon it is backward induction from the final values. `tolerance` is the error to reach, as a share of the
     start value. An exact model gives fractions. `watch` is told of each step that the method shows: a function
     that gives the values, and the largest |Tv − v|. Raises a `GdlError` of `UNDEFINED_TOTAL` or `TOO_LARGE`.
+
+    Under `average` the values are the gains, the solution also has `bias`, and `watch` is not called. `method` then
+    searches at discounts very near 1.
     """
     return _answer(Task(mdp=mdp, tolerance=tolerance, method=method or Method(), work=work or Work(), watch=watch))
 
@@ -57,7 +62,10 @@ def policy_values(
 def _answer(task: Task) -> Solution:
     if refusals := list(horizon_refusals(task.mdp)):
         raise GdlError(*refusals)
-    solution = induct(task) if task.mdp.objective.is_finite else solve(task)
+    objective = task.mdp.objective
+    solution = induct(task) if objective.is_finite else solve_average(task) if objective.average else solve(task)
+    if objective.is_total and task.policy is None and (abs(solution.values) == math.inf).any():
+        solution = with_best_gain(task, solution)
     bound = solution.error_bound
     met = bound == 0 or bound <= task.allowed(solution.values, bound)
     return attrs.evolve(solution, given=task.weights, meets_tolerance=bool(met))
