@@ -117,6 +117,8 @@ class Precision:
     def figure_text(self, number: Any, digits: int = 6) -> str:
         if isinstance(number, list):
             return f"({listed(self.figure_text(each, digits) for each in number)})"
+        if isinstance(number, bool):
+            return "yes" if number else "no"
         return Numeral(show_number(self.figure(number), digits) if number == number else "-")
 
     def table(self, table: Table) -> Table:

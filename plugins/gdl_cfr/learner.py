@@ -1,13 +1,19 @@
 """`cfr-plus`"""
 
 import attrs
+import numpy as np
 
 import gdl
-from gdl_cfr.regret import State, iterate, scaled_form
+from gdl_cfr.regret import Array, State, iterate, scaled_form
 
 ITERATIONS = 10_000
 _STEPS_AT_ONCE = 2 * 10**7
+_UNREACHED = 1e-3  # beside uniform play, which every average begins with
 _CHECKPOINTS_A_DECADE = (10, 15, 20, 30, 40, 50, 70)
+_UNDETERMINED = (
+    "Play is undetermined where it all but never leads, at {:,} of {:,} information sets: "
+    "an action there need not be a best reply. `equilibrium` checks every set."
+)
 TOLERANCE_MISSED = gdl.Problem(
     "CFR001", "tolerance-missed", "The iterations ran out before nash_conv met the tolerance.", severity="warning"
 )
@@ -35,7 +41,7 @@ class CfrPlus(gdl.Learner):
     accepts = gdl.GameTree
     needs = (gdl.properties.perfect_recall,)
     assumes = (DUEL,)
-    unassured = "nash_conv may not fall to 0"
+    unassured = "nash_conv may not fall to 0 (the learner `equilibrium` solves such games)"
     source = "Tammelin (2014), Solving large imperfect information games using CFR+"
 
     tolerance: float = gdl.option(0.0, "Stop at the first checkpoint where nash_conv is at most this", low=0)
@@ -62,15 +68,25 @@ class CfrPlus(gdl.Learner):
             done = int(state.iterations[0])
             curve[done] = float(gdl.analysis.nash_conv(game, policy))
         missed = 0 < self.tolerance < curve[done] and not context.interrupted
+        undetermined = _undetermined(game, policy)
         return gdl.Result(
             policy=gdl.ByChoice(game, policy),
             start_value=gdl.analysis.expected_payoffs(game, policy),
             metrics={"nash_conv": {"mean": curve[done], "se": 0}},
             curves={"nash_conv": {"episodes": list(curve), "mean": list(curve.values())}},
+            extra={"undetermined": undetermined},
+            notes=[_UNDETERMINED.format(len(undetermined), len(game.points))] if len(undetermined) else [],
             episodes=done,
             interrupted=context.interrupted,
             warnings=(_missed(self.tolerance, curve[done], done),) if missed else (),
         )
+
+
+def _undetermined(game: gdl.GameTree, policy: Array) -> gdl.ByPoint:
+    """The sets with a real choice that the policy does not reach. Regret there has no weight."""
+    reach, usual = (gdl.analysis.reach_probabilities(game, each) for each in (policy, game.uniform_policy()))
+    unreached = (reach <= _UNREACHED * usual) & (np.diff(game.choice_start) > 1)
+    return gdl.ByPoint(game, unreached, np.flatnonzero(unreached), title="undetermined")
 
 
 def _missed(tolerance: float, reached: float, iterations: int) -> gdl.Diagnostic:

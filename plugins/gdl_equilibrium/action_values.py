@@ -7,6 +7,7 @@ exp(log) · ε^order, in the limit of small ε. So only those of order 0 are pla
 from functools import reduce
 from typing import Any, NamedTuple, Protocol
 
+import attrs
 import numpy as np
 
 import gdl
@@ -54,6 +55,21 @@ class Scaled(NamedTuple):
 def half_ranges(game: gdl.GameTree) -> Array:
     """Half the range of each player's payoffs. The whole might overflow."""
     return np.array([np.ptp(own[game.ends] / 2) for own in game.payoffs.T])
+
+
+def assured_payoffs(game: gdl.GameTree) -> Array:
+    """For each player whose payoffs have one sign, the one nearest 0; else 0. Fractions need no such shift."""
+    if game.is_exact:
+        return np.zeros(len(game.players), int)
+    return np.array([np.clip(0, own[game.ends].min(), own[game.ends].max()) for own in game.payoffs.T])
+
+
+def centred(game: gdl.GameTree) -> gdl.GameTree:
+    """The same game without a large sum that is paid in any case, whose rounding would hide the regrets."""
+    assured = assured_payoffs(game)
+    if not assured.any():
+        return game
+    return attrs.evolve(game, payoffs=game.payoffs - np.outer(game.node_infoset == game.END, assured))
 
 
 def action_values(game: gdl.GameTree, scaled: Scaled) -> ActionValues:

@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 import gdl
-from gdl_equilibrium.action_values import half_ranges
+from gdl_equilibrium.action_values import assured_payoffs, centred, half_ranges
 from gdl_equilibrium.finish import Profile
 from gdl_equilibrium.rational import in_fractions
 from gdl_equilibrium.search import Candidate, candidates
@@ -16,6 +16,7 @@ NOT_FOUND = gdl.Problem("EQ010", "no-equilibrium-found", "No profile passed the 
 NOT_RATIONAL = gdl.Problem(
     "EQ011", "not-rational", "The equilibrium could not be written in fractions.", severity="warning"
 )
+_PATIENCE = 3  # how many paths end before a candidate that is not settled will do
 _MOST_ROUNDED = 4  # how many equilibria are tried for one in fractions
 
 
@@ -79,21 +80,26 @@ class Equilibrium(gdl.Learner):
 
     def _found(self, game: gdl.GameTree, context: gdl.Context) -> Iterator[Checked]:
         """The candidates that pass the check: at least one, or else an error."""
-        centred = _centred(game)
-        nearest, passed = np.inf, False
+        plain = centred(game)
+        nearest, passed, paths = np.inf, False, 0
         unsettled: list[Candidate] = []
         for candidate in candidates(game, context, self.starts):
             if candidate and not candidate.settled:
                 unsettled.append(candidate)
                 continue
-            for each in [candidate] if candidate else unsettled[::-1]:
-                checked = Checked.of(centred, each.profile)
-                nearest = min(nearest, checked.error(each.sequential))
-                if checked.error(each.sequential) <= self.tolerance:
-                    passed = True
-                    yield checked._replace(game=game)
-                    break
-            unsettled = []
+            paths += candidate is None
+            if candidate:
+                checked = Checked.of(plain, candidate.profile)
+            elif unsettled and paths >= min(_PATIENCE, self.starts):
+                checks = (Checked.of(plain, each.profile) for each in unsettled)
+                checked, unsettled = min(checks, key=lambda each: each.error(sequential=True)), []
+            else:
+                continue
+            error = checked.error(candidate is None or candidate.sequential)
+            nearest = min(nearest, error)
+            if error <= self.tolerance:
+                passed = True
+                yield checked._replace(game=game)
         if not passed:
             came = f"the nearest had a regret of {nearest:.2g}" if nearest < np.inf else "every path was lost early"
             message = f"no equilibrium was found within {self.tolerance:g} of the range of payoffs: {came}"
@@ -110,8 +116,8 @@ class Equilibrium(gdl.Learner):
     def _result(self, checked: Checked) -> gdl.Result:
         game, profile, assessment = checked.game, checked.profile, checked.assessment
         sequential = bool(checked.sequential_error <= (0 if game.is_exact else self.tolerance))
-        off_path = np.count_nonzero(~assessment.on_path)
-        shift = _assured(game)[game.infoset_player[game.choice_point]]
+        off_path = np.flatnonzero(~assessment.on_path)
+        shift = assured_payoffs(game)[game.infoset_player[game.choice_point]]
         extra: dict[str, Any] = {"sequential": sequential}
         unplayed = np.flatnonzero(np.bincount(game.choice_point, profile.order))
         extra["tremble_orders"] = gdl.ByChoice(game, profile.order, unplayed, column="tremble_order")
@@ -119,9 +125,9 @@ class Equilibrium(gdl.Learner):
         if sequential:
             notes = ["A sequential equilibrium: every action played is a best reply to the beliefs. Others may exist."]
         else:
-            extra["undetermined"] = gdl.ByPoint(game, ~assessment.on_path, title="undetermined")
+            extra["undetermined"] = gdl.ByPoint(game, ~assessment.on_path, off_path, title="undetermined")
             notes = ["A Nash equilibrium, which is not sequential. Others may exist, with the same start value."]
-            notes.append(f"Play is undetermined at the {off_path:,} information sets that it never reaches.")
+            notes.append(f"Play is undetermined at the {len(off_path):,} information sets that it never reaches.")
         return gdl.Result(
             policy=gdl.ByChoice(game, profile.policy),
             start_value=gdl.analysis.expected_payoffs(game, profile.policy),
@@ -131,15 +137,3 @@ class Equilibrium(gdl.Learner):
             beliefs=assessment.beliefs,
             notes=notes,
         )
-
-
-def _assured(game: gdl.GameTree) -> Any:
-    """For each player whose payoffs have one sign, the one nearest 0; else 0. Fractions need no such shift."""
-    if game.is_exact:
-        return np.zeros(len(game.players), int)
-    return np.array([np.clip(0, own[game.ends].min(), own[game.ends].max()) for own in game.payoffs.T])
-
-
-def _centred(game: gdl.GameTree) -> gdl.GameTree:
-    """The same game without a large sum that is paid in any case, whose rounding would hide the regrets."""
-    return attrs.evolve(game, payoffs=game.payoffs - np.outer(game.node_infoset == game.END, _assured(game)))

@@ -14,6 +14,7 @@ from gdl_equilibrium.paths import Array
 
 _MOST_STEPS = 40
 _MOST_SETBACKS = 4
+_DUST = 1e-3
 _VANISHED = 1e-3  # what is left of a probability after one of Newton's steps, if the step is towards 0
 
 
@@ -37,13 +38,37 @@ class Profile(NamedTuple):
         return gdl.analysis.Trembles(self.order, self.weight)
 
 
-@np.errstate(all="ignore")
 def finish(values: ActionValues, logs: Array, decay: Array) -> tuple[Profile, bool]:
-    """Newton's method on the equations of indifference. Also whether they came to hold to the last digits.
+    """An equilibrium near those log-probabilities, and whether it is settled: clean, and true to the last digits.
 
-    `logs` are log-probabilities, and `decay` estimates their orders. The equations seldom have just one solution, so
-    each step is the shortest that solves them. An action that turns out too good joins them, and one whose
-    probability is driven to 0 leaves the support.
+    `decay` estimates the order of each choice.
+    """
+    profile, settled = _newton(values, logs, decay)
+    # At a multiple root, the equations hold long before a vanishing probability has reached 0.
+    while settled and (dust := (profile.order == 0) & (profile.weight < _DUST)).any():
+        swept, still_settled = _newton(values, np.log(profile.weight), profile.order + dust)
+        if not still_settled:
+            break
+        profile = swept
+    shrunk = (profile.order == 0) & (profile.weight < _DUST * np.minimum(np.exp(logs), 0.1))
+    return profile, settled and not shrunk.any() and not _is_out_of_scale(values.game, profile.policy)
+
+
+def _is_out_of_scale(game: gdl.GameTree, policy: Array) -> bool:
+    """Whether a probability is far smaller than anything in the game accounts for."""
+    least = policy[policy > 0].min(initial=1) / _DUST**2
+    if least >= 1:
+        return False
+    gaps = [np.diff(np.unique(own[game.ends] / 2)) for own in game.payoffs.T]
+    finest = min((own.min() / own.sum() for own in gaps if len(own)), default=1)
+    return bool(least < finest * game.node_probability[game.node_probability > 0].min())
+
+
+@np.errstate(all="ignore")
+def _newton(values: ActionValues, logs: Array, decay: Array) -> tuple[Profile, bool]:
+    """Solve the equations of indifference. They seldom have just one solution, so each step is the shortest.
+
+    An action that turns out too good joins them, and one whose probability is driven to 0 leaves the support.
     """
     game = values.game
     decay = np.where(decay > TIE, np.minimum(decay, MOST_ORDER / 2**12), 0)

@@ -2,28 +2,28 @@
 
 from typing import Any
 
-import attrs
 import numpy as np
 
 import gdl
-from gdl_equilibrium.action_values import Scaled
+from gdl_equilibrium.action_values import centred
 from gdl_equilibrium.paths import Array
 
 _DUST = 1e-11
 
 
-def minimax_policy(game: gdl.GameTree, scaled: Scaled, context: gdl.Context) -> Array | None:
-    """A Nash equilibrium, or None if the solver gives up. Play is uniform where a player's own moves never lead.
+def minimax_policy(game: gdl.GameTree, context: gdl.Context) -> Array | None:
+    """A Nash equilibrium, or None if the solver gives up. Where their own moves never lead, players reply best.
 
     The first player picks a plan x with E·x = e, and values v for the second's sets with Fᵀ·v ≤ Aᵀ·x, so as to make
     the value of the start largest. The second player's plan is the dual solution.
     """
     from scipy import optimize, sparse
 
-    form = gdl.analysis.sequence_form(attrs.evolve(game, payoffs=scaled.payoffs))
+    form = gdl.analysis.sequence_form(game)
     count = len(game.choice_label)
     first, second = (np.append(np.flatnonzero(game.infoset_player[game.choice_point] == i), count) for i in (0, 1))
-    entries = form.end_payoffs[0] / (abs(form.end_payoffs[0]).max() or 1)  # HiGHS drops small coefficients
+    entries = gdl.analysis.sequence_form(centred(game)).end_payoffs[0]
+    entries = entries / (abs(entries).max() or 1)  # HiGHS drops small coefficients
     payoffs = sparse.csr_array((entries, tuple(form.end_sequences)), (count + 1, count + 1))[first][:, second]
     own, other = _plan_equations(game, form, 0)[:, first], _plan_equations(game, form, 1)[:, second]
     values = other.shape[0]
@@ -43,7 +43,9 @@ def minimax_policy(game: gdl.GameTree, scaled: Scaled, context: gdl.Context) -> 
     plan[first], plan[second] = solution.x[: len(first)], -solution.ineqlin.marginals
     plan = np.where(plan > _DUST, plan, 0)[:-1]
     totals = np.bincount(game.choice_point, plan)[game.choice_point]
-    return np.asarray(np.divide(plan, totals, out=game.uniform_policy(), where=totals > 0))
+    policy = np.divide(plan, totals, out=game.uniform_policy(), where=totals > 0)
+    replies = [gdl.analysis.best_response(game, policy, player) for player in game.players]
+    return np.where(totals > 0, policy, np.choose(game.infoset_player[game.choice_point], replies))
 
 
 def _plan_equations(game: gdl.GameTree, form: gdl.analysis.SequenceForm, player: int) -> Any:

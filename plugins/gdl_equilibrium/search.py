@@ -11,7 +11,7 @@ from gdl_equilibrium import one_shot
 from gdl_equilibrium.action_values import ActionValues, Scaled, action_values, half_ranges, one_shot_shape
 from gdl_equilibrium.finish import Profile, finish
 from gdl_equilibrium.linear_program import minimax_policy
-from gdl_equilibrium.logit import Logit
+from gdl_equilibrium.logit import Logit, normalised
 from gdl_equilibrium.paths import Array, follow
 
 MOST_ACTIONS = 1000
@@ -19,13 +19,14 @@ MOST_ACTIONS = 1000
 _FIRST_FINISH, _LAST_FINISH = np.log(20), np.log(1e30)
 _BETWEEN_FINISHES = np.log(2.5)
 _MOST_REPLIES = 30
-_SMALL = 100
+_SMALL, _MEDIUM = 100, 300
+_ROUNDS, _SHARPNESS = 300, 200
 
 
 class Candidate(NamedTuple):
     profile: Profile
     settled: bool = True
-    """False for one that is good only if nothing better turns up on the same path."""
+    """False for one that is good only if nothing better turns up."""
     sequential: bool = True
     """Whether it is meant to be sequential, and not only a Nash equilibrium."""
 
@@ -41,7 +42,7 @@ def candidates(game: gdl.GameTree, context: gdl.Context, starts: int) -> Iterato
             yield Candidate(Profile.of(policy))
     if count > MOST_ACTIONS and len(game.players) == 2 and gdl.properties.constant_sum.holds(game):
         context.progress(0)
-        if (minimax := minimax_policy(game, scaled, context)) is not None:
+        if (minimax := minimax_policy(game, context)) is not None:
             yield Candidate(Profile.of(minimax), sequential=False)
     values = action_values(game, scaled)
     if count > _SMALL and not shape:
@@ -49,7 +50,10 @@ def candidates(game: gdl.GameTree, context: gdl.Context, starts: int) -> Iterato
     random = np.random.default_rng(0)
     for start in range(starts):
         # A prior drawn at random breaks the symmetries and ties at which paths cross.
-        yield from _path(values, random.normal(size=count) if start else None, context.progress)
+        log_prior = random.normal(size=count) if start else np.zeros(count)
+        if count > _MEDIUM:
+            log_prior = _fictitious_play(values, log_prior, context.progress)
+        yield from _path(values, log_prior, context.progress)
         yield None
 
 
@@ -70,7 +74,20 @@ def _best_replies(values: ActionValues, progress: Callable[[float], None]) -> It
         policy = np.bincount(taken, minlength=len(q)).astype(float)
 
 
-def _path(values: ActionValues, log_prior: Array | None, progress: Callable[[float], None]) -> Iterator[Candidate]:
+def _fictitious_play(values: ActionValues, logs: Array, progress: Callable[[float], None]) -> Array:
+    """The logs of a policy nearer to an equilibrium. In a large game, the path from uniform play winds for long."""
+    game = values.game
+    policy, orders = np.exp(normalised(game.choice_point, logs)), np.zeros(len(logs))
+    for done in range(_ROUNDS):
+        progress(0)
+        q = values(np.log(policy), orders).q
+        shortfalls = np.maximum.reduceat(q, game.choice_start[:-1])[game.choice_point] - q
+        reply = np.exp(normalised(game.choice_point, -_SHARPNESS * shortfalls))
+        policy += (reply - policy) * 2 / (done + 4)
+    return np.log(policy)
+
+
+def _path(values: ActionValues, log_prior: Array, progress: Callable[[float], None]) -> Iterator[Candidate]:
     """Try to finish each time that the precision has grown by some factor."""
     logit = Logit(values, log_prior)
     due, most_steps = _FIRST_FINISH, 500 + 5 * len(logit.start)

@@ -51,7 +51,7 @@ def test_the_unit_of_payoff_does_not_matter(unit):
 
 
 def test_three_players_run_with_a_warning(examples):
-    with pytest.warns(gdl.GdlWarning, match="nash_conv may not fall to 0.*3 players"):
+    with pytest.warns(gdl.GdlWarning, match="nash_conv may not fall to 0.*`equilibrium`.*3 players"):
         result = gdl.run(gdl.load(examples / "public_goods.game", rounds=1), "cfr-plus", episodes=1000)
     assert result.start_value == pytest.approx([1, 1, 1], abs=1e-4)  # keeping is dominant
 
@@ -78,3 +78,11 @@ def test_an_interrupt_gives_the_run_so_far(kuhn):
     whole = gdl.run(kuhn, "cfr-plus", episodes=30, debug=True)
     np.testing.assert_array_equal(stopped.policy.array, whole.policy.array)
     assert stopped.curves == whole.curves
+
+
+def test_play_at_unreached_sets_is_undetermined(kuhn):
+    game = gdl.loads("game\nplayers A, B\nstart A { out -> (1, -1); in -> B { l -> (0, 0); r -> (-1, 1) } }")
+    result = gdl.run(game, "cfr-plus", episodes=200)
+    assert dict(result.undetermined) == {"B after in": True}
+    assert "undetermined" in repr(result) and "yes" in repr(result)
+    assert "One after card(1)" not in gdl.run(kuhn, "cfr-plus", episodes=200).undetermined
