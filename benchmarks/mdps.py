@@ -117,3 +117,41 @@ def shuffled(mdp: gdl.Mdp) -> gdl.Mdp:
         branch_probability=mdp.branch_probability[branches],
         branch_reward=mdp.branch_reward[branches],
     )
+
+
+def averaged(mdp: gdl.Mdp) -> gdl.Mdp:
+    return attrs.evolve(mdp, objective=gdl.Objective(average=True))
+
+
+def holding_queue(length: int) -> gdl.Mdp:
+    """Pay for one of four speeds of service, and 1 a step for each who waits."""
+    waiting, speed = np.arange(length)[:, None, None], np.array([0.2, 0.3, 0.4, 0.55])[:, None]
+    probability = np.hstack([speed, 0.65 - speed, np.full((4, 1), 0.35)])
+    target = np.clip(waiting + np.array([-1, 0, 1]), 0, length - 1)
+    return averaged(assembled(target, probability, -(waiting + 100 * speed**2), 1))
+
+
+def two_queues(room: int, load: float = 0.7) -> gdl.Mdp:
+    """One server picks a queue. Waiting costs 2 in the first, where service is slower, and 1 in the second."""
+    first, second = np.divmod(np.arange(room * room, dtype=np.int32)[:, None, None], room)
+    moves = np.array([[[1, 0, -1, 0], [1, 0, 0, 0]], [[0, 1, 0, 0], [0, 1, -1, 0]]], np.int32)
+    target = np.clip(first + moves[0], 0, room - 1) * room + np.clip(second + moves[1], 0, room - 1)
+    rates = np.array([[2 * load, 2.5 * load, 4, 1], [2 * load, 2.5 * load, 5, 0]])
+    return averaged(assembled(target, rates / rates.sum(1, keepdims=True), -(2.0 * first + second), 1))
+
+
+def lot_inventory(capacity: int) -> gdl.Mdp:
+    """Order 0, 10, 20 or 30 at a fixed charge, and meet a demand of up to 7. Sales that are missed are lost."""
+    stock, order, demand = np.ix_(range(capacity), range(0, 40, 10), range(8))
+    held = np.minimum(stock + order, capacity - 1)
+    cost = 20 * (order > 0) + 0.3 * held + 9 * np.maximum(demand - held, 0)
+    return averaged(assembled(np.maximum(held - demand, 0), np.array([1, 2, 3, 4, 4, 3, 2, 1]) / 20, -cost, 1))
+
+
+def refill_inventory(capacity: int) -> gdl.Mdp:
+    """Wait, or fill the shelf to a quarter, a half or the brim. Demand is up to a fifth of the shelf."""
+    levels = np.array([0, capacity // 4, capacity // 2, capacity - 1])
+    stock, level, demand = np.ix_(range(capacity), levels, np.random.default_rng(4).integers(0, capacity // 5, 8))
+    held = np.maximum(stock, level)
+    cost = 0.2 * (held > stock) + (0.1 * held + 5 * np.maximum(demand - held, 0)) / capacity
+    return averaged(assembled(np.maximum(held - demand, 0), np.array(1 / 8), -cost, 1))
