@@ -9,6 +9,8 @@ import numpy as np
 import gdl
 from gdl_equilibrium.action_values import assured_payoffs, centred, half_ranges
 from gdl_equilibrium.finish import Profile
+from gdl_equilibrium.markov import equilibrium as markov
+from gdl_equilibrium.markov.results import refusals
 from gdl_equilibrium.rational import in_fractions
 from gdl_equilibrium.search import Candidate, candidates
 
@@ -50,9 +52,12 @@ class Equilibrium(gdl.Learner):
 
     It follows the logit equilibria from uniform play towards their limit, after quicker guesses where the game
     allows them. Whatever it finds is checked by a separate step, at every information set.
+
+    In a stochastic game it finds a Markov perfect equilibrium, and checks it in every state.
     """
 
-    accepts = gdl.GameTree
+    accepts = gdl.Game
+    criteria = ("discounted", "total", "horizon", "final")
     needs = (gdl.properties.perfect_recall,)
     source = "Kreps and Wilson (1982), Sequential equilibria; Turocy (2010), Computing sequential equilibria"
     by_default = True
@@ -62,7 +67,14 @@ class Equilibrium(gdl.Learner):
     tolerance: float = gdl.option(1e-9, "The most regret to accept, as a part of the range of payoffs", above=0)
     starts: int = gdl.option(20, "How many paths to follow before giving up", low=1)
 
-    def run(self, game: gdl.GameTree, context: gdl.Context) -> gdl.Result:
+    def check(self, game: gdl.Game) -> Iterator[gdl.Diagnostic]:
+        yield from super().check(game)
+        if isinstance(game, gdl.StochasticGame):
+            yield from refusals(game)
+
+    def run(self, game: gdl.GameTree | gdl.StochasticGame, context: gdl.Context) -> gdl.Result:
+        if isinstance(game, gdl.StochasticGame):
+            return self._markov(game, context)
         if game.is_exact and gdl.properties.perfect_information.holds(game):
             return self._result(Checked.of(game, Profile.of(gdl.analysis.subgame_perfect(game).policy)))
         found = self._found(game.rounded(), context)
@@ -77,6 +89,22 @@ class Equilibrium(gdl.Learner):
         message = "no equilibrium in fractions was found, so the answer is in floating point"
         reason = "with three or more players, every equilibrium may be irrational" if len(game.players) > 2 else ""
         return attrs.evolve(self._result(first), warnings=(NOT_RATIONAL.at(None, message, reason),))
+
+    def _markov(self, game: gdl.StochasticGame, context: gdl.Context) -> gdl.Result:
+        rounded = game.rounded()
+        stages, error = markov.checked(rounded, context, self.tolerance, self.starts)
+        if not error <= self.tolerance:
+            raise self._not_found(game, error)
+        if game.is_exact and (exact := markov.in_fractions(game, stages, context)):
+            return markov.result(game, exact)
+        message = "no equilibrium in fractions was found, so the answer is in floating point"
+        warning = NOT_RATIONAL.at(None, message, "in a stochastic game, every equilibrium may be irrational")
+        return attrs.evolve(markov.result(rounded, stages), warnings=(warning,) if game.is_exact else ())
+
+    def _not_found(self, game: gdl.Game, nearest: float) -> gdl.GdlError:
+        came = f"the nearest had a regret of {nearest:.2g}" if nearest < np.inf else "every path was lost early"
+        message = f"no equilibrium was found within {self.tolerance:g} of the range of payoffs: {came}"
+        return NOT_FOUND.error(game.span, message, "raise `-o tolerance=`, or try more paths with `-o starts=`")
 
     def _found(self, game: gdl.GameTree, context: gdl.Context) -> Iterator[Checked]:
         """The candidates that pass the check: at least one, or else an error."""
@@ -101,9 +129,7 @@ class Equilibrium(gdl.Learner):
                 passed = True
                 yield checked._replace(game=game)
         if not passed:
-            came = f"the nearest had a regret of {nearest:.2g}" if nearest < np.inf else "every path was lost early"
-            message = f"no equilibrium was found within {self.tolerance:g} of the range of payoffs: {came}"
-            raise NOT_FOUND.error(game.span, message, "raise `-o tolerance=`, or try more paths with `-o starts=`")
+            raise self._not_found(game, nearest)
 
     def _exact(self, game: gdl.GameTree, near: Checked, context: gdl.Context) -> Checked | None:
         sequential = near.sequential_error <= self.tolerance
