@@ -1,7 +1,8 @@
 """From a `.game` text to a model.
 
 Names are checked (`checking`), and constants evaluated (`program`). One explorer then makes the `graph` of distinct
-calls, on single values or on `columns`. A game is that graph unfolded (`games`); an MDP is it cut at states (`mdps`).
+calls, on single values or on `columns`. A game tree is that graph unfolded (`games`). An MDP or a stochastic game is
+it cut at states (`mdps`).
 """
 
 from collections.abc import Callable, Mapping
@@ -12,17 +13,18 @@ from typing import Any
 import attrs
 
 from gdl.builder import problems
-from gdl.builder.checking import check_names, definitions_in, resolve
+from gdl.builder.checking import check_names, definitions_in, kind_of, resolve
 from gdl.builder.expressions import Compiler
 from gdl.builder.games.assembly import build_game
 from gdl.builder.limits import MAX_SIZE, Meter
-from gdl.builder.mdps.assembly import build_mdp
+from gdl.builder.mdps.assembly import build_markov_model
 from gdl.builder.program import Expression, Program, Progress, evaluate_in
 from gdl.builder.resolution import Resolution, word_of
 from gdl.builder.values import brief, to_python
 from gdl.diagnostics import GdlError, Note, Source, Span
 from gdl.model import properties
 from gdl.model.base import Model
+from gdl.model.game import GameTree
 from gdl.syntax import nodes
 from gdl.syntax.parser import parse
 
@@ -65,7 +67,7 @@ def _build(program: Program, params: Mapping[str, Any], read_file: ReadFile) -> 
     program.declare_values()
     named = program.one(nodes.TableFile)
     table = read_file(named.name, named.span) if named else None
-    model = build_game(program) if file.kind == "game" else build_mdp(program, table)
+    model = build_game(program) if kind_of(file) is GameTree else build_markov_model(program, table)
     _check_expectations(program, model)
     again = partial(build, file.span.source, dict(params), read_file=partial(_kept, table), max_size=max_size)
     return attrs.evolve(

@@ -9,6 +9,10 @@ from gdl.builder.limits import Recursive
 from gdl.builder.resolution import Named, Resolution, names_in, word_of
 from gdl.diagnostics import Diagnostic
 from gdl.model import properties
+from gdl.model.base import Model
+from gdl.model.game import GameTree
+from gdl.model.mdp import Mdp
+from gdl.model.stochastic import StochasticGame
 from gdl.syntax import nodes
 from gdl.syntax.literals import NUMERAL
 from gdl.text import counted
@@ -40,6 +44,14 @@ def resolve(file: nodes.File, settings: Mapping[str, nodes.Expression] | None = 
     return names
 
 
+def kind_of(file: nodes.File) -> type[Model]:
+    """A game with `state` rules is a stochastic game."""
+    if file.kind == "mdp":
+        return Mdp
+    has_states = any(isinstance(each, nodes.Rule) and each.kind == "state" for each in file.declarations)
+    return StochasticGame if has_states else GameTree
+
+
 def definitions_in(declaration: nodes.Declaration) -> list[Named]:
     """The values and functions that a declaration introduces."""
     if isinstance(declaration, nodes.Players):
@@ -62,6 +74,7 @@ class _Checker(Recursive):
         self.rules: dict[str, nodes.Rule] = {}
         self.states: dict[str, nodes.Rule] = {}
         self.context: str = file.kind
+        self.model = kind_of(file)
         self.player_count: int | None = None
         self.player_names: dict[str, None] = {}
         self.hides = False
@@ -91,6 +104,13 @@ class _Checker(Recursive):
                 fix = "a policy's step ends in an action, through `if`, `let` and `chance`"
             self.report(problems.WRONG_KIND, node, f"{what} cannot stand in {KIND_NAMES[self.context]}", fix)
 
+    def conceals(self, node: nodes.Node, what: str) -> None:
+        """Something that is about what players see."""
+        if self.model is StochasticGame:
+            message = f"{what} cannot stand in a game with `state` rules, where everyone sees the state and only that"
+            fix = "use `together` for moves made at once; for private information, write `node` in place of `state`"
+            self.report(problems.WRONG_KIND, node, message, fix)
+
     def collect(self, declaration: nodes.Declaration) -> None:
         for definition in definitions_in(declaration):
             self.once(f"the name `{word_of(definition)}`", definition)
@@ -99,7 +119,11 @@ class _Checker(Recursive):
         keyword = KEYWORDS.get(type(declaration))
         if keyword in ONCE:
             self.once(f"`{keyword}`", declaration)
-        if keyword and keyword != "start":
+        if keyword in ("discount", "horizon"):
+            if self.model is GameTree:
+                message = f"`{keyword}` cannot stand in a game without `state` rules"
+                self.report(problems.WRONG_KIND, declaration, message, "remove it, or write `state` in place of `node`")
+        elif keyword and keyword != "start":
             self.belongs(declaration, f"`{keyword}`", "game" if keyword == "players" else "mdp")
         match declaration:
             case nodes.Rule(kind=kind, name=name):
@@ -108,7 +132,6 @@ class _Checker(Recursive):
                 self.names.define(name, declaration)
                 if kind == "state":
                     self.states.setdefault(name.word, declaration)
-                    self.belongs(name, "a `state`", "mdp", "write `node`, or begin the file with `mdp`")
                 if name.word == "end":
                     self.report(problems.RESERVED_RULE, name, "no rule may be named `end`", "choose another name")
             case nodes.Table() | nodes.TableFile():
@@ -168,10 +191,10 @@ class _Checker(Recursive):
             case nodes.Require(condition=value) | nodes.Discount(value=value) | nodes.Horizon(value=value):
                 self.names.expression(value)
             case nodes.Expect(properties=expected):
-                known = [name for name, each in properties.BY_NAME.items() if self.fits(each)]
+                known = [name for name, each in properties.BY_NAME.items() if issubclass(self.model, each.of)]
                 for name in expected:
                     if name.name not in known:
-                        message = f"`{name.name}` is not a property of {KIND_NAMES[self.file.kind]}"
+                        message = f"`{name.name}` is not a property of {self.model.noun}"
                         self.report(problems.UNKNOWN_PROPERTY, name, message, self.names.suggest(name.name, known))
             case nodes.Terminal(states=states):
                 self.expressions([argument for state in states for argument in state.arguments], True)
@@ -185,9 +208,6 @@ class _Checker(Recursive):
                 self.block(declaration, block, [])
                 self.context = self.file.kind
         self.names.leave(0)
-
-    def fits(self, candidate: properties.Property) -> bool:
-        return getattr(candidate.of, "kind", self.file.kind) == self.file.kind
 
     def expressions(self, expressions: Iterable[nodes.Expression] | None, may_be_words: bool = False) -> None:
         for expression in expressions or ():
@@ -208,7 +228,7 @@ class _Checker(Recursive):
                 self.label(target, variables)
             case nodes.Goto(target=target):
                 self.expressions(target.arguments, True)
-                self.rule(target, "node or state" if self.context == "mdp" else "node", self.rules)
+                self.rule(target, "node" if self.model is GameTree else "node or state", self.rules)
             case nodes.Reward():
                 self.pay(step.amount)
                 self.deeper(self.step, step.step, variables)
@@ -224,6 +244,7 @@ class _Checker(Recursive):
                 self.names.leave(entered)
             case nodes.Show():
                 self.belongs(step, "`show`", "game")
+                self.conceals(step, "`show`")
                 self.label(step.label, [])
                 self.players(step.seen_by)
                 self.deeper(self.step, step.step, variables)
@@ -267,11 +288,15 @@ class _Checker(Recursive):
             self.belongs(move, "`choose`", "mdp", "name the player who decides, as in `A { … }`")
         else:
             self.players(move.seen_by)
-            self.hides |= move.seen_by is not None
+            if move.seen_by is not None:
+                self.hides = self.model is not StochasticGame
+                self.conceals(move, "`seen by`" if move.seen_by else "`hidden`")
         if isinstance(move, nodes.Decision):
             self.belongs(move, "a player's decision", "game", "write `choose { … }`")
             self.players([move.player] if self.context == "game" else [])
             self.expressions(move.knows, True)
+            if move.knows is not None:
+                self.conceals(move, "`knows`")
         elif isinstance(move, nodes.Together):
             self.belongs(move, "`together`", "game", "write `choose { … }`")
             self.players(move.players if self.context == "game" else [])

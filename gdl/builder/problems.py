@@ -152,20 +152,20 @@ FORGETTING = _problem(
     "", "expect imperfect_recall\n", "warning",
 )  # fmt: skip
 
-# Markov decision processes.
+# Markov decision processes and stochastic games.
 
 CHANCE_BEFORE_CHOOSE = _problem(
-    "D001", "chance-before-choose", "A lottery comes before a state's `choose`.",
+    "D001", "chance-before-choose", "A lottery comes before a state's decision.",
     _MDP + "start day\n@ offer(w) = choose { take -> (w); wait -> day }",
     "state day = uniform { for w in 1..3 { w -> offer(w) } }\nnode",
     "node day = uniform { for w in 1..3 { w -> offer(w) } }\nstate",
 )  # fmt: skip
 SECOND_CHOOSE = _problem(
-    "D002", "second-choose", "A second `choose` comes before the next state.",
+    "D002", "second-choose", "A second decision comes before the next state.",
     _MDP + "start a\nstate a = choose { stop -> (1); on -> b }\n@ b = choose { l -> (2); r -> (3) }", "node", "state",
 )  # fmt: skip
 BAD_START = _problem(
-    "D003", "bad-start", "An MDP's `start` is not a state or a lottery over states.",
+    "D003", "bad-start", "In a model with states, `start` is not a state or a lottery over states.",
     _SHOP.replace("start ", "start @"), "reward 1 then ", "",
 )  # fmt: skip
 BAD_DISCOUNT = _problem(
@@ -203,6 +203,10 @@ LOST_REST = _problem(
     "D012", "lost-remainder", "At discount 1, play can end only by a `_` that is lost in floating-point rounding.",
     "mdp\ndiscount 1\nstart s\nstate s = chance { @ }",
     "1 - exp(-40) -> reward 1 then s; _ -> end", "exp(-4) -> end; _ -> reward 1 then s",
+)  # fmt: skip
+ENDLESS_PLAY = _problem(
+    "D020", "endless-play", "At discount 1, the players of a stochastic game can keep play going for ever.",
+    _DUEL + "@start s\nstate s = A { stay -> reward (1, 0) then s; go -> (0, 1) }", "", "discount 0.9\n",
 )  # fmt: skip
 
 # Limits.

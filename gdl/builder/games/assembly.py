@@ -17,7 +17,7 @@ from gdl.builder.games.set_names import SetNames, is_one_word
 from gdl.builder.games.unfolding import Tree, unfold
 from gdl.builder.games.walk import NO_LABEL, GameWalk
 from gdl.builder.graph.explorer import Explorer
-from gdl.builder.limits import Fault
+from gdl.builder.limits import RAISE_LIMIT, Fault
 from gdl.builder.program import Program
 from gdl.builder.rules import Rule
 from gdl.builder.values import too_large
@@ -46,9 +46,14 @@ def build_game(program: Program) -> GameTree:
     root, walk = Rule("start", start.span, start.step), GameWalk(program)
     walk.start(root)
     walk.when_large = partial(refuse_if_vast, program, root)
-    Explorer(walk, walk.calls).explore()
     try:
+        Explorer(walk, walk.calls).explore()
         game = _Assembly(program, walk).game()
+    except GdlError as error:
+        if error.diagnostics[0].code != problems.TOO_LARGE.code or not _could_have_states(program):
+            raise
+        fix = f"write `state` in place of `node`, so that each position is stored once; or else {RAISE_LIMIT}"
+        raise GdlError(attrs.evolve(error.diagnostics[0], fix=fix)) from None
     except (Fault, OverflowError):
         raise too_large().at(start.span) from None
     expected = [name.name for expect in program.all(nodes.Expect) for name in expect.properties]
@@ -57,6 +62,17 @@ def build_game(program: Program) -> GameTree:
         message = f"the game has imperfect recall: {found.text}"
         program.warn(problems.FORGETTING.at(found.span or game.span, message, fix, found.notes))
     return game
+
+
+def _could_have_states(program: Program) -> bool:
+    """Whether the game has nodes, and everyone sees all that has happened."""
+    conceals = (
+        isinstance(node, nodes.Show)
+        or getattr(node, "seen_by", None) is not None
+        or getattr(node, "knows", None) is not None
+        for node in nodes.walk(program.file)
+    )
+    return bool(program.rules) and not any(conceals)
 
 
 class _Assembly:

@@ -101,17 +101,13 @@ class GameWalk(GraphWalk):
         self._branch(self.move(step, env, front), front, GameTree.CHANCE, audience, -1)
 
     def decide(self, step: Any, env: Env, front: Front) -> None:
-        program, knows = self.program, -1
-        if type(step) is nodes.Together:
-            movers = program.players.distinct(program.values(step.players, env))
-        else:
-            movers = (by_distinct(program.players.number, [program.value(step.player, env)]),)
+        movers, knows = self.movers(step, env), -1
         audience, move = self._audience(step, env), self.move(step, env, front)
         if len(movers) > 1:
             self._together(move, front, movers, audience)
             return
         if type(step) is nodes.Decision and step.knows is not None:
-            knows = by_distinct(self._knowing, program.values(step.knows, env))
+            knows = by_distinct(self._knowing, self.program.values(step.knows, env))
         self._branch(move, front, movers[0], audience, knows)
 
     def follow(self, tasks: list[Task]) -> None:

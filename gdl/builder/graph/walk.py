@@ -15,7 +15,7 @@ from gdl.builder.blocks import bound, sides_of
 from gdl.builder.checking import MoveNode
 from gdl.builder.columns.kinds import MAX_CELLS, Array, Unfit, take, take_env, take_one
 from gdl.builder.columns.operations import apply
-from gdl.builder.columns.rows import concatenate
+from gdl.builder.columns.rows import by_distinct, concatenate
 from gdl.builder.graph.calls import Calls
 from gdl.builder.graph.records import Records
 from gdl.builder.limits import Fault, add_notes, wants_calls
@@ -155,6 +155,13 @@ class Walk(ABC):
             return move
         self.has_widened, front.size, front.source = True, 1, np.array([front.source])
         return Move(self.program, step, env, 1)
+
+    def movers(self, step: nodes.Decision | nodes.Together, env: Env) -> Values:
+        """The numbers of the players who make a decision."""
+        program = self.program
+        if isinstance(step, nodes.Together):
+            return program.players.distinct(program.values(step.players, env))
+        return (by_distinct(program.players.number, [program.value(step.player, env)]),)
 
     def inline(self, rule: Rule, arguments: Values, span: Span, front: Front) -> None:
         front.depth += 1

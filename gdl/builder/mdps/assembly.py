@@ -1,42 +1,50 @@
-"""The `Mdp` of a program."""
+"""The `Mdp` or `StochasticGame` of a program."""
 
 from __future__ import annotations
 
 from fractions import Fraction
+from typing import Any
 
 import attrs
 import numpy as np
 
+from gdl import analysis
 from gdl.builder import problems
 from gdl.builder.graph.explorer import Explorer
 from gdl.builder.mdps.final import final_values
-from gdl.builder.mdps.names import names_of
+from gdl.builder.mdps.names import StateNames, names_of
 from gdl.builder.mdps.policies import Policy
+from gdl.builder.mdps.stochastic import StochasticWalk
 from gdl.builder.mdps.walk import StateWalk
 from gdl.builder.program import Program, evaluate_in
 from gdl.builder.values import KINDS, as_fraction, brief_call, describe, spell_call, to_python
-from gdl.diagnostics import Note, Source, Span, suggest
+from gdl.diagnostics import GdlError, Note, Source, Span, suggest
 from gdl.io.tables import read_table
 from gdl.model import properties
+from gdl.model.markov import MarkovModel
 from gdl.model.mdp import Mdp
 from gdl.model.objective import Objective
+from gdl.model.stochastic import StochasticGame
 from gdl.syntax import nodes
 
 
-def build_mdp(program: Program, table: Source | None) -> Mdp:
+def build_markov_model(program: Program, table: Source | None) -> MarkovModel:
     """`table` is the text of the file that the program names, if it names one."""
     objective = Objective(discount=_discount(program), horizon=_horizon(program))
     program.needs_to_end = objective.is_total
-    if inline := program.one(nodes.Table):
-        mdp = _from_table(program, inline.body, objective, inline=True)
+    model: Any
+    if program.file.kind == "game":
+        model = _game_from_rules(program, objective)
+    elif inline := program.one(nodes.Table):
+        model = _from_table(program, inline.body, objective, inline=True)
     elif table:
-        mdp = _from_table(program, Span(table, 0, len(table.text)), objective, inline=False)
+        model = _from_table(program, Span(table, 0, len(table.text)), objective, inline=False)
     else:
-        mdp = _from_rules(program, objective)
+        model = _from_rules(program, objective)
     return attrs.evolve(
-        mdp,
-        objective=mdp.objective if program.exact else mdp.objective.rounded(),
-        policies={node.name.word: Policy(program, mdp, node).weights() for node in program.all(nodes.Policy)},
+        model,
+        objective=model.objective if program.exact else model.objective.rounded(),
+        policies={node.name.word: Policy(program, model, node).weights() for node in program.all(nodes.Policy)},
         span=program.file.span,
     )
 
@@ -95,7 +103,43 @@ def _from_table(program: Program, body: Span, objective: Objective, inline: bool
 
 
 def _from_rules(program: Program, objective: Objective) -> Mdp:
-    walk, start = StateWalk(program), program.one(nodes.Start)
+    walk = StateWalk(program)
+    names, fields = _explored(walk, objective)
+    labels, choice_label = program.labels.compact(walk.store.choice_label.items)
+    choice_start = walk.store.choice_start.items
+    mdp = Mdp(points=names, labels=labels, choice_start=choice_start, choice_label=choice_label, **fields)
+    if program.lost_rest and (endless := properties.episodic.witness(mdp)):
+        raise _lost_rest(program.lost_rest, endless)
+    return mdp
+
+
+def _game_from_rules(program: Program, objective: Objective) -> StochasticGame:
+    walk = StochasticWalk(program)
+    names, fields = _explored(walk, objective)
+    labels, choice_label = program.labels.compact(walk.decisions.choice_label.items)
+    game = StochasticGame(
+        players=program.players.names,
+        states=names,
+        labels=labels,
+        point_start=walk.decisions.point_start.items,
+        point_player=walk.decisions.point_player.items,
+        choice_start=walk.decisions.choice_start.items,
+        choice_label=choice_label,
+        row_start=walk.store.choice_start.items,
+        **fields,
+    )
+    if objective.is_total and (endless := analysis.endless_play(game)):
+        if program.lost_rest:
+            raise _lost_rest(program.lost_rest, endless)
+        fix = "add a `discount` below 1, such as `discount 0.95`, or a `horizon`"
+        raise problems.ENDLESS_PLAY.error(endless.span, f"at discount 1, {endless.text}", fix, endless.notes)
+    return game
+
+
+def _explored(walk: StateWalk, objective: Objective) -> tuple[StateNames, dict[str, Any]]:
+    """The states that play can reach, and the fields that every `MarkovModel` has."""
+    program = walk.program
+    start = program.one(nodes.Start)
     assert start
     start_state, start_probability = walk.start(start)
     Explorer(walk, walk.calls).explore(objective.horizon)
@@ -103,29 +147,26 @@ def _from_rules(program: Program, objective: Objective) -> Mdp:
     if walk.has_chosen and not objective.is_total:
         for rule, state in walk.without_choice.items():
             name = brief_call(rule.name, walk.calls[state][1])
-            message = f"the state `{name}` has no `choose`, but still takes a step"
-            fix = "if no time should pass there, make it a `node`; if it should, write `choose { next -> … }`"
+            message = f"the state `{name}` has no {walk.decision}, but still takes a step"
+            mover = program.players.names[0] if program.players.names else "choose"
+            fix = f"if no time should pass there, make it a `node`; if it should, write `{mover} {{ next -> … }}`"
             program.warn(problems.STATE_WITHOUT_CHOICE.at(rule.span, message, fix))
     if objective.is_finite:
         objective = attrs.evolve(objective, final_values=final_values(program, walk.calls))
     names = names_of(walk.calls)
-    labels, choice_label = program.labels.compact(walk.store.choice_label.items)
-    mdp = Mdp(
-        points=names,
-        places=names.place,
-        labels=labels,
-        objective=objective,
-        start_state=start_state,
-        start_probability=start_probability,
-        choice_start=walk.store.choice_start.items,
-        choice_label=choice_label,
-        branch_start=rows.start,
-        branch_target=rows.target,
-        branch_probability=rows.probability,
-        branch_reward=rows.reward,
-    )
-    if program.lost_rest and (endless := properties.episodic.witness(mdp)):
-        message = "what is left for `_` here is lost in floating-point rounding, and it may be what ends play"
-        fix = "write the small probability itself, as in `exp(-40) -> end`, and put `_` on the large one"
-        raise problems.LOST_REST.error(program.lost_rest, message, fix, [Note(f"without it, {endless.text}")])
-    return mdp
+    return names, {
+        "places": names.place,
+        "objective": objective,
+        "start_state": start_state,
+        "start_probability": start_probability,
+        "branch_start": rows.start,
+        "branch_target": rows.target,
+        "branch_probability": rows.probability,
+        "branch_reward": rows.reward,
+    }
+
+
+def _lost_rest(span: Span, endless: properties.Witness) -> GdlError:
+    message = "what is left for `_` here is lost in floating-point rounding, and it may be what ends play"
+    fix = "write the small probability itself, as in `exp(-40) -> end`, and put `_` on the large one"
+    return problems.LOST_REST.error(span, message, fix, [Note(f"without it, {endless.text}")])

@@ -65,7 +65,7 @@ def final_values(program: Program, states: Calls) -> Array | None:
     outcomes = flattener.outcomes(choice_start[own[acts]])
     first = outcomes.start[:-1]
     only_ends = (np.diff(outcomes.start) == 1) & (outcomes.target[first] == end)
-    values = stored(0, len(states), program.exact)
+    values = stored(0, len(states) * program.players.count, program.exact).reshape(-1, *rows.reward.shape[1:])
     values[ids[acts][only_ends]] = outcomes.reward[first[only_ends]]
     return values if values.any() else None
 

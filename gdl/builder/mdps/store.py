@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from gdl.builder.amounts import stored, stored_probabilities, totals
-from gdl.builder.columns.kinds import Array, integers, take_one
+from gdl.builder.columns.kinds import Array, integers, take, take_one
 from gdl.builder.columns.rows import codes_of, inverse, sort
 from gdl.builder.graph.walk import GraphWalk
 from gdl.model.outcomes import Branches
@@ -14,8 +14,8 @@ from gdl.model.outcomes import Branches
 class Growing:
     """An array to append to. Its spare room is not touched, and so takes no memory."""
 
-    def __init__(self, kind: type, *first: int) -> None:
-        self._room: Array = np.array(first, kind)
+    def __init__(self, kind: type, *first: int, item_shape: tuple[int, ...] = ()) -> None:
+        self._room: Array = np.array(first, kind).reshape(len(first), *item_shape)
         self.items = self._room
 
     def __len__(self) -> int:
@@ -24,7 +24,7 @@ class Growing:
     def extend(self, values: Array) -> None:
         start, stop = len(self), len(self) + len(values)
         if stop > len(self._room):
-            self._room = np.empty(4 * stop, self._room.dtype)
+            self._room = np.empty((4 * stop, *self._room.shape[1:]), self._room.dtype)
             self._room[:start] = self.items
         self._room[start:stop] = values
         self.items = self._room[:stop]
@@ -34,14 +34,14 @@ class Growing:
 
 
 class Store:
-    """Vertices in order, with their numbers rounded. It is laid out as an `Mdp` is, but its targets are vertices."""
+    """Vertices in order, with their numbers rounded. It is laid out as a `MarkovModel` is, with vertices as targets."""
 
-    def __init__(self, exact: bool) -> None:
-        self.exact = exact
+    def __init__(self, exact: bool, reward_shape: tuple[int, ...]) -> None:
+        self.exact, self.reward_shape = exact, reward_shape
         self.choice_start, self.choice_label = Growing(np.int32, 0), Growing(np.int32)
         self.branch_start, self.branch_target = Growing(np.int32, 0), Growing(np.int32)
         number = object if exact else float
-        self.branch_probability, self.branch_reward = Growing(number), Growing(number)
+        self.branch_probability, self.branch_reward = Growing(number), Growing(number, item_shape=reward_shape)
 
     def file(self, walk: GraphWalk, stop: int) -> None:
         """Take over a walk's records, which complete the vertices below `stop`."""
@@ -67,13 +67,13 @@ class Store:
         key |= target
         key, order = sort(key)
         probability = stored_probabilities(take_one(exact_probability, order), len(key), self.exact)
-        exact_reward = branches.numbers(walk.reward_fields[0])
+        exact_rewards = list(map(branches.numbers, walk.reward_fields))
         repeats = (key[1:] == key[:-1]).nonzero()[0]
         if len(repeats):
             is_twin = np.zeros(len(key), bool)
             is_twin[repeats] = is_twin[repeats + 1] = True
             twins = is_twin.nonzero()[0]
-            code, example = codes_of([integers(key[twins]), take_one(exact_reward, order[twins])])
+            code, example = codes_of([integers(key[twins]), *take(exact_rewards, order[twins])])
             total = totals(take_one(exact_probability, order[twins]), code, example)
             probability[twins[example]] = stored_probabilities(total, len(example), self.exact)
             is_twin[twins[example]] = False
@@ -83,7 +83,8 @@ class Store:
         key &= (1 << bits) - 1
         self.branch_target.extend(key + lowest if lowest else key)
         self.branch_probability.extend(probability)
-        self.branch_reward.extend(stored(take_one(exact_reward, order), len(order), self.exact))
+        rewards = [stored(each, len(order), self.exact) for each in take(exact_rewards, order)]
+        self.branch_reward.extend(np.stack(rewards, 1) if self.reward_shape else rewards[0])
 
     def branches(self) -> Branches:
         fields = self.branch_start, self.branch_target, self.branch_probability, self.branch_reward

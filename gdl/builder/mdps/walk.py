@@ -19,7 +19,7 @@ from gdl.builder.graph.order import topological_order
 from gdl.builder.graph.walk import Front, GraphWalk, Phase
 from gdl.builder.limits import Fault, add_notes
 from gdl.builder.mdps.store import Store
-from gdl.builder.moves import Move
+from gdl.builder.moves import Branch, Move
 from gdl.builder.program import Program
 from gdl.builder.rules import END, Rule
 from gdl.builder.values import Env, brief, brief_call, in_call
@@ -41,9 +41,12 @@ STEPS_SHOWN = 8
 
 
 class StateWalk(GraphWalk):
+    decision = "`choose`"
+    """What messages call a decision."""
+
     def __init__(self, program: Program) -> None:
         super().__init__(program)
-        self.store = Store(program.exact)
+        self.store = Store(program.exact, (program.players.count,) if program.players.names else ())
         self.has_chosen = False
         self.without_choice: dict[Rule, int] = {}
         """A state of each rule that takes a step without a `choose`."""
@@ -60,7 +63,10 @@ class StateWalk(GraphWalk):
         self._clear_lotteries()
 
     def _clear_lotteries(self) -> None:
-        self.lotteries, self.lottery_store = Calls(self.meter, inner=True), Store(self.program.exact)
+        self.lotteries, self.lottery_store = (
+            Calls(self.meter, inner=True),
+            Store(self.store.exact, self.store.reward_shape),
+        )
         self._lottery_explorer = Explorer(self, self.lotteries)
 
     def start(self, node: nodes.Start) -> tuple[Array, Array]:
@@ -107,11 +113,15 @@ class StateWalk(GraphWalk):
         if front.phase is not Phase.CALLED:
             raise self._misplaced_choice(front.phase)
         self.has_chosen, tasks = True, []
-        for branch in self.move(step, env, front).branches():
+        for branch in self.options(step, env, front):
             part = front.take(branch.rows)
             self.choose(part, branch.position, branch.label)
             tasks.append((branch.step, branch.env, part))
         self.pending += reversed(tasks)
+
+    def options(self, step: Any, env: Env, front: Front) -> list[Branch]:
+        """What can be done at a decision."""
+        return self.move(step, env, front).branches()
 
     def go_without_choice(self, front: Front) -> None:
         if front.phase is Phase.CALLED:
@@ -120,11 +130,11 @@ class StateWalk(GraphWalk):
 
     def _misplaced_choice(self, phase: Phase) -> Fault:
         if phase is Phase.START:
-            return Fault(problems.BAD_START, "`start` cannot make a decision", "put the `choose` in a `state`")
+            return Fault(problems.BAD_START, "`start` cannot make a decision", f"put the {self.decision} in a `state`")
         if phase is Phase.CHOSEN:
-            message = "this is a second `choose` in one step"
+            message = f"this is a second {self.decision} in one step"
             return Fault(problems.SECOND_CHOOSE, message, "make this decision a `state`, or join the two into one")
-        message = f"chance comes before this `choose` in the state `{self._rule.name}`"
+        message = f"chance comes before this {self.decision} in the state `{self._rule.name}`"
         return Fault(problems.CHANCE_BEFORE_CHOOSE, message, "make the decision a `state`, and the lottery a `node`")
 
     # Sharing
@@ -173,7 +183,7 @@ class StateWalk(GraphWalk):
     def _explore_lotteries(self) -> None:
         self._lottery_explorer.explore()
         self._depth = self._deepest = 0
-        self._flush(self.lotteries, len(self.lotteries))
+        self.flush(self.lotteries, len(self.lotteries))
 
     def _ordered_lotteries(self) -> tuple[Branches, Array]:
         """The shared lotteries, numbered as an `Mdp` needs them, and the new number of each."""
@@ -193,7 +203,7 @@ class StateWalk(GraphWalk):
 
     def lottery_rows(self) -> Branches:
         """The finished `branch_*` arrays: a row for each choice, and then one for each shared lottery."""
-        self._flush(self.calls, len(self.calls))
+        self.flush(self.calls, len(self.calls))
         rows = self.store.branches()
         if not len(self.lotteries):
             return rows
@@ -215,7 +225,7 @@ class StateWalk(GraphWalk):
     def take_stock(self, calls: Calls, done: int) -> None:
         self.program.report(lambda: f"{counted(len(self.calls), 'state')}, {counted(self.size, 'transition')} so far")
         if self.branches.count > BRANCHES_IN_A_FLUSH or self.size > self.meter.max_size:
-            self._flush(calls, done)
+            self.flush(calls, done)
         if self.size > self.meter.max_size:
             raise self.explain(self.meter.too_large(calls[done - 1][0].span, "transitions"), calls, done - 1)
 
@@ -225,28 +235,31 @@ class StateWalk(GraphWalk):
             if self._depth > self.meter.max_depth:
                 raise self.explain(self.meter.too_deep(calls[done - 1][0].span), calls, done - 1)
         elif self._lottery_explorer.done < len(self.lotteries):
-            self._flush(calls, done)
+            self.flush(calls, done)
             self._explore_lotteries()
 
-    def _flush(self, calls: Calls, done: int) -> None:
+    def flush(self, calls: Calls, done: int) -> None:
         try:
             (self.store if calls is self.calls else self.lottery_store).file(self, done)
         except Fault as fault:
             raise fault.at(self.program.file.span) from None
 
+    def choice_name(self, state: int, label: int) -> str:
+        return self.program.labels.plain[label]
+
     def explain(self, error: GdlError, calls: Calls, vertex: int) -> GdlError:
-        plain, front = self.program.labels.plain, self.failing
+        front, labels = self.failing, self.choices.array("label")
+        self.flush(calls, len(calls))
         rule, arguments = calls[vertex]
         if calls is self.calls:
             note = in_call(rule.name, arguments, rule.span)
             if front and front.phase is Phase.CHOSEN:
-                note = Note(f"{note.text}, taking `{plain[self.choices.array('label')[front.source]]}`", note.span)
+                note = Note(f"{note.text}, taking `{self.choice_name(vertex, labels[front.source])}`", note.span)
             add_notes(error, note)
         elif arguments:
             given = zip(rule.parameters, arguments, strict=True)
             values = [f"`{parameter.name}` is {brief(value)}" for parameter, value in given]
             add_notes(error, Note(f"in a lottery of `{rule.name}`, where {' and '.join(values)}", rule.span))
-        self._flush(calls, len(calls))
         steps: list[str] = []
         vertex = calls.vertex(vertex)
         for _ in range(4 * STEPS_SHOWN):
@@ -256,7 +269,7 @@ class StateWalk(GraphWalk):
             if state and (not lottery or vertex < 0 or state[0] < vertex):
                 vertex, label = state
                 rule, arguments = self.calls[vertex]
-                steps.append(f"`{plain[label]}` at `{brief_call(rule.name, arguments)}`")
+                steps.append(f"`{self.choice_name(vertex, label)}` at `{brief_call(rule.name, arguments)}`")
             elif lottery:
                 vertex = ~lottery[0]
         if steps:
