@@ -15,7 +15,9 @@ from gdl.cli.progress import showing_progress
 @click.option("--out", type=common.PATH, required=True, metavar="FILE", help="The picture: .svg, .png, .pdf or .dot.")
 @common.sets
 @click.option("--depth", type=click.IntRange(min=1), metavar="N", help="Moves or steps to show; by default what fits.")
-@click.option("--with", "learner", metavar="LEARNER", help="Show its policy on the edges.")
+@click.option("--with", "learner", metavar="NAME", help="Show what a learner finds, or a policy of the file.")
+@click.option("--solution", type=click.IntRange(min=1), metavar="N", help="Which of those that the learner lists.")
+@click.option("--matrix/--tree", default=None, help="Draw a game's normal form, or its tree.")
 @common.options
 @common.episodes
 @common.runs
@@ -28,6 +30,8 @@ def draw(
     sets: Sequence[str],
     depth: int | None,
     learner: str | None,
+    solution: int | None,
+    matrix: bool | None,
     options: Sequence[str],
     episodes: str | None,
     runs: str | None,
@@ -35,7 +39,7 @@ def draw(
     jobs: int | None,
     max_size: str | None,
 ) -> None:
-    """Draw a game as a tree, or an MDP as a state diagram.
+    """Draw a tree, a payoff matrix or a state diagram.
 
     FILE is a .game, .efg, .nfg or .csv file.
     """
@@ -46,13 +50,14 @@ def draw(
     drawing.check_drawing_path(out)
     common.check_outputs([out], [file], [learner] if learner else [])
     settings: dict[str, Any] = {"episodes": episodes, "runs": runs, "seed": seed, "jobs": jobs}
-    if learner is None and (options or any(value is not None for value in settings.values())):
+    has_settings = options or any(value is not None for value in (solution, *settings.values()))
+    if learner is None and has_settings:
         raise usage_error("there are settings for a learner, but no learner", "add --with LEARNER")
     model = common.load_model(file, sets, max_size)
     common.check_outputs([out], model.sources)
-    if learner is None:
-        drawing.draw(model, out, depth=depth)
+    if learner is None or (learner in model.policies and not has_settings):
+        drawing.draw(model, out, depth=depth, matrix=matrix, policy=learner)
         return
     with showing_progress(learner) as progress:
         result = run(model, learner, options=common.assignments(options), progress=progress, **settings)
-    drawing.draw(result, out, depth=depth)
+    drawing.draw(result, out, depth=depth, matrix=matrix, solution=solution)

@@ -26,6 +26,7 @@ from gdl.cli.streams import OutputLost
 @common.json
 @click.option("--out", type=common.PATH, metavar="FILE", help="Write the results as .json or .csv.")
 @click.option("--plot", type=common.PATH, metavar="FILE", help="Plot the results as .png, .svg or .pdf.")
+@click.option("--axes", metavar="X[,Y]", help="The arguments of states to plot across, and up a grid.")
 @click.option("--debug", is_flag=True, help="Run a learner as plain Python, with tracebacks.")
 @common.max_size
 def run(
@@ -41,6 +42,7 @@ def run(
     json: bool,
     out: Path | None,
     plot: Path | None,
+    axes: str | None,
     debug: bool,
     max_size: str | None,
 ) -> None:
@@ -49,6 +51,7 @@ def run(
     FILE is a .game, .efg, .nfg or .csv file. A LEARNER is a name from `gdl learners`, or a Python file.
     With none named, the default ones that suit the model run.
     """
+    from gdl.diagnostics import usage_error
     from gdl.io.results.saving import check_results_path, save_results
     from gdl.learning.runner import Request, plan, run_one
     from gdl.report.terminal import result_text
@@ -62,9 +65,13 @@ def run(
         from gdl.report import plots
 
         plots.check_picture_path(plot)
+    elif axes:
+        raise usage_error("there are axes, but no plot", "add --plot FILE")
     common.check_outputs([out, plot], [file], learners)
     model = common.load_model(file, sets, max_size)
     common.check_outputs([out, plot], model.sources)
+    if axes:
+        plots.check_axes(model, axes)
     planned = plan(model, learners, common.assignments(options))
 
     def show(text: str) -> None:
@@ -92,4 +99,4 @@ def run(
             with suppress(OutputLost):
                 common.print_json([result.entries() for result in results])
         if results and plot:
-            plots.plot(results, plot)
+            plots.plot(results, plot, axes=axes or ())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import textwrap
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -54,6 +55,11 @@ def shortened(name: object, most: int = 40) -> str:
     """A user's name on one line, without its middle if it is long."""
     text = printable(str(name))
     return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+
+
+def wrapped(title: str) -> str:
+    """A panel's title, on two lines if it is too long for one."""
+    return "\n".join(literal(line, 200) for line in textwrap.wrap(shortened(title, 100), 54, break_on_hyphens=False))
 
 
 def literal(name: object, most: int = 60) -> str:

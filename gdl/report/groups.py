@@ -25,7 +25,8 @@ def percent(share: float) -> str:
 
 def largest_groups(result: Result) -> dict[str, Result]:
     """The first groups that have a policy, each as a result of its own, under a label that gives its share."""
-    bare = Result(model=result.model, learner=result.learner, episodes=result.episodes, interrupted=result.interrupted)
+    kept = ("model", "learner", "episodes", "interrupted", "costs")
+    bare = Result(**{name: getattr(result, name) for name in kept})
     return {
         f"group {number}, {percent(group.share)} of runs": attrs.evolve(
             bare, policy=group.policy, start_value=group.start_value

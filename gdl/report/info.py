@@ -7,6 +7,7 @@ from gdl.learning.result import Result, Table
 from gdl.model import properties
 from gdl.model.base import Model
 from gdl.model.beliefs import play_name
+from gdl.model.markov import MarkovModel
 from gdl.report.precision import Precision
 from gdl.report.terminal import Block, cell_text
 from gdl.text import listed
@@ -49,7 +50,12 @@ def value_text(value: Any) -> str:
 
 def point_details(model: Model, only: str | None = None) -> Iterator[dict[str, Any]]:
     """Each information set with its actions and plays, or each state with its outcomes."""
-    return model.details(range(len(model.points)) if only is None else [model.point(only)])
+    if not isinstance(model, MarkovModel):
+        return model.details(range(len(model.points)) if only is None else [model.point(only)])
+    if only is None:
+        return model.state_details(range(len(model.states)))
+    point = model.points.find(only)  # a decision stands for its state
+    return model.state_details([model.state(only) if point is None else model.point_state.item(point)])
 
 
 def detail_blocks(detail: dict[str, Any]) -> list[Block]:

@@ -49,13 +49,11 @@ def _table(table: Table) -> str:
 
 
 def _drawing(model: Model) -> str:
-    from gdl.report.drawing import figure_of
-    from gdl.report.drawing.outline import outline
+    from gdl.report.drawing import draw, is_drawn_whole
     from gdl.report.figures import rendered
 
-    diagram = outline(model, None, None)
-    if not diagram.whole:
+    if not is_drawn_whole(model):
         return ""
     # As an image, the SVG's styles and ids stay out of the page.
-    data = b64encode(rendered(figure_of([diagram]), "svg")).decode()
+    data = b64encode(rendered(draw(model), "svg")).decode()
     return f'<img alt="A drawing of the model" style="max-width:100%" src="data:image/svg+xml;base64,{data}">'

@@ -15,7 +15,7 @@ from matplotlib.transforms import ScaledTranslation
 from gdl.learning.result import Table
 from gdl.model.arrays import Floats, items_of
 from gdl.model.views import ByChoice, ByPoint
-from gdl.report.figures import COLOURS, FAINT, colour, literal
+from gdl.report.figures import COLOURS, FAINT, colour, literal, wrapped
 from gdl.report.precision import UNKNOWN, Precision
 from gdl.report.terminal import cell_text
 
@@ -67,7 +67,7 @@ def lines(axes: Axes, series: Sequence[Series], title: str, axis: str, log: bool
         axes.xaxis.set_major_locator(whole_ticks())
     if log and _spans_decades(np.concatenate([each.y for each in series])):
         axes.set_yscale("log", nonpositive="mask")
-    axes.set(title=literal(title), xlabel=literal(axis))
+    axes.set(title=wrapped(title), xlabel=literal(axis))
     axes.grid(True)
     if any(each.name for each in series):
         legend_below(axes, handles, [each.name for each in series], "mean ± 2 standard errors" * banded)
@@ -108,7 +108,7 @@ def bars(axes: Axes, names: Sequence[str], numbers: Sequence[Any], texts: Sequen
 def value_bars(axes: Axes, values: ByPoint, show: Callable[[int], str], title: str) -> None:
     """`show` gives the text at a point."""
     points = values.points[:MOST_BARS]
-    names = [values.model.points[point] for point in points]
+    names = [values.names[point] for point in points]
     texts = [show(point) for point in points]
     bars(axes, names, values.array[points].tolist(), texts, _first(title, len(points), len(values)))
 

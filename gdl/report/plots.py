@@ -15,26 +15,31 @@ from matplotlib.figure import Figure
 from gdl.diagnostics import usage_error
 from gdl.files import PathLike
 from gdl.learning.result import Result
+from gdl.model.base import Model
+from gdl.model.markov import MarkovModel
 from gdl.model.views import ByChoice, ByPoint
-from gdl.report.figures import STOPPED_EARLY, Picture, check_picture_path, colour, literal, save_figure, styled
+from gdl.report.figures import GREY, STOPPED_EARLY, Picture, check_picture_path, colour, literal, save_figure, styled
 from gdl.report.groups import MOST_SHOWN, as_shown, is_split, largest_groups, percent, share_left_out
 from gdl.report.panels import Panel, Series, bars, choice_bars, lines, policy_bars, remark, table, value_bars
 from gdl.report.precision import Precision
-from gdl.report.state_maps import state_panels
+from gdl.report.state_maps import arranged, state_panels
+from gdl.report.terminal import heading
 from gdl.text import counted
 
-__all__ = ["check_picture_path", "figure_of", "plot"]
+__all__ = ["check_axes", "check_picture_path", "figure_of", "plot"]
 
 Named = Sequence[tuple[str, Result]]
 
 MOST_TABLES = 2
 
 
-def plot(results: Result | Iterable[Result], path: PathLike | None = None) -> Figure:
+def plot(results: Result | Iterable[Result], path: PathLike | None = None, *, axes: str | Sequence[str] = ()) -> Figure:
     """A Matplotlib figure of one result or several, also written to `path` as PNG, SVG or PDF.
 
-    Curves of one name share a panel. An MDP whose states have one or two integer arguments has its
-    values and policy drawn over them. A result with neither is shown as bars and its first tables.
+    Curves of one name share a panel. A model whose states have a numeric argument has its values and policy drawn
+    over their arguments. A result with neither is shown as bars and its first tables.
+
+    `axes` names the argument that runs across, and for a grid also the one that runs up.
     """
     if path is not None:
         check_picture_path(path)
@@ -42,7 +47,7 @@ def plot(results: Result | Iterable[Result], path: PathLike | None = None) -> Fi
     if not found or not all(isinstance(result, Result) for result in found):
         raise usage_error("`gdl.plot` takes one result or a list of them", "give it what `gdl.run` returns")
     named = list(zip(_names(found), map(as_shown, found), strict=True))
-    mapped = state_panels([part for name, result in named for part in _parts(name, result)])
+    mapped, left_out = state_panels([part for name, result in named for part in _parts(name, result)], _listed(axes))
     panels = [*_curve_panels(named), *mapped]
     for name, result in named:
         if is_split(result):
@@ -53,7 +58,17 @@ def plot(results: Result | Iterable[Result], path: PathLike | None = None) -> Fi
     models = [result.model for result in found if result.model]
     title = ", ".join(dict.fromkeys(model.title for model in models if model.title))
     sources = [source for model in models for source in model.sources]
-    return figure_of(panels, title, path, keep=sources, interrupted=any(result.interrupted for result in found))
+    interrupted = any(result.interrupted for result in found)
+    return figure_of(panels, title, path, keep=sources, footnote=left_out, interrupted=interrupted)
+
+
+def check_axes(model: Model, axes: str) -> None:
+    """Refuse axes that the model's states do not have, before any work is done for them."""
+    arranged(model, _listed(axes))
+
+
+def _listed(axes: str | Sequence[str]) -> list[str]:
+    return axes.replace(",", " ").split() if isinstance(axes, str) else list(axes)
 
 
 def figure_of(
@@ -62,10 +77,11 @@ def figure_of(
     path: PathLike | None,
     *,
     keep: Iterable[PathLike],
+    footnote: str = "",
     interrupted: bool = False,
 ) -> Figure:
     """The panels in rows, also written to `path` unless that is one of the files to `keep`."""
-    columns = 2 if len(panels) in (4, 6) else min(len(panels), 3)
+    columns = 2 if len(panels) in (4, 6, 8) else min(len(panels), 3)
     rows = math.ceil(len(panels) / columns)
     with styled():
         figure = Picture(figsize=(max(5.2 * columns, 6.4), 4.5 * rows + 0.3), layout="constrained")
@@ -73,8 +89,8 @@ def figure_of(
             panel(figure.add_subplot(rows, columns, number))
         if title:
             figure.suptitle(literal(title), fontweight="bold")
-        if interrupted:
-            figure.supxlabel(STOPPED_EARLY, color=colour(1), fontsize=10)
+        if remarks := [*[literal(footnote, 100)] * bool(footnote), *[STOPPED_EARLY] * interrupted]:
+            figure.supxlabel(" ".join(remarks), color=colour(1) if interrupted else GREY, fontsize=10)
     if path is not None:
         save_figure(figure, path, keep)
     return figure
@@ -106,8 +122,8 @@ def _shares(axes: Axes, result: Result, name: str) -> None:
     for number, group in enumerate(shown, 1):
         if group.policy is not None:
             shares[f"group {number}"] = group.share
-            heading = result.worded("start value", "start_value")
-            earned = f", {heading} {precision.value(group.start_value, 3)}" if group.start_value else ""
+            start = heading(result, "start value", "start_value")
+            earned = f", {start} {precision.value(group.start_value, 3)}" if group.start_value else ""
             texts.append(percent(group.share) + earned)
     if others := share_left_out(result):
         shares["others"] = others
@@ -152,11 +168,21 @@ def _summary_panels(name: str, result: Result) -> list[Panel]:
     precision = Precision.of(result)
     if result.values and result.values.array.ndim == 1:
         show = partial(precision.value_at, result.values, digits=4)
-        panels.append(partial(value_bars, values=result.values, show=show, title=f"{result.worded('values')} ({name})"))
+        title = f"{heading(result, 'values')} ({name})"
+        panels.append(partial(value_bars, values=result.values, show=show, title=title))
+    elif (
+        result.values
+        and isinstance(result.model, MarkovModel)
+        and len(result.model.players) == result.values.array.shape[1]
+    ):
+        for player, column in zip(result.model.players, result.values.array.T, strict=True):
+            own = type(result.values)(result.model, column, result.values.points)
+            show = partial(precision.value_at, own, digits=4)
+            panels.append(partial(value_bars, values=own, show=show, title=f"values of {player} ({name})"))
     elif start := result.start_value:
         players = _column_names(result, len(start)) if len(start) > 1 else ["start"]
         texts = [precision.at_start(result.model).value(value, 4) for value in start]
-        title = f"{result.worded('start_value', 'start_value')} ({name})"
+        title = f"{heading(result, 'start_value', 'start_value')} ({name})"
         panels.append(partial(bars, names=players, numbers=start, texts=texts, title=title))
     if result.policy:
         panels.append(_policy_panel(name, result))

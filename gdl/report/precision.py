@@ -13,6 +13,8 @@ import numpy as np
 from gdl.learning.result import Result, Table
 from gdl.model.arrays import Floats
 from gdl.model.base import Model
+from gdl.model.markov import MarkovModel
+from gdl.model.outcomes import along
 from gdl.model.views import ByPoint
 from gdl.text import listed, show_number
 
@@ -94,17 +96,20 @@ class Precision:
         text = show_number(value, digits, within=self.bound)
         return Numeral(UNKNOWN if text == "0" and self.bound > NEGLIGIBLE * self.scale.largest > 0 else text)
 
+    def at_entry(self, values: ByPoint, point: int) -> Precision:
+        """The bound does not touch a state in which play is over."""
+        model = values.model
+        is_over = isinstance(model, MarkovModel) and values.noun == "state" and model.is_terminal[point]
+        return Precision(self.scale) if is_over else self.at(point)
+
     def value_at(self, values: ByPoint, point: int, digits: int = 6) -> str:
-        """The bound does not touch a point at which play is over."""
-        if self.bound and not values.model.choices(point):
-            return self.figure_text(values.at(point), digits) if values.at(point) else Numeral(0)
-        return self.at(point).value(values.at(point), digits)
+        return self.at_entry(values, point).value(values.at(point), digits)
 
     def values(self, view: ByPoint) -> Floats:
         """A float for every point of the model, to plot: NaN where the view has none."""
-        shown = np.full(len(view.array), np.nan)
+        shown = np.full(view.array.shape, np.nan)
         shown[view.points] = view.array[view.points]
-        bounds = self.bound if self.bounds is None else self.bounds
+        bounds = self.bound if self.bounds is None else along(self.bounds, shown)
         dust = np.minimum(bounds, NEGLIGIBLE * self.scale.largest) if self.bound else self.scale.value_dust
         return np.where(abs(shown) <= dust, 0, shown)
 

@@ -8,14 +8,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gdl.learning.result import Result, Table
-from gdl.model.views import ActionSets, ByChoice, View
+from gdl.model.base import Model
+from gdl.model.beliefs import Beliefs
+from gdl.model.markov import MarkovModel
+from gdl.model.views import ActionSets, ByChoice, ByPoint, View
 from gdl.report.groups import MOST_SHOWN, as_shown, is_split, percent
+from gdl.report.policy_words import policy_in_words
 from gdl.report.precision import NEVER_PLAYED, Numeral, Precision
 from gdl.text import counted, listed, printable, show_number, width
 
 Block = str | Table
 MOST_POINTS = 16
 MOST_ACTIONS = 4
+MOST_PLAYS = 2
 MOST_CHECKPOINTS = 8
 MOST_GROUPS = 8
 WIDEST_CELL = 70
@@ -36,7 +41,7 @@ def result_blocks(result: Result) -> list[Block]:
     """A heading, then lines and tables."""
     result, precision = as_shown(result), Precision.of(result)
     return [
-        _heading(result),
+        _title(result),
         *(_groups if is_split(result) else _points)(result, precision),
         *_curves(result, precision),
         *map(precision.table, result.tables),
@@ -83,11 +88,18 @@ def cell_text(cell: Any) -> str:
     return show_number(cell) if isinstance(cell, Number) else str(cell)
 
 
+def heading(result: Result, words: str, key: str = "values") -> str:
+    """Words about a state's value, as the objective has them: a cost under `minimize`, and a gain under `average`."""
+    if _is_average(result.model):
+        return words.replace("value", "average cost" if key in result.costs else "gain")
+    return result.worded(words, key)
+
+
 def shortened(text: str) -> str:
     return text if len(text) <= WIDEST_CELL else f"{text[: WIDEST_CELL // 2 - 1]}…{text[-WIDEST_CELL // 2 :]}"
 
 
-def _heading(result: Result) -> str:
+def _title(result: Result) -> str:
     counts = [counted(count, noun) for count, noun in [(result.runs, "run"), (result.episodes, "episode")] if count]
     facts = [" of ".join(counts), "" if result.seed is None else f"seed {result.seed}"]
     facts.append("stopped early" if result.interrupted else "")
@@ -97,43 +109,52 @@ def _heading(result: Result) -> str:
 def _points(result: Result, precision: Precision) -> Iterator[Block]:
     """The standard views, and then those of `extra` that have a title."""
     values, q_values, best = result.values, result.q_values, result.optimal_actions
-    are_costs = "q_values" in result.costs
 
     def digits(point: int) -> int:
         ranked = q_values.at(point).values() if q_values and q_values.has(point) else ()
-        return precision.at(point).digits_to_rank(-value if are_costs else value for value in ranked)
+        return precision.at(point).digits_to_rank(-each if "q_values" in result.costs else each for each in ranked)
+
+    def value(view: ByPoint, point: int) -> str:
+        return precision.value_at(view, point, digits(point) if view.noun == view.model.point_noun else 6)
 
     def action_values(view: ByChoice, point: int) -> str:
-        return _best_text(view.at(point), partial(precision.at(point).value, digits=digits(point)), are_costs)
+        show = partial(precision.at(point).value, digits=digits(point))
+        return _best_text(view.at(point), show, least="q_values" in result.costs)
 
     columns: list[Column] = []
     if values:
-        columns.append(
-            Column(result.worded("value"), values, lambda point: precision.value_at(values, point, digits(point)))
-        )
+        columns.append(Column(heading(result, "value"), values, partial(value, values)))
     if result.policy:
         columns.append(_policy_column("policy", result.policy))
     if best and _has_ties(best):
         columns.append(_column("best actions", best, precision.value))
     if q_values and not _are_one_gain(q_values):
         columns.append(Column(result.worded("action values", "q_values"), q_values, partial(action_values, q_values)))
+    if result.beliefs is not None and result.policy and _has_doubts(result.beliefs):
+        columns.append(Column("beliefs", result.policy, partial(_beliefs_text, result.beliefs)))
     for key, view in result.extra.items():
         if isinstance(view, View) and view.title and len(view):
             columns.append(_column(result.worded(view.title, key), view, precision.figure_text, key in result.costs))
-    return _points_table(columns)
+    yield from _points_table(columns)
+    stage = " at stage 0" if "policy" in result.staged() else ""
+    for mover, words in policy_in_words(result.policy) if result.policy else ():
+        yield f"policy{f' of {mover}' if mover else ''}{stage}: {words}"
 
 
 def _are_one_gain(q_values: ByChoice) -> bool:
     """In the long run, one action mostly makes no difference, and then a column of them says nothing."""
-    objective = getattr(q_values.model, "objective", None)
-    return bool(objective and objective.average and q_values.array.min() == q_values.array.max())
+    return _is_average(q_values.model) and q_values.array.min() == q_values.array.max()
 
 
-def _column(title: str, view: View[Any], show: Callable[[Any], str], are_costs: bool = False) -> Column:
+def _is_average(model: Model | None) -> bool:
+    return isinstance(model, MarkovModel) and model.objective.average
+
+
+def _column(title: str, view: View[Any], show: Callable[[Any], str], least: bool = False) -> Column:
     if isinstance(view, ActionSets):
         return Column(title, view, lambda point: listed(view.at(point), MOST_ACTIONS))
     if isinstance(view, ByChoice):
-        return Column(title, view, lambda point: _best_text(view.at(point), show, are_costs))
+        return Column(title, view, lambda point: _best_text(view.at(point), show, least))
     return Column(title, view, lambda point: show(view.at(point)))
 
 
@@ -142,19 +163,23 @@ def _policy_column(title: str, policy: ByChoice) -> Column:
 
 
 def _points_table(columns: Sequence[Column]) -> Iterator[Block]:
+    """A stochastic game has a table of states, and one of decisions."""
+    for noun in dict.fromkeys(column.view.noun for column in columns):
+        yield from _table_of(noun, [column for column in columns if column.view.noun == noun])
+
+
+def _table_of(noun: str, columns: Sequence[Column]) -> Iterator[Block]:
     """One row for each of the first points."""
-    if not columns:
-        return
-    model, points = columns[0].view.model, max((column.view.points for column in columns), key=len)
+    names, points = columns[0].view.names, max((column.view.points for column in columns), key=len)
     rows = [
-        [shortened(model.points[point]), *(cell(point) if view.has(point) else "" for _, view, cell in columns)]
+        [shortened(names[point]), *(cell(point) if view.has(point) else "" for _, view, cell in columns)]
         for point in points[:MOST_POINTS]
     ]
     if len(points) > MOST_POINTS:
         rows.append([f"… {len(points) - MOST_POINTS:,} more", *[""] * len(columns)])
-    yield Table([model.point_noun, *(column.title for column in columns)], rows)
+    yield Table([noun, *(column.title for column in columns)], rows)
     if len(points) > MOST_POINTS:
-        yield f"--json and --out give every {model.point_noun}."
+        yield f"--json and --out give every {noun}."
 
 
 def _groups(result: Result, precision: Precision) -> Iterator[Block]:
@@ -173,8 +198,8 @@ def _groups(result: Result, precision: Precision) -> Iterator[Block]:
     if rest := result.groups[MOST_GROUPS:]:
         share = Numeral(percent(sum(group.share for group in rest)))
         rows.append([f"… {len(rest):,} more", share, *[""] * (1 + len(metrics))])
-    measures = [result.worded("start value", "start_value"), *(result.worded(name, name) for name in metrics)]
-    yield Table(["group", "share", *measures], rows, "The runs ended in different places.")
+    headings = [heading(result, "start value", "start_value"), *(result.worded(name, name) for name in metrics)]
+    yield Table(["group", "share", *headings], rows, "The runs ended in different places.")
     largest = enumerate(groups[:MOST_SHOWN], 1)
     yield from _points_table([_policy_column(f"policy of group {i}", g.policy) for i, g in largest if g.policy])
 
@@ -188,10 +213,22 @@ def _policy_text(probabilities: Mapping[str, Any]) -> str:
     return next(iter(played)) if len(played) == 1 else _best_text(played, partial(show_number, digits=3))
 
 
-def _best_text(numbers: Mapping[str, Any], show: Callable[[Any], str], are_costs: bool = False) -> str:
-    """The few largest, or of costs the least."""
+def _has_doubts(beliefs: Beliefs) -> bool:
+    return (beliefs.model.node_infoset >= 0).sum() > len(beliefs)
+
+
+def _beliefs_text(beliefs: Beliefs, point: int) -> str:
+    """The likeliest plays, at a set that has several."""
+    plays = beliefs[beliefs.model.points[point]]
+    likely = sorted((play for play in plays if plays[play] > NEVER_PLAYED), key=plays.__getitem__)[-MOST_PLAYS:]
+    texts = [f"{show_number(p, 3)} after {shortened(play)}" for play, p in plays.items() if play in likely]
+    more = sum(p > NEVER_PLAYED for p in plays.values()) > MOST_PLAYS
+    return "; ".join(texts + ["…"] * more) if len(plays) > 1 else ""
+
+
+def _best_text(numbers: Mapping[str, Any], show: Callable[[Any], str], least: bool = False) -> str:
     known = {action: number for action, number in numbers.items() if number == number}
-    kept = sorted(known, key=known.__getitem__, reverse=not are_costs)[:MOST_ACTIONS]
+    kept = sorted(known, key=known.__getitem__, reverse=not least)[:MOST_ACTIONS]
     pairs = [f"{action} {show(number)}" for action, number in known.items() if action in kept]
     return ", ".join(pairs + ["…"] * (len(known) > MOST_ACTIONS))
 
@@ -202,13 +239,13 @@ def _curves(result: Result, precision: Precision) -> Iterator[Block]:
     for name, curve in result.curves.items():
         axis, steps = next(iter(curve.items()))
         if "labels" not in curve:  # a family of lines is for plots
-            by_axis.setdefault((axis, *steps), {})[result.worded(name, name)] = curve
+            by_axis.setdefault((axis, *steps), {})[name] = curve
     for (axis, *steps), curves in by_axis.items():
         rows = []
         for i in _checkpoints(steps):
             estimates = [{key: curve[key][i] for key in curve} for curve in curves.values()]
             rows.append([f"{steps[i]:,}", *(_estimate_text(estimate, precision) for estimate in estimates)])
-        yield Table([axis, *curves], rows)
+        yield Table([axis, *(result.worded(name, name) for name in curves)], rows)
 
 
 def _checkpoints(steps: Sequence[Any]) -> Iterable[int]:
@@ -236,7 +273,7 @@ def _start_text(result: Result, start_value: Iterable[Any], precision: Precision
 
 def _figures(result: Result, precision: Precision) -> Iterator[str]:
     if result.start_value is not None and not is_split(result):
-        yield f"{result.worded('start value', 'start_value')}: {_start_text(result, result.start_value, precision)}"
+        yield f"{heading(result, 'start value', 'start_value')}: {_start_text(result, result.start_value, precision)}"
     if result.error_bound is not None:
         yield f"error bound: {_rounded_up(result.error_bound)}"
     shown = {*result.curves, *(result.groups[0].metrics if is_split(result) else ())}

@@ -15,7 +15,7 @@ state cell(x, y) = if x == 4 then end else choose {
   up -> cell(x, min(y + 1, 0))
   quit -> away
 }
-state away = end
+state away = choose { rest -> end }
 """
 
 

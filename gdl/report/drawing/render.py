@@ -18,7 +18,7 @@ from gdl.report.figures import FAINT, GREY, INK, Picture, shortened
 MARGIN = 14
 TITLE_SIZE, CAPTION_SIZE = 13, 8.5
 _DASHES: dict[str, Any] = {"solid": "-", "dashed": (0, (4, 3)), "dotted": (0, (1, 2.5))}
-_STROKES, _BACKING, _MARKS, _WORDS = range(1, 5)
+_SHADES, _STROKES, _BACKING, _MARKS, _WORDS = range(5)
 
 
 def render(parts: Sequence[tuple[Scene, Diagram]]) -> Figure:
@@ -46,15 +46,21 @@ def _panel(figure: Figure, scene: Scene, diagram: Diagram) -> Axes:
     axes = figure.add_axes((0, 0, 1, 1), xlim=(middle - width / 2, middle + width / 2))
     axes.set_ylim(bottom - below, top + above)
     axes.set_axis_off()
+    for box, tint in scene.shades:
+        axes.add_artist(Rectangle(box[:2], *box[2:] - box[:2], color=tint, lw=0, zorder=_SHADES))
     for stroke in scene.strokes:
         _stroke(axes, stroke)
     for mark in scene.marks:
         _mark(axes, mark)
     for label in scene.labels:
         x, y, far_x, far_y = label.box
-        axes.add_artist(Rectangle((x + 1, y + 1), far_x - x - 2, far_y - y - 2, color="white", lw=0, zorder=_BACKING))
+        if label.backed:
+            ground = Rectangle((x + 1, y + 1), far_x - x - 2, far_y - y - 2, color="white", lw=0, zorder=_BACKING)
+            axes.add_artist(ground)
         for line, (text, colour) in enumerate(label.words):
-            _text(axes, label.x, far_y - LINE_HEIGHT * (line + 0.5), text, colour, FONT_SIZE)
+            _text(
+                axes, label.x, far_y - label.scale * LINE_HEIGHT * (line + 0.5), text, colour, label.scale * FONT_SIZE
+            )
     _text(axes, middle, top + 22, title, INK, TITLE_SIZE, fontweight="bold")
     for line, (caption, widths) in enumerate(zip(diagram.captions, captions, strict=True)):
         centres = middle - sum(widths) / 2 + np.cumsum(widths) - np.divide(widths, 2)

@@ -42,10 +42,14 @@ class Label:
     x: float
     y: float
     words: Words
+    scale: float = 1
+    """Of its letters, beside the usual ones."""
+    backed: bool = True
+    """Whether it has a white ground, to hide the lines behind it."""
 
     @property
     def box(self) -> Floats:
-        return box_around((self.x, self.y), size_of(self.words))
+        return box_around((self.x, self.y), np.multiply(size_of(self.words), self.scale))
 
 
 @attrs.frozen
@@ -76,6 +80,8 @@ class Scene:
     marks: list[Mark]
     strokes: list[Stroke]
     labels: list[Label]
+    shades: list[tuple[Floats, str]] = attrs.Factory(list)
+    """Boxes behind all else, each with its colour."""
 
 
 def box_around(centre: ArrayLike, size: ArrayLike) -> Floats:

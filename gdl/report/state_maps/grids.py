@@ -1,0 +1,182 @@
+"""Values and policies as coloured cells, over two arguments. The parts of one lattice share their colours."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import attrs
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.patches import Patch
+from matplotlib.ticker import FuncFormatter
+
+from gdl.model.arrays import Bools, Floats, Ints
+from gdl.model.views import ByChoice
+from gdl.report.actions import NONE, directions
+from gdl.report.figures import COLOURS, INK, colour, literal, wrapped
+from gdl.report.lattice import Argument, Lattice
+from gdl.report.panels import legend_below, whole_ticks
+from gdl.report.state_maps.along import name_ticks
+from gdl.report.state_maps.shown import FEW_AMOUNTS, Play, Values
+from gdl.text import show_number
+
+Entry = tuple[str, str]
+"""A line of a legend: its text and its colour."""
+
+MOST_CELLS = 2000
+"""Along one side. A wider grid has neighbouring states share a cell."""
+MOST_ARROWS = 30
+MOST_VALUES, MOST_AMOUNTS = 12, 25
+"""Along one side, for those to be written in the cells."""
+MOST_STAGES = 100
+_NO_ACTION, _TIE = "#d9d9d9", "#55606b"
+_INFINITIES = ((np.inf, "∞", "#d62728"), (-np.inf, "−∞", "#000000"))
+
+
+def value_grid(axes: Axes, lattice: Lattice, values: Values, name: str) -> None:
+    numbers = values.numbers[lattice.states]
+    image = _paint_scale(axes, lattice, numbers, values.numbers[lattice.family])
+    entries = []
+    for infinity, text, tint in _INFINITIES:
+        entries += _paint_where(axes, lattice, numbers == infinity, text, tint)
+    _legend(axes, entries)
+    axes.set_title(wrapped(lattice.title(values.title, name)))
+    if _side(lattice) <= MOST_VALUES:
+        _write(axes, lattice, image, numbers, [values.text(state) for state in lattice.states.tolist()])
+
+
+def policy_grid(axes: Axes, lattice: Lattice, play: Play, name: str) -> None:
+    tied = play.tied & (not play.has_many_amounts)
+    palette = np.where(tied, NONE, play.labels)
+    _paint_actions(axes, lattice, play, palette[lattice.states], palette[lattice.family], tied[lattice.states])
+    if _side(lattice) <= MOST_ARROWS and not play.has_many_amounts:
+        _arrows(axes, lattice, play.best)
+    axes.set_title(wrapped(lattice.title(play.title, name)))
+
+
+def policy_by_stage(axes: Axes, lattice: Lattice, play: Play, policies: Sequence[ByChoice], name: str) -> None:
+    stages = range(0, len(policies), math.ceil(len(policies) / MOST_STAGES))
+    labels = np.concatenate([attrs.evolve(play, policy=policies[stage]).labels[lattice.states] for stage in stages])
+    [across], up = lattice.arguments, Argument("stage", np.repeat(stages, len(lattice.states)))
+    across = attrs.evolve(across, cells=np.tile(across.cells, len(stages)))
+    staged = attrs.evolve(lattice, arguments=(across, up), states=np.tile(lattice.states, len(stages)))
+    _paint_actions(axes, staged, play, labels, labels, np.zeros(len(labels), bool))
+    axes.set_title(wrapped(lattice.title(play.title, name)))
+
+
+def _paint_actions(axes: Axes, lattice: Lattice, play: Play, labels: Ints, palette: Ints, tied: Bools) -> None:
+    """`palette` has all the labels that need a colour."""
+    model, used = lattice.model, np.unique(palette[palette != NONE])
+    entries: list[Entry] = []
+    if play.amounts and len(used) > FEW_AMOUNTS:
+        word, amounts = play.amounts
+        image = _paint_scale(axes, lattice, amounts[labels], amounts[used], word, centred=True)
+        if _side(lattice) <= MOST_AMOUNTS:
+            _write(axes, lattice, image, amounts[labels], [show_number(each, 3) for each in amounts[labels]])
+    else:
+        many = colormaps["turbo"].resampled(len(used))
+        tints: list[Any] = [colour(i) if len(used) <= len(COLOURS) else many(i) for i in range(len(used))]
+        ranks = np.where(labels == NONE, np.nan, np.searchsorted(used, labels))
+        _paint(axes, lattice, ranks, cmap=ListedColormap(tints or [_NO_ACTION]), vmin=-0.5, vmax=len(used) - 0.5)
+        entries += [(model.labels[label], tint) for label, tint in zip(used, tints, strict=True)]
+        entries += _paint_where(axes, lattice, tied, "a tie", _TIE)
+    entries += _paint_where(axes, lattice, model.is_terminal[lattice.states], "terminal", _NO_ACTION)
+    _legend(axes, entries)
+
+
+def _steps(lattice: Lattice) -> Ints:
+    """How far apart the cells are, along each side."""
+    offsets = lattice.places - lattice.places.min(0)
+    step = np.maximum(np.gcd.reduce(offsets), 1)
+    return np.asarray(step * (offsets.max(0) // step // MOST_CELLS + 1))
+
+
+def _side(lattice: Lattice) -> int:
+    return int((np.ptp(lattice.places, axis=0) // _steps(lattice)).max()) + 1
+
+
+def _paint(axes: Axes, lattice: Lattice, numbers: Any, **style: Any) -> Any:
+    """Colour each state's cell by its number; NaN leaves it blank."""
+    low, step = lattice.places.min(0), _steps(lattice)
+    cells = (lattice.places - low) // step
+    size = cells.max(0) + 1
+    image = np.full(size[::-1], np.nan)
+    image[cells[:, 1], cells[:, 0]] = numbers
+    (left, bottom), (right, top) = low - step / 2, low + step * (size - 0.5)
+    for axis, argument in zip((axes.xaxis, axes.yaxis), lattice.arguments, strict=True):
+        axis.set_label_text(literal(argument.name))
+        axis.set_major_locator(whole_ticks())
+        if argument.scale:
+            axis.set_major_formatter(FuncFormatter(partial(_tick_text, argument)))
+        name_ticks(axis, argument)
+    aspect: Any = step[0] / step[1] if size.max() <= 3 * size.min() else "auto"
+    extent = (left, right, bottom, top)
+    return axes.imshow(image, origin="lower", extent=extent, aspect=aspect, interpolation="nearest", **style)
+
+
+def _tick_text(argument: Argument, cell: float, _position: int) -> str:
+    return literal(argument.text(cell), 16)
+
+
+def _paint_scale(
+    axes: Axes, lattice: Lattice, numbers: Floats, span: Floats, label: str = "", centred: bool = False
+) -> Any:
+    """The scale covers `span`. If it is `centred` and has both signs, they have different hues."""
+    span = span[np.isfinite(span)]
+    style: dict[str, Any] = {"cmap": "viridis"}
+    if len(span) and centred and span.min() < 0 < span.max():
+        style = {"cmap": "RdBu_r", "vmin": -abs(span).max(), "vmax": abs(span).max()}
+    elif len(span):
+        style |= {"vmin": span.min(), "vmax": span.max()}
+    image = _paint(axes, lattice, np.where(np.isfinite(numbers), numbers, np.nan), **style)
+    if np.isfinite(numbers).any():
+        ticks = whole_ticks() if (span % 1 == 0).all() else None
+        axes.figure.colorbar(image, cax=axes.inset_axes((1.03, 0, 0.04, 1)), label=literal(label), ticks=ticks)
+    return image
+
+
+def _paint_where(axes: Axes, lattice: Lattice, where: Any, text: str, tint: str) -> list[Entry]:
+    if not where.any():
+        return []
+    _paint(axes, lattice, np.where(where, 0, np.nan), cmap=ListedColormap([tint]))
+    return [(text, tint)]
+
+
+def _write(axes: Axes, lattice: Lattice, image: Any, numbers: Floats, texts: Sequence[str]) -> None:
+    """Each finite number's text in its cell, in white where that is dark."""
+    side = _side(lattice)
+    for (x, y), number, text in zip(lattice.places, numbers, texts, strict=True):
+        if np.isfinite(number):
+            red, green, blue, _ = image.to_rgba(number)
+            tint = "white" if 0.3 * red + 0.59 * green + 0.11 * blue < 0.52 else INK
+            size = min(9, 135 / side, 290 / side / len(text))
+            axes.text(x, y, text.replace("-", "−"), ha="center", va="center", color=tint, fontsize=size)
+
+
+def _legend(axes: Axes, entries: Sequence[Entry]) -> None:
+    if entries:
+        legend_below(axes, [Patch(color=tint) for _, tint in entries], [text for text, _ in entries])
+
+
+def _arrows(axes: Axes, lattice: Lattice, best: Bools) -> None:
+    """An arrow for each of those choices that moves the state. Those of a tie start from the middle of their cell."""
+    mdp, ways = lattice.model, directions(lattice)
+    if not (ways and all(argument.is_numeric for argument in lattice.arguments)):
+        return
+    arrows, step = [], _steps(lattice)
+    for state, place in zip(lattice.states.tolist(), lattice.places, strict=True):
+        choices = [choice for choice in mdp.choices(state) if best[choice]]
+        for choice in choices:
+            if (label := mdp.choice_label.item(choice)) in ways and (mdp.lottery(choice)[0] != state).any():
+                way = ways[label] * step
+                arrows.append([*place, *0.4 * way] if len(choices) > 1 else [*(place - 0.3 * way), *0.6 * way])
+    if arrows:
+        style: Any = {"angles": "xy", "scale_units": "xy", "scale": 1, "color": "white"}
+        axes.quiver(
+            *np.transpose(arrows), width=0.055 / _side(lattice), headwidth=4, headlength=4, headaxislength=3.5, **style
+        )
