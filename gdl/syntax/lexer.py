@@ -21,6 +21,7 @@ GOES_ON = OPERATORS | {"=", "->", ",", ":", "then", "else"}
 BEFORE_THEN = (
     "reward",
     "show",
+    "pick",
 )
 VALUES = frozenset({"NAME", "NUMBER", "STRING", TABLE_BODY})
 

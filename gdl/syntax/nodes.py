@@ -205,6 +205,16 @@ class Together(Node):
     block: Block
 
 
+class Pick(Node):
+    """`together players pick labels as pattern then step`."""
+
+    players: tuple[Expression, ...]
+    seen_by: tuple[Expression, ...] | None
+    labels: Expression
+    pattern: Pattern
+    step: Step
+
+
 class Show(Node):
     label: Label
     seen_by: tuple[Expression, ...] | None
@@ -232,6 +242,7 @@ Step = (
     | LetStep
     | Decision
     | Together
+    | Pick
     | Show
     | Choose
     | Chance

@@ -120,6 +120,12 @@ def together(span: Span, movers: Expressions, seen: Expressions | None, block: E
     return n.Together(span, tuple(movers), _optional(seen), tuple(block))
 
 
+def pick(
+    span: Span, movers: Expressions, seen: Expressions | None, labels: n.Expression, pattern: n.Pattern, step: n.Step
+) -> n.Pick:
+    return n.Pick(span, tuple(movers), _optional(seen), labels, pattern, step)
+
+
 def show(span: Span, label: n.Label, step: n.Step) -> n.Show:
     return n.Show(span, label, None, step)
 

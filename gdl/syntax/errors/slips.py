@@ -295,6 +295,9 @@ def _missing_arrow(site: Site) -> Diagnostic:
 def _incomplete_step(site: Site) -> Diagnostic | None:
     if site.open_brackets and site.token.kind not in (")", "]", ","):
         return None
+    if site.accepts("as"):
+        fix = "write `together PLAYERS pick LABELS as name then STEP`"
+        return problems.INCOMPLETE_STEP.at(site.here, "`pick` needs `as` and a name for the choices", fix)
     if site.accepts("else"):
         return problems.INCOMPLETE_STEP.at(
             site.here, "an `if` needs an `else`", "add `else` and what happens otherwise"
