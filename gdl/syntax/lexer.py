@@ -19,6 +19,7 @@ OPERATORS = frozenset(
 GOES_ON = OPERATORS | {"=", "->", ",", ":", "then", "else"}
 # The words of a step that wait for a `then`, which another step follows.
 BEFORE_THEN = (
+    "cost",
     "reward",
     "show",
     "pick",

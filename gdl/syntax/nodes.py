@@ -174,6 +174,13 @@ class Reward(Node):
     step: Step
 
 
+class Cost(Node):
+    """`cost AMOUNT then step`. The amounts are as written, not negated."""
+
+    amount: Pay
+    step: Step
+
+
 class Goto(Node):
     """A node or state; in a policy, an action."""
 
@@ -237,6 +244,7 @@ Step = (
     Pay  # a payoff ends the play, as `end` does
     | End
     | Reward
+    | Cost
     | Goto
     | If
     | LetStep

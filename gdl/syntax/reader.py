@@ -8,6 +8,7 @@ from typing import Any
 from lark import UnexpectedToken
 
 from gdl.diagnostics import Source, Span
+from gdl.syntax.costs import begins_cost
 from gdl.syntax.grammar import BREAK, END, grammar
 from gdl.syntax.lexer import BEFORE_THEN, BRACKETS, GOES_ON, Token, scan, table_body
 from gdl.syntax.problems import MAX_NESTING, TOO_DEEP
@@ -107,6 +108,8 @@ class Reader:
     def _is_keyword(self, word: Token) -> bool:
         if grammar().literals[word.value] not in self.parser.choices():
             return False
+        if word.value == "cost":
+            return begins_cost(word)
         # `not: 1/2` is a label, although a probability could start with `not`.
         return not (word.value in ("not", "true", "false") and COLON.match(self.source.text, word.end))
 

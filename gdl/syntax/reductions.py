@@ -87,6 +87,10 @@ def unpack(span: Span, items: list[n.Pattern]) -> n.Unpack:
 # Steps
 
 
+def cost(span: Span, amount: n.Pay, step: n.Step) -> n.Cost:
+    return n.Cost(span, amount, step)
+
+
 def one_amount(span: Span, amount: n.Expression) -> n.Pay:
     return n.Pay(span, (amount,))
 

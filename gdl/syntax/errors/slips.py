@@ -240,7 +240,7 @@ def _bare_payoff(site: Site) -> Diagnostic | None:
     kind = site.token.kind
     is_arithmetic = kind in OPERATORS or kind == "[" or site.before in ("-", "+", "/")
     has_more_amounts = kind == "," and len(site.ahead) > 1
-    if not step or step[0].text in RESERVED or not (is_arithmetic or has_more_amounts):
+    if not step or step[0].text in RESERVED or "cost" in site.signs or not (is_arithmetic or has_more_amounts):
         return None
     last = next((before for before, token in pairwise(step) if token.text == "else"), step[-1])
     span = site.span(site.step_start, last.end)
