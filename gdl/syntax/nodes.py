@@ -291,6 +291,10 @@ class Expect(Node):
     properties: tuple[Name, ...]
 
 
+class Minimize(Node):
+    """The answer is wanted as a cost."""
+
+
 class Start(Node):
     step: Step
 
@@ -336,6 +340,7 @@ Declaration = (
     | Function
     | Require
     | Expect
+    | Minimize
     | Start
     | Rule
     | Discount

@@ -53,6 +53,10 @@ def require(span: Span, condition: n.Expression, message: str | None = None) -> 
     return n.Require(span, condition, message and literals.string_value(message))
 
 
+def minimize(span: Span) -> n.Minimize:
+    return n.Minimize(span)
+
+
 def expect(span: Span, properties: list[n.Name]) -> n.Expect:
     return n.Expect(span, tuple(properties))
 

@@ -17,6 +17,7 @@ DECLARATIONS = (
     "param",
     "require",
     "expect",
+    "minimize",
     "start",
     "node",
     "state",
