@@ -310,6 +310,10 @@ class Discount(Node):
     value: Expression
 
 
+class Average(Node):
+    """The long-run average, in place of a discount."""
+
+
 class Horizon(Node):
     value: Expression
 
@@ -344,6 +348,7 @@ Declaration = (
     | Start
     | Rule
     | Discount
+    | Average
     | Horizon
     | Table
     | TableFile

@@ -72,6 +72,10 @@ def table(span: Span, braced: str) -> n.Table:
     return n.Table(span, Span(span.source, brace + 1, span.end - 1))
 
 
+def average(span: Span) -> n.Average:
+    return n.Average(span)
+
+
 def table_file(span: Span, path: str) -> n.TableFile:
     return n.TableFile(span, literals.unquote(path))
 

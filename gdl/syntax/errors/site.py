@@ -22,6 +22,7 @@ DECLARATIONS = (
     "node",
     "state",
     "discount",
+    "average",
     "horizon",
     "table",
     "terminal",
