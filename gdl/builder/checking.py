@@ -22,13 +22,15 @@ KEYWORDS: dict[type, str] = {
     nodes.Players: "players",
     nodes.Start: "start",
     nodes.Discount: "discount",
+    nodes.Average: "average",
+    nodes.Minimize: "minimize",
     nodes.Horizon: "horizon",
     nodes.Table: "table",
     nodes.TableFile: "table",
     nodes.Terminal: "terminal",
     nodes.Policy: "policy",
 }
-ONCE = {"players", "start", "discount", "horizon", "table"}
+ONCE = {"players", "start", "discount", "average", "minimize", "horizon", "table"}
 KIND_NAMES = {"game": "a game", "mdp": "an MDP", "policy": "a policy"}
 
 
@@ -79,6 +81,8 @@ class _Checker(Recursive):
         self.player_names: dict[str, None] = {}
         self.hides = False
         self.unlabelled: list[nodes.Branch] = []
+        self.first_reward: nodes.Reward | None = None
+        self.has_cost = False
 
     def check(self) -> Resolution:
         for declaration in self.file.declarations:
@@ -91,6 +95,10 @@ class _Checker(Recursive):
         for branch in self.unlabelled if self.hides else ():
             message = "this branch needs a label: the game hides moves, and players would see its position"
             self.report(problems.MISSING_LABEL, branch, message, "write `label: p -> …`, or make the lottery `hidden`")
+        if "`minimize`" in self.first and self.first_reward and not (self.has_cost or self.names.tables):
+            message = "this file has `minimize` and a `reward`, but no cost"
+            fix = "write `cost` for the amounts to make small; or, to make rewards large, leave out `minimize`"
+            self.report(problems.NO_COST, self.first_reward.amount, message, fix)
         return self.names
 
     def once(self, what: str, node: nodes.Node) -> None:
@@ -156,8 +164,12 @@ class _Checker(Recursive):
             need("players", "`players A, B`")
             need("start", "`start A { left -> (1, 0); right -> (0, 1) }`")
             return
-        if "`horizon`" not in self.first:
-            need("discount", "`discount 0.9` or `horizon 10`")
+        if "`average`" in self.first:
+            for other in {"`discount`", "`horizon`"}.intersection(self.first):
+                message = f"an MDP has `average` or a {other}, not both"
+                self.report(problems.WRONG_KIND, self.first[other], message, "remove one of them")
+        elif "`horizon`" not in self.first:
+            need("discount", "`discount 0.9`, `horizon 10` or `average`")
         if not self.names.tables:
             need("start", "`start s`, with `state s = choose { … }`, or else a `table { … }`")
         for declaration in self.file.declarations:
@@ -222,6 +234,9 @@ class _Checker(Recursive):
         match step:
             case nodes.Pay():
                 self.pay(step)
+                self.has_cost = self.has_cost or step.amounts != (nodes.Constant(step.span, 0),)
+            case nodes.Pick():
+                self.pick(step)
             case nodes.Decision() | nodes.Together() | nodes.Choose() | nodes.Chance():
                 self.move(step)
             case nodes.Goto(target=target) if self.context == "policy":
@@ -229,8 +244,12 @@ class _Checker(Recursive):
             case nodes.Goto(target=target):
                 self.expressions(target.arguments, True)
                 self.rule(target, "node" if self.model is GameTree else "node or state", self.rules)
-            case nodes.Reward():
+            case nodes.Reward() | nodes.Cost():
                 self.pay(step.amount)
+                if isinstance(step, nodes.Cost):
+                    self.has_cost = True
+                else:
+                    self.first_reward = self.first_reward or step
                 self.deeper(self.step, step.step, variables)
             case nodes.If():
                 self.names.expression(step.condition)
@@ -287,10 +306,7 @@ class _Checker(Recursive):
         if isinstance(move, nodes.Choose):
             self.belongs(move, "`choose`", "mdp", "name the player who decides, as in `A { … }`")
         else:
-            self.players(move.seen_by)
-            if move.seen_by is not None:
-                self.hides = self.model is not StochasticGame
-                self.conceals(move, "`seen by`" if move.seen_by else "`hidden`")
+            self.audience(move)
         if isinstance(move, nodes.Decision):
             self.belongs(move, "a player's decision", "game", "write `choose { … }`")
             self.players([move.player] if self.context == "game" else [])
@@ -305,6 +321,22 @@ class _Checker(Recursive):
         if not move.block:
             self.report(problems.NO_BRANCH, move, "this move has no branch", "add one, as in `label -> end`")
         self.deeper(self.block, move, move.block, [])
+
+    def audience(self, move: nodes.Decision | nodes.Together | nodes.Chance | nodes.Pick) -> None:
+        self.players(move.seen_by)
+        if move.seen_by is not None:
+            self.hides = self.model is not StochasticGame
+            self.conceals(move, "`seen by`" if move.seen_by else "`hidden`")
+
+    def pick(self, pick: nodes.Pick) -> None:
+        self.belongs(pick, "`together`", "game", "write `choose { … }`")
+        self.players(pick.players if self.context == "game" else [])
+        self.audience(pick)
+        self.names.expression(pick.labels)
+        entered = self.names.enter()
+        self.names.bind(names_in(pick.pattern))
+        self.deeper(self.step, pick.step, [])
+        self.names.leave(entered)
 
     def block(self, move: MoveNode | nodes.Policy, block: nodes.Block, variables: list[nodes.Name]) -> None:
         entered = self.names.enter()

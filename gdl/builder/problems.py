@@ -204,6 +204,10 @@ LOST_REST = _problem(
     "mdp\ndiscount 1\nstart s\nstate s = chance { @ }",
     "1 - exp(-40) -> reward 1 then s; _ -> end", "exp(-4) -> end; _ -> reward 1 then s",
 )  # fmt: skip
+NO_COST = _problem(
+    "D013", "minimize-without-cost", "A file has `minimize` and rewards, but no cost.",
+    _MDP + "minimize\nstart s\nstate s = choose { bus -> @ 7 then end; walk -> @ 3 then s }", "reward", "cost",
+)  # fmt: skip
 ENDLESS_PLAY = _problem(
     "D020", "endless-play", "At discount 1, the players of a stochastic game can keep play going for ever.",
     _DUEL + "@start s\nstate s = A { stay -> reward (1, 0) then s; go -> (0, 1) }", "", "discount 0.9\n",

@@ -71,7 +71,11 @@ class Program:
         self.lost_rest: Span | None = None
         """If so, a lottery whose `_` was lost in rounding."""
         self._compiled: dict[int, Callable[..., Any]] = {}
-        self._blocks: dict[int, Gather] = {}
+        self.blocks: dict[int, Gather] = {}
+        """The compiled blocks, by their `id`."""
+        self.picks: dict[tuple[int, int], Any] = {}
+        """What each `pick` stands for, by its `id` and its number of movers."""
+        self.minimizes = self.one(nodes.Minimize) is not None
 
     def all(self, kind: type[D]) -> list[D]:
         return [declaration for declaration in self.file.declarations if isinstance(declaration, kind)]
@@ -128,11 +132,11 @@ class Program:
 
     def entries(self, block: nodes.Block, env: Env, rows: Rows | None) -> list[Entry]:
         """The branches that a block offers."""
-        gather = self._blocks.get(id(block))
+        gather = self.blocks.get(id(block))
         if gather is None:
             if {nodes.Branch}.issuperset(map(type, block)):
                 return [(branch, env, rows) for branch in block]
-            gather = self._blocks[id(block)] = self.expressions.block(block).run
+            gather = self.blocks[id(block)] = self.expressions.block(block).run
         entries: list[Entry] = []
         gather(env, rows, entries)
         return entries

@@ -36,7 +36,7 @@ class Rule:
 
 
 END = Rule("end", is_state=True)
-_PLAIN = nodes.Pay | nodes.End | nodes.Reward | nodes.If | nodes.LetStep
+_PLAIN = nodes.Pay | nodes.End | nodes.Reward | nodes.Cost | nodes.If | nodes.LetStep
 
 
 def steps_in(step: nodes.Step | None) -> Iterator[nodes.Step]:
@@ -48,7 +48,7 @@ def steps_in(step: nodes.Step | None) -> Iterator[nodes.Step]:
             yield node
         if isinstance(node, nodes.If):
             pending += node.then, node.otherwise
-        elif isinstance(node, nodes.Reward | nodes.LetStep | nodes.Show | nodes.Branch):
+        elif isinstance(node, nodes.Reward | nodes.Cost | nodes.LetStep | nodes.Show | nodes.Branch):
             pending.append(node.step)
         elif isinstance(node, nodes.Chance | nodes.For | nodes.When):
             pending += node.block

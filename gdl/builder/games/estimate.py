@@ -10,6 +10,7 @@ from random import Random
 from gdl.builder.games.walk import GameWalk
 from gdl.builder.graph.walk import Front, Task
 from gdl.builder.limits import add_notes, how_many
+from gdl.builder.picks import WrittenOut
 from gdl.builder.program import Program
 from gdl.builder.rules import Rule
 from gdl.builder.values import Env
@@ -32,6 +33,10 @@ class _Play(GameWalk):
         self.product *= len(tasks)
         self.work += len(tasks)
         self.pending.append(self.random.choice(tasks))
+
+    def combine(self, pick: WrittenOut, env: Env, count: int, front: Front) -> None:
+        self.product *= count
+        self.pending.append((pick.together, pick.only(self.random.randrange(count), env), front))
 
     def goto(self, step: nodes.Goto, env: Env, front: Front) -> None:
         self.work += 1

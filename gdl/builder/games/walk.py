@@ -150,7 +150,7 @@ class GameWalk(GraphWalk):
         self.follow(tasks)
 
     def _only_ends(self, step: nodes.Step) -> bool:
-        while isinstance(step, nodes.LetStep | nodes.Reward):
+        while isinstance(step, nodes.LetStep | nodes.Reward | nodes.Cost):
             step = step.step
         if isinstance(step, nodes.Goto):
             return self.program.rule(step.target).only_ends

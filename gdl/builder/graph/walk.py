@@ -20,6 +20,7 @@ from gdl.builder.graph.calls import Calls
 from gdl.builder.graph.records import Records
 from gdl.builder.limits import Fault, add_notes, wants_calls
 from gdl.builder.moves import Move
+from gdl.builder.picks import WrittenOut, movers_of
 from gdl.builder.program import Program
 from gdl.builder.rules import Rule
 from gdl.builder.values import Env, Value, Values, brief_call, in_call, weight
@@ -95,6 +96,7 @@ class Walk(ABC):
             nodes.If: self._if,
             nodes.LetStep: self._let,
             nodes.Reward: self._reward,
+            nodes.Cost: self._reward,
             nodes.Pay: self._pay,
             nodes.End: self.end,
             nodes.Goto: self.goto,
@@ -103,6 +105,7 @@ class Walk(ABC):
             nodes.Choose: self.decide,
             nodes.Decision: self.decide,
             nodes.Together: self.decide,
+            nodes.Pick: self._pick,
         }
 
     @abstractmethod
@@ -153,8 +156,24 @@ class Walk(ABC):
         long = LONG_LOTTERY if type(step) is nodes.Chance else LONG_DECISION
         if front.size or not self.may_widen or len(move.entries) < long + 2 * len(step.block):
             return move
-        self.has_widened, front.size, front.source = True, 1, np.array([front.source])
+        self._widen(front)
         return Move(self.program, step, env, 1)
+
+    def _widen(self, front: Front) -> None:
+        self.has_widened, front.size, front.source = True, 1, np.array([front.source])
+
+    def _pick(self, step: nodes.Pick, env: Env, front: Front) -> None:
+        movers, known = movers_of(self.program, step, env), self.program.picks
+        key = id(step), len(movers)
+        if key not in known:
+            known[key] = WrittenOut(self.program, step, len(movers))
+        self.combine(known[key], *known[key].enter(movers, env), front)
+
+    def combine(self, pick: WrittenOut, env: Env, count: Value, front: Front) -> None:
+        """Go on with the `count` combinations of a `pick`."""
+        if not front.size and self.may_widen and count >= LONG_DECISION:
+            self._widen(front)
+        self.pending.append((pick.together, env, front))
 
     def movers(self, step: nodes.Decision | nodes.Together, env: Env) -> Values:
         """The numbers of the players who make a decision."""
@@ -197,23 +216,25 @@ class Walk(ABC):
     def _let(self, step: nodes.LetStep, env: Env, front: Front) -> None:
         self.pending.append((step.step, bound(env, step.pattern, self.program.value(step.value, env)), front))
 
-    def _reward(self, step: nodes.Reward, env: Env, front: Front) -> None:
+    def _reward(self, step: nodes.Reward | nodes.Cost, env: Env, front: Front) -> None:
         try:
-            self.pay(step.amount, env, front)
+            self.pay(step.amount, env, front, is_cost=type(step) is nodes.Cost)
         except Fault as fault:
             raise fault.at(step.amount.span) from None
         self.pending.append((step.step, env, front))
 
     def _pay(self, step: nodes.Pay, env: Env, front: Front) -> None:
-        self.pay(step, env, front)
+        self.pay(step, env, front, is_cost=self.program.minimizes)
         self.end(step, env, front)
 
-    def pay(self, node: nodes.Pay, env: Env, front: Front) -> None:
+    def pay(self, node: nodes.Pay, env: Env, front: Front, is_cost: bool) -> None:
         if front.phase is Phase.START:
             raise Fault(problems.BAD_START, "`start` cannot pay a reward", "pay it in the first state")
         program = self.program
         named = node.players and program.values(node.players, env)
         paid = tuple(map(amount, program.players.shares(program.values(node.amounts, env), named)))
+        if is_cost:
+            paid = tuple([apply("-", 0, each) for each in paid])
         if len(paid) > 8:
             self.meter.hold(len(paid) * max(front.size, 1) // 8, node.span)
         if front.rewards:

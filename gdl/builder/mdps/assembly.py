@@ -30,7 +30,12 @@ from gdl.syntax import nodes
 
 def build_markov_model(program: Program, table: Source | None) -> MarkovModel:
     """`table` is the text of the file that the program names, if it names one."""
-    objective = Objective(discount=_discount(program), horizon=_horizon(program))
+    objective = Objective(
+        discount=_discount(program),
+        horizon=_horizon(program),
+        average=program.one(nodes.Average) is not None,
+        minimize=program.minimizes,
+    )
     program.needs_to_end = objective.is_total
     model: Any
     if program.file.kind == "game":
@@ -86,6 +91,10 @@ def _from_table(program: Program, body: Span, objective: Objective, inline: bool
         exact=program.exact,
         max_size=program.meter.max_size,
     )
+    if (minimize := program.one(nodes.Minimize)) and not mdp.objective.minimize:
+        message = "this file has `minimize`, but its table has rewards and no cost"
+        fix = "if its numbers are costs, head their column `cost`; if not, leave out `minimize`"
+        raise problems.NO_COST.error(minimize.span, message, fix)
     start = program.one(nodes.Start)
     if not start:
         return attrs.evolve(mdp, objective=objective)

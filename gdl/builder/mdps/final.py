@@ -77,4 +77,4 @@ def _may_pay_and_end(program: Program, state: Rule) -> bool:
             kinds.add(type(step))
             if isinstance(step, nodes.Goto) and not (called := program.rule(step.target)).is_state:
                 rules += [called] if called not in rules else []
-    return nodes.Pay in kinds or {nodes.Reward, nodes.End} <= kinds
+    return nodes.Pay in kinds or (nodes.End in kinds and not kinds.isdisjoint([nodes.Reward, nodes.Cost]))

@@ -65,10 +65,10 @@ class Policy(Walk):
         return weights
 
     def goto(self, step: nodes.Goto, env: Env, front: Front) -> None:
-        self._pick(self.program.label(step.target, env), step.span, front)
+        self._take(self.program.label(step.target, env), step.span, front)
 
     def end(self, step: nodes.End | nodes.Pay, env: Env, front: Front) -> None:
-        self._pick(self.program.labels.code("end"), step.span, front)
+        self._take(self.program.labels.code("end"), step.span, front)
 
     def _check(self, uncovered: Array, tried: Collection[nodes.Label], matched: set[int]) -> None:
         """`tried` lacks the branches that an `if` or `for` leaves out at these parameters."""
@@ -176,7 +176,7 @@ class Policy(Walk):
             for rows in np.array_split(np.arange(len(states)), 2):
                 self._pick_for(step, states[rows], take_env(env, rows))
 
-    def _pick(self, label: Value, span: Span, front: Front) -> None:
+    def _take(self, label: Value, span: Span, front: Front) -> None:
         """Give the front's probability to each state's choice with that label."""
         mdp, labels, known, states = self.mdp, self.program.labels, self.label_numbers, front.source
         wanted = by_distinct(lambda code: known.get(labels.quoted[code], known.get(labels.plain[code], -1)), [label])
