@@ -106,10 +106,23 @@ def test_chain_store(example):
     assert pure_equilibria(example()) == {("S", "S"): (2, 5), ("C", "C"): (3, 3)}
 
 
+def test_chicken(example):
+    game = example()
+    assert sorted(pure_equilibria(game).values()) == [(2, 7), (7, 2)]
+    mixed = gdl.run(game, "qre", precision=1e7)
+    assert mixed.policy["Row"]["dare"] == pytest.approx(1 / 3) and mixed.start_value == pytest.approx([14 / 3] * 2)
+
+
 def test_environment1(example):
     result = gdl.run(example(), "bellman", exact=True)
     assert (result.values["A"], result.values["B"]) == (Fraction(2325, 38), Fraction(650, 7))
     assert states_taking(result, "X") == ["A", "B"]
+
+
+def test_first_price(example):
+    # Against these bids, 0 wins with probability 1/6 and 1 with 2/3.
+    worth = (Fraction(1, 6) * 1 + Fraction(2, 3) * 1 + Fraction(2, 3) * 2) / 3
+    assert gdl.run(example(top=3), "equilibrium", exact=True).start_value == [worth] * 2 == [Fraction(13, 18)] * 2
 
 
 def test_gambler(example):
@@ -141,6 +154,10 @@ def test_kuhn(example):
         policy += [1 - bold, bold]
     assert nash_conv(game, np.array([policy])) == pytest.approx([0])
     assert expected_payoffs(game, np.array([policy]))[0, 0] == pytest.approx(-1 / 18)
+
+
+def test_kuhn3(example):
+    assert gdl.run(example(), "equilibrium").start_value[1] == pytest.approx(-1 / 48)
 
 
 def test_leduc(example):
@@ -193,6 +210,13 @@ def test_repeated_dilemma(example):
     assert set(pure_equilibria(example()).values()) == {(2, 2)}
 
 
+def test_reputation(example):
+    result = gdl.run(example(), "equilibrium", exact=True)
+    assert result.start_value[0] == Fraction(3, 20) and result.policy["Entrant[0]"]["in"] == 1
+    assert result.policy["Monopolist after weak, in"]["fight"] == Fraction(1, 3)
+    assert result.beliefs["Entrant[1] after in, fight"]["tough, in, fight"] == Fraction(1, 4)
+
+
 def test_secretary(example):
     chance = Fraction(3, 10) * sum(Fraction(1, k) for k in range(3, 10))
     result = gdl.run(example(), "bellman", exact=True)
@@ -210,6 +234,13 @@ def test_slippery_grid(example):
         values[-1, -1] = 0
     assert gdl.run(example(), "bellman").start_value == pytest.approx([values[0, 0]], abs=1e-6)
     assert round(values[0, 0], 6) == -21.661177
+
+
+def test_spence(example):
+    game = example()
+    assert gdl.run(game, "equilibrium").start_value == pytest.approx([(4 - 1) / 4 + 2 * 3 / 4, 0])
+    workers = {profile[0] for profile in pure_equilibria(game)}
+    assert workers == {"study work", "work work"}
 
 
 def test_tic_tac_toe(example):

@@ -65,7 +65,7 @@ def lines(axes: Axes, series: Sequence[Series], title: str, axis: str, log: bool
         axes.set_xscale("log")
     elif joined and all((each.x % 1 == 0).all() for each in series):
         axes.xaxis.set_major_locator(whole_ticks())
-    if log and _spans_decades(np.concatenate([each.y for each in series])):
+    if log and not title.startswith("probability") and _spans_decades(np.concatenate([each.y for each in series])):
         axes.set_yscale("log", nonpositive="mask")
     axes.set(title=wrapped(title), xlabel=literal(axis))
     axes.grid(True)

@@ -15,7 +15,8 @@ BRANCH_LOST = gdl.Problem("EQ012", "branch-lost", "The logit equilibria could no
 _ACCURACY = 1e-7
 _SETTLED = 1e-3  # how far a probability moves while the precision grows e-fold
 _LEAST_END, _MOST_END = np.log(1e2), np.log(1e12)
-_MOST_COLUMNS, _MOST_ROWS = 6, 10
+_LOOK_AHEAD = 4  # how many times a precision to go on, to see whether the branch comes back to it
+_MOST_WIDTH, _MOST_ROWS = 90, 10
 
 
 class Branch:
@@ -45,10 +46,13 @@ class Branch:
         target = self._parameter(precision)
         return sum(one != other for one, other in pairwise(point.position[-1] >= target for point in self._points))
 
-    def whole(self) -> tuple[list[float], Array]:
-        """Precisions along it, and a row of log-probabilities for each, until play has all but stopped changing."""
-        while not self._has_settled() and self._extend():
+    def explore(self, most: float = np.inf) -> None:
+        """Follow it until play has all but stopped changing, or the precision has passed `most`."""
+        while self._precision(self._points[-1]) <= most and not self._has_settled() and self._extend():
             pass
+
+    def explored(self) -> tuple[list[float], Array]:
+        """The precisions of the part that has been followed, and a row of log-probabilities for each."""
         return list(map(self._precision, self._points)), np.array(list(map(self._logit.logs, self._points)))
 
     def _has_settled(self) -> bool:
@@ -107,10 +111,13 @@ class Qre(gdl.Learner):
 
     def run(self, game: gdl.GameTree, context: gdl.Context) -> gdl.Result:
         branch = Branch(game, context.progress)
-        precisions, rows = branch.whole()
         if self.precision is None:
+            branch.explore()
+            precisions, rows = branch.explored()
             return _with_curve(_result(game, precisions[-1], rows[-1]), game, precisions, np.exp(rows))
-        result, count = _result(game, self.precision, branch.at(self.precision)), branch.crossings(self.precision)
+        result = _result(game, self.precision, branch.at(self.precision))
+        branch.explore(_LOOK_AHEAD * self.precision)
+        count = branch.crossings(self.precision)
         bends = f"The branch bends back, and passes this precision {count} times. This is the first."
         return attrs.evolve(result, notes=[bends] if count > 1 else [])
 
@@ -132,7 +139,9 @@ def _result(game: gdl.GameTree, precision: float, logs: Array) -> gdl.Result:
 def _with_curve(result: gdl.Result, game: gdl.GameTree, precisions: list[float], policies: Array) -> gdl.Result:
     labels = [f"{game.points[point]}: {game.action_name(c)}" for c, point in enumerate(game.choice_point.tolist())]
     # The last action of each set has what the others leave.
-    columns = np.setdiff1d(np.arange(len(labels)), game.choice_start[1:] - 1)[:_MOST_COLUMNS]
+    columns = np.setdiff1d(np.arange(len(labels)), game.choice_start[1:] - 1)
+    widths = np.cumsum([len(labels[column]) + 2 for column in columns])
+    columns = columns[: max(1, np.count_nonzero(widths <= _MOST_WIDTH))]
     steps = np.unique(np.linspace(0, len(precisions) - 1, _MOST_ROWS).round().astype(int))
     rows = [[precisions[step], *policies[step, columns].round(4).tolist()] for step in steps]
     notes = [f"The policy is that at the last precision, {precisions[-1]:.6g}. --plot draws the whole branch."]

@@ -172,9 +172,9 @@ def confirm(game, result, tolerance=1e-9):
         assert earned(player, [(0, 1)], True) - value <= slack[player]
 
 
-@pytest.mark.parametrize("first", range(0, 2000, 500))
+@pytest.mark.parametrize("first", range(0, 4000, 1000))
 def test_every_random_game_gets_a_sequential_equilibrium(first):
-    for seed in range(first, first + 500):
+    for seed in range(first, first + 1000):
         game = random_game(seed).rounded()
         confirm(game, gdl.run(game, "equilibrium"))
 
