@@ -57,7 +57,7 @@ def deviations(
     best = np.empty_like(values)
     for player in range(len(game.players)):
         progress(player / len(game.players))
-        response = respond(game, policy, player)
+        response = respond(game, policy, player, values[:, player])
         best[:, player], bound = response.values, max(bound, response.error_bound)
     return [
         Deviations(

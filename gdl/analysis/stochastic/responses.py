@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
-from gdl.analysis.mdps import Solution, optimal_values
+from gdl.analysis.mdps import Equations, Goal, Guess, Method, Solution, Start, optimal_values
 from gdl.analysis.policies import read_policies, read_policy
 from gdl.model.arrays import Bools, Numbers, items_of
 from gdl.model.mdp import Mdp
@@ -92,8 +92,22 @@ def response_policy(game: StochasticGame, policy: Numbers, player: int, response
     return joined
 
 
-def respond(game: StochasticGame, policy: Numbers, player: int) -> Solution:
-    return optimal_values(facing(game, policy, game.point_player == player)[player], tolerance=TOLERANCE)
+@attrs.frozen
+class _From(Method):
+    """Policy iteration from values that are thought to be near the optimum's."""
+
+    values: Numbers
+
+    def guess(self, eq: Equations, goal: Goal, start: Start | None, watch: Any) -> Guess:
+        if start is None and eq.discount < 1:  # at discount 1 the states have been numbered afresh
+            seen = eq.appraise(np.ascontiguousarray(self.values))
+            start = Start(seen.values, seen.best, seen.improvement)
+        return self.search(eq, goal, start)
+
+
+def respond(game: StochasticGame, policy: Numbers, player: int, near: Numbers | None = None) -> Solution:
+    mdp = facing(game, policy, game.point_player == player)[player]
+    return optimal_values(mdp, tolerance=TOLERANCE, method=None if near is None else _From(near))
 
 
 def start_values(game: StochasticGame, policies: Any, *, responding: bool) -> Numbers:

@@ -35,9 +35,7 @@ class Homotopy:
     """It works on the game with each player's rewards scaled to a range of 1."""
 
     def __init__(self, part: Part, context: gdl.Context) -> None:
-        ranges = np.ptp(part.reward, axis=0)
-        ranges = np.where(ranges > 0, ranges, abs(part.reward[0]))
-        self._part = part._replace(reward=part.reward / np.where(ranges > 0, ranges, 1))
+        self._part = part._replace(reward=part.reward / part.ranges())
         self._linear = Linear(self._part, context)
         self._point, self._count = part.choice_point, part.choices
         self._own = self._count + len(part.point_player)

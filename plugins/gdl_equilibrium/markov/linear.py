@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import reduce
+
 import attrs
 import numpy as np
 
@@ -27,10 +29,14 @@ class Linear:
         """The advantage of each row, that of each choice to its mover, and each node's mean advantage."""
         return _appraised(self.part, policy, values)
 
-    def correction(self, policy: Array, residuals: Array) -> Array:
-        """What to add to values to make them the policy's, if those are their mean advantages."""
-        probability = np.append(policy, 1.0)[self.part.row_choice].prod(axis=1)
-        return self._solve(probability[:, None, None], residuals)
+    def correction(self, policy: Array, residuals: Array, foresight: float = 1) -> Array:
+        """What to add to values to make them the policy's, if those are their mean advantages.
+
+        `foresight` is a further discount, which leaves out the effects of far steps.
+        """
+        with_none = np.append(policy, 1.0)
+        probability = reduce(np.multiply, (with_none[choices] for choices in self.part.row_choice.T))
+        return self._solve(probability[:, None, None], residuals, foresight)
 
     def values(self, policy: Array) -> Array:
         """Nodes × players."""
@@ -62,13 +68,13 @@ class Linear:
         _multiply.for_work(len(inverses))(part, inverses, local, solution)
         return np.concatenate([solution, changes])
 
-    def _solve(self, factors: Array, sides: Array) -> Array:
-        """The x with Σ over each node's rows of factors[row] · (x[node] − Σ weight · x[target]) = sides."""
+    def _solve(self, factors: Array, sides: Array, foresight: float = 1) -> Array:
+        """The x with Σ over each node's rows of factors[row] · (x[node] − foresight · Σ weight · x[target]) = sides."""
         part, width = self.part, factors.shape[1]
         room, size = min(part.nodes**2, len(part.target) + part.nodes), part.nodes * width
         start, columns = np.zeros(part.nodes + 1, np.int32), np.empty(room, np.int32)
         blocks = np.zeros((room, width, width))
-        _assemble.for_work(part.steps)(part, np.ascontiguousarray(factors), start, columns, blocks)
+        _assemble.for_work(part.steps)(part, factors.copy(), float(foresight), start, columns, blocks)
         columns, blocks = columns[: start[-1]], blocks[: start[-1]]
         if size <= MOST_DENSE or (size <= MOST_FACTORED and blocks.size > size**2 / 20):
             matrix = np.zeros((part.nodes, width, part.nodes, width))
@@ -109,7 +115,7 @@ def _appraise(part: Part, policy: Array, values: Array, advantages: Array, q: Ar
 
 
 @gdl.kernel
-def _assemble(part: Part, factors: Array, start: Array, columns: Array, blocks: Array) -> None:
+def _assemble(part: Part, factors: Array, foresight: float, start: Array, columns: Array, blocks: Array) -> None:
     """The matrix of `Linear._solve`, in block sparse rows."""
     slot, count = np.full(len(start), -1), 0
     for node in range(len(start) - 1):
@@ -122,7 +128,7 @@ def _assemble(part: Part, factors: Array, start: Array, columns: Array, blocks: 
                     if slot[target] < start[node]:
                         slot[target], columns[count] = count, target
                         count += 1
-                    _add(blocks, slot[target], factors, row, -part.weight[branch])
+                    _add(blocks, slot[target], factors, row, -foresight * part.weight[branch])
         start[node + 1] = count
 
 

@@ -70,6 +70,12 @@ class Part(NamedTuple):
         """Nodes × players."""
         return np.zeros((self.nodes, self.players), self.weight.dtype)
 
+    def ranges(self) -> Array:
+        """For each player, the range of the rewards; or their size if they are all equal, or else 1."""
+        ranges = np.ptp(self.reward, axis=0)
+        ranges = np.where(ranges > 0, ranges, abs(self.reward[0]))
+        return np.where(ranges > 0, ranges, 1)
+
     def within(self, nodes: Array, values: Array, *, closed: bool = False) -> tuple[Part, Array]:
         """The game on those nodes, in which any other pays its `values` and ends; and the numbers of its choices.
 

@@ -110,23 +110,30 @@ class Solver:
     ) -> tuple[Array, bool]:
         """Solve each one-shot game, and value the policy so found, in turn (Pollatschek and Avi-Itzhak, 1969).
 
+        That is Newton's method, which can overshoot for ever. So a valuation looks only some steps ahead: further
+        while the residual falls, and less far when it rises (Bertsekas and Ioffe's λ-policy iteration, 1996).
         It gives the values that came nearest to a solution, and whether they are one.
         """
-        nodes, ahead = np.arange(len(values)), np.empty_like(values)
-        best, least, setbacks = values, np.inf, 0
+        nodes, ahead, before = np.arange(len(values)), np.empty_like(values), sweeper.policy.copy()
+        ranges = linear.part.ranges()
+        best, least, last, reach, setbacks = values, np.inf, np.inf, 1.0, 0
         for _ in range(MOST_ROUNDS):
             sweeper.sweep(nodes, values, ahead)
+            residuals = (ahead - values) / ranges
             changes, sizes = abs(ahead - values).max(axis=0), abs(ahead).max(axis=0)
-            error = (changes / np.maximum(sizes, 1e-300)).max()
-            if error <= 4 * TIE or (error <= 256 * TIE and changes.max() > least / 2):
+            error, norm = (changes / np.maximum(sizes, 1e-300)).max(), np.sqrt((residuals**2).sum())
+            if error <= 4 * TIE or (error <= 256 * TIE and norm > least / 2):
                 return ahead, True
             progress(np.log(min(error, 1)) / np.log(TIE))
-            setbacks += not changes.max() < 0.9 * least
-            if changes.max() < least:
-                best, least = values, changes.max()
-            if setbacks > MOST_SETBACKS + 2 * np.log2(len(nodes)):
+            setbacks = 0 if norm < 0.9 * least else setbacks + 1
+            if norm < least:
+                best, least = values, norm
+            if setbacks > MOST_SETBACKS + 3 * np.log2(len(nodes)):
                 break
-            values = values + linear.correction(sweeper.policy, ahead - values)
+            reach = max(1, 2 * reach if norm < last else reach / 4)
+            foresight = 1 if np.array_equal(before, sweeper.policy) else 1 - 1 / reach
+            values = values + linear.correction(sweeper.policy, ahead - values, foresight)
+            before, last = sweeper.policy.copy(), norm
         return best, False
 
     def by_path(self, part: Part, progress: Callable[[float], None]) -> Array:
