@@ -23,7 +23,7 @@ from gdl.cli.streams import OutputLost
 @common.runs
 @common.seed
 @common.exact
-@click.option("--keep", multiple=True, metavar="KEY", help="More columns, such as policy or 'values[A]'; repeatable.")
+@click.option("--keep", multiple=True, metavar="KEY", help="More columns: policy, 'optimal_actions[A]'; repeatable.")
 @click.option("--each-run", is_flag=True, help="Give the table a row for each run.")
 @click.option(
     "--out",

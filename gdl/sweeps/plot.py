@@ -5,23 +5,24 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 from itertools import count
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from gdl.files import PathLike
-from gdl.io.results.columns import Columns, rows_of
+from gdl.io.results.columns import Column, Columns
 from gdl.model.arrays import Floats
 from gdl.report.figures import check_picture_path, colour, literal
 from gdl.report.panels import Panel, Series, lines, remark
 from gdl.report.plots import figure_of
 from gdl.report.terminal import cell_text
+from gdl.sweeps.switches import NUMERIC, lines_of, main_setting
 
 MOST_PANELS = 12
 DOT_AREA = 250
 """In square points, for all of a cell's runs."""
-_NUMERIC = (int, float)
 
 
 def plot_table(
@@ -34,36 +35,28 @@ def plot_table(
 ) -> Figure:
     if path is not None:
         check_picture_path(path)
-    # A setting that some learners lack can only tell lines apart.
-    across = max(
-        ["learner", *(name for name in varied if None not in table[name].values)],
-        key=lambda name: (name != "learner", table[name].kind in _NUMERIC, len(set(table[name].values))),
-    )
-    apart = [name for name in dict.fromkeys(["learner", *varied]) if name != across]
-    numeric = [measure for measure in measures if table[measure].kind in _NUMERIC]
-    panels: list[Panel] = [
-        partial(_panel, table=table, across=across, apart=apart, measure=measure) for measure in numeric[:MOST_PANELS]
-    ]
+    across = main_setting(table, varied)
+    settings: Any = {"table": table, "across": across, "rows_by_line": lines_of(table, varied, across)}
+    panels: list[Panel] = [partial(_panel, measure=measure, **settings) for measure in measures[:MOST_PANELS]]
     return figure_of(panels or [partial(remark, text="no cell gave a number to plot")], title, path, keep=keep)
 
 
-def _panel(axes: Axes, table: Columns, across: str, apart: Sequence[str], measure: str) -> None:
-    settings, numeric = table[across].values, table[across].kind in _NUMERIC
+def _panel(axes: Axes, table: Columns, across: str, rows_by_line: dict[str, list[int]], measure: str) -> None:
+    settings, numeric = table[across].values, table[across].kind in NUMERIC
     names = list(dict.fromkeys(settings))
     x = np.array(settings if numeric else [names.index(each) for each in settings], float)
-    y = np.array(table[measure].values, float)
+    is_number = table[measure].kind in NUMERIC
+    y = np.array(table[measure].values, float) if is_number else _levels(axes, table[measure], x)
     error = np.array(table[f"{measure}_se"].values, float) if f"{measure}_se" in table else np.zeros(len(y))
     groups = _groups(table, measure)
     if groups:  # a mean over runs that ended in different places may be like none of them
         is_split = groups[0][0] > 0
         y[is_split], error[is_split] = np.nan, 0
-    rows_by_line: dict[str, list[int]] = {}
-    for row, values in enumerate(rows_of(table)):
-        words = [values[n] if n == "learner" else f"{n}={cell_text(values[n])}" for n in apart if values[n] is not None]
-        rows_by_line.setdefault(", ".join(words), []).append(row)
     series = []
     for style, (name, rows) in enumerate(rows_by_line.items()):
         rows.sort(key=x.__getitem__)
+        if not is_number:  # dots of different lines must not hide one another
+            y[rows] += 0.4 * ((style + 0.5) / len(rows_by_line) - 0.5)
         for shares, means in groups:
             axes.scatter(x[rows], means[rows], DOT_AREA * shares[rows], color=colour(style), alpha=0.6, linewidths=0)
         if not np.isnan([y[rows], *(means[rows] for _, means in groups)]).all():
@@ -72,11 +65,21 @@ def _panel(axes: Axes, table: Columns, across: str, apart: Sequence[str], measur
     if not series:
         remark(axes, f"{measure} has no values")
     elif numeric:
-        lines(axes, series, title, across, log=_is_geometric(np.unique(x)))
+        lines(axes, series, title, across, log=_is_geometric(np.unique(x)), joined=is_number)
     else:
         axes.set_xticks(range(len(names)), [literal(cell_text(name), 24) for name in names], rotation=20, ha="right")
         axes.set_xlim(-0.5, len(names) - 0.5)
         lines(axes, series, title, across, joined=False)
+
+
+def _levels(axes: Axes, column: Column, x: Floats) -> Floats:
+    """Give each value of a flag or an action a level on the vertical axis, and return each cell's."""
+    met = [column.values[row] for row in np.argsort(x, kind="stable")]
+    values = [False, True] if column.kind is bool else [each for each in dict.fromkeys(met) if each is not None]
+    axes.set_yticks(range(len(values)), [literal(cell_text(value), 24) for value in values])
+    axes.set_ylim(-0.5, len(values) - 0.5)
+    level = {value: number for number, value in enumerate(values)}
+    return np.array([level.get(value, np.nan) for value in column.values], float)
 
 
 def _groups(table: Columns, measure: str) -> list[tuple[Floats, Floats]]:

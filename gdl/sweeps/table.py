@@ -18,6 +18,7 @@ from gdl.report.terminal import Block, blocks_text, cell_text
 from gdl.sweeps.grid import Cell
 from gdl.sweeps.problems import NOTHING_KEPT
 from gdl.sweeps.summary import failures_of, short_table, warnings_of
+from gdl.sweeps.switches import switches
 from gdl.sweeps.work import Record
 from gdl.text import counted
 
@@ -75,9 +76,9 @@ class Sweep:
     def findings(self) -> Iterator[Diagnostic]:
         """Each kind of warning once, then the failures."""
         yield from warnings_of(self._records, self._describe)
+        names = [*self._measure_names, *self._action_names]
         for key in self.keep:
-            is_kept = any(name == key or name.startswith(f"{key}[") for name in self._measure_names)
-            if self._measure_names and not is_kept:
+            if names and not any(name == key or name.startswith(f"{key}[") for name in names):
                 fix = "name a key that `gdl run --json` shows, such as policy"
                 yield NOTHING_KEPT.at(None, f"no result has numbers under `{key}`", fix)
         yield from failures_of(self._records, self._describe)
@@ -90,6 +91,8 @@ class Sweep:
             columns[self._unreserved(name)] = _measure_column(numbers)
             if self.exact and any(isinstance(each, str) for each in numbers):
                 columns[f"{name}_exact"] = Column([each if isinstance(each, str) else None for each in numbers], str)
+        for name in self._action_names:
+            columns[name] = Column([record.get("actions", {}).get(name) for record in self._records], str)
         columns |= self._group_columns()
         cautions = ["; ".join(each["message"] for each in record.get("warnings", ())) for record in self._records]
         if any(cautions):
@@ -154,11 +157,18 @@ class Sweep:
     def _measure_names(self) -> list[str]:
         return _keys(record.get("measures", ()) for record in self._records)
 
+    @cached_property
+    def _action_names(self) -> list[str]:
+        return _keys(record.get("actions", ()) for record in self._records)
+
     @property
     def _shown_measures(self) -> list[str]:
+        """Start values, then actions and flags, then the rest."""
         names = self._measure_names
         errors = {"error_bound", *(f"{name}_se" for name in names)}
-        return [self._unreserved(name) for name in names if name not in errors]
+        shown = [*self._action_names, *(self._unreserved(name) for name in names if name not in errors)]
+        columns = self._cell_columns
+        return sorted(shown, key=lambda name: (not name.startswith("start_"), columns[name].kind is float))
 
     @staticmethod
     def _unreserved(measure: str) -> str:
@@ -187,7 +197,8 @@ class Sweep:
             facts.append(f"seed {self.seed}")
         settings = list(dict.fromkeys(["learner", *self._varied]))
         table = short_table(self._rows, self._records, settings, self._shown_measures)
-        return [f"sweep: {', '.join(facts)}", *table]
+        changes = switches(self._cell_columns, self._varied, self._shown_measures)
+        return [f"sweep: {', '.join(facts)}", *table, *changes]
 
     def __repr__(self) -> str:
         return blocks_text(self._blocks())

@@ -22,6 +22,7 @@ from gdl.learning.learner import Learner
 from gdl.learning.result import Group, Result
 from gdl.learning.runner import Request, plan, run_one
 from gdl.model.base import Model
+from gdl.model.views import ActionSets
 from gdl.report.precision import Precision
 from gdl.sweeps.grid import Cell
 from gdl.sweeps.problems import TOO_MANY_COLUMNS
@@ -100,12 +101,16 @@ def _record(study: Study, cell: Cell, threads: int) -> Record:
     precision = Precision.of(result).at_start(result.model)
     groups = result.groups if len(result.groups) > 1 else ()
     cautions = [*model.warnings, *result.warnings]
+    kept = dict(_kept(result, study.keep))
+    actions = {name: each for name, each in kept.items() if isinstance(each, str)}
     record = {
         "title": model.title,
         "episodes": result.episodes,
         "runs": result.runs,
         "seed": seed,
-        "measures": _worded(result, dict(_measures(result))) | dict(_kept(result, study.keep)),
+        "measures": _worded(result, dict(_measures(result)))
+        | {name: kept[name] for name in kept if name not in actions},
+        "actions": actions,
         "printed": _printed(result, result, precision),
         "groups": [_group(result, group, precision) for group in groups],
         "each_run": _worded(result, dict(_each_run(result))) if study.each_run else {},
@@ -141,7 +146,7 @@ def _measures(result: Result) -> Iterator[tuple[str, Any]]:
             if isinstance(number, Real):
                 yield name + suffix, number
     for name, number in {"error_bound": result.error_bound, **result.extra}.items():
-        if isinstance(number, Real):
+        if isinstance(number, Real | np.bool_):
             yield name, number
 
 
@@ -176,28 +181,31 @@ def _each_run(result: Result) -> Iterator[tuple[str, Any]]:
 
 
 def _kept(result: Result, keys: Sequence[str]) -> Iterator[tuple[str, Any]]:
-    """The numbers under those keys of the result, named as in `policy[Entrant][C]`."""
+    """The numbers under those keys of the result, named as in `policy[Entrant][C]`; and sets of actions, as text."""
     entries = result.entries()
     for key in keys:
         name, *path = key.replace("]", "").split("[")
         if name not in entries:
             continue
         value = entries[name]
+        are_actions = isinstance(value, ActionSets)
         for step in path:
             if not isinstance(value, Mapping) or step not in value:
                 known = value if isinstance(value, Mapping) else ()
                 raise usage_error(f"cannot keep `{key}`: there is no `{step}`", suggest(step, known))
             value = value[step]
-        for count, column in enumerate(_flattened(key, value)):
+        for count, column in enumerate(_flattened(key, value, are_actions)):
             if count == MOST_KEPT:
                 message = f"`{key}` has more than {MOST_KEPT:,} numbers"
                 raise TOO_MANY_COLUMNS.error(None, message, f"keep a part of it, as in {name}[NAME]")
             yield column
 
 
-def _flattened(name: str, value: Any) -> Iterator[tuple[str, Any]]:
-    if isinstance(value, Real):
+def _flattened(name: str, value: Any, are_actions: bool) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, Real | np.bool_):
         yield name, value
+    elif are_actions and isinstance(value, list):
+        yield name, " or ".join(value)
     elif isinstance(value, Mapping | list | tuple | np.ndarray):
         for key, each in value.items() if isinstance(value, Mapping) else enumerate(value):
-            yield from _flattened(f"{name}[{key}]", each)
+            yield from _flattened(f"{name}[{key}]", each, are_actions)

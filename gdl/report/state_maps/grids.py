@@ -149,12 +149,12 @@ def _paint_where(axes: Axes, lattice: Lattice, where: Any, text: str, tint: str)
 
 def _write(axes: Axes, lattice: Lattice, image: Any, numbers: Floats, texts: Sequence[str]) -> None:
     """Each finite number's text in its cell, in white where that is dark."""
-    side = _side(lattice)
+    side, usual = _side(lattice), np.percentile(list(map(len, texts)), 75)
     for (x, y), number, text in zip(lattice.places, numbers, texts, strict=True):
         if np.isfinite(number):
             red, green, blue, _ = image.to_rgba(number)
             tint = "white" if 0.3 * red + 0.59 * green + 0.11 * blue < 0.52 else INK
-            size = min(9, 135 / side, 290 / side / len(text))
+            size = min(9, 135 / side, 290 / side / max(len(text), usual))
             axes.text(x, y, text.replace("-", "−"), ha="center", va="center", color=tint, fontsize=size)
 
 
