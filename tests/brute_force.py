@@ -3,6 +3,9 @@
 from fractions import Fraction
 from itertools import product
 
+import numpy as np
+from scipy.optimize import linprog
+
 
 def branches(game, node, policy):
     """Each child with its probability."""
@@ -53,3 +56,30 @@ def subgames(game):
 
     everything = subtree(game, 0)
     return [node for node in everything if not sets(subtree(game, node)) & sets(everything - subtree(game, node))]
+
+
+def is_perfect_bayesian(game, policy):
+    roots = subgames(game)
+    if any(any(gains(game, policy, root)) for root in roots):
+        return False
+    for infoset, player in enumerate(game.infoset_player):
+        nodes = np.flatnonzero(game.node_infoset == infoset)
+        weights = np.array([_reach_by_others(game, policy, node, player, roots) for node in nodes])
+        plans = [playing(game, policy, strategy) for strategy in strategies(game, player)]
+        paid = np.array([[value(game, plan, node)[player] for node in nodes] for plan in [policy, *plans]])
+        better = paid - paid[0]
+        if weights.any():
+            if (better @ weights > 0).any():
+                return False
+        elif not linprog(0 * nodes, better.astype(float), [0] * len(better), [[1] * len(nodes)], [1]).success:
+            return False
+    return True
+
+
+def _reach_by_others(game, policy, node, player, roots):
+    if node in roots:
+        return 1
+    parent = game.parent[node]
+    is_own = game.node_infoset[parent] >= 0 and game.infoset_player[game.node_infoset[parent]] == player
+    step = 1 if is_own else dict(branches(game, parent, policy))[node]
+    return step * _reach_by_others(game, policy, parent, player, roots)

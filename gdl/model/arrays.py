@@ -1,5 +1,6 @@
 """The array types of models, and the few operations on ragged rows that everything uses."""
 
+import math
 from fractions import Fraction
 from typing import Any
 
@@ -38,6 +39,14 @@ def to_fraction(number: Any) -> Fraction:
 def to_fractions(numbers: ArrayLike) -> Numbers:
     array = np.asarray(numbers)
     return np.array([to_fraction(x) for x in array.ravel().tolist()], object).reshape(array.shape)
+
+
+def to_whole_numbers(fractions: Numbers) -> tuple[Numbers, int]:
+    """Python integers, and the least denominator over which they are those fractions."""
+    flat = fractions.ravel().tolist()
+    denominator = math.lcm(*{each.denominator for each in flat})
+    wholes = [each.numerator * (denominator // each.denominator) for each in flat]
+    return np.array(wholes, object).reshape(fractions.shape), denominator
 
 
 def starts_of(counts: ArrayLike, first: int = 0) -> Ints:

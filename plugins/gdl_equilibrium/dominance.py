@@ -1,33 +1,81 @@
-"""Dominance of one pure strategy by another."""
+"""Dominated strategies, and what survives when they are deleted."""
 
+from collections.abc import Callable
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
 import gdl
+from gdl_equilibrium.mixed_dominance import Mixture, Mixtures
 from gdl_equilibrium.preferences import Array
 
 _STRATEGIES_AT_ONCE = 1000
+_CERTAIN = Fraction(1)
+
+
+class Dominance(NamedTuple):
+    """Each list has an entry for each player."""
+
+    weak: list[dict[int, Mixture]]
+    """Strategy → what dominates it: a single strategy, if one does. Strict dominance counts as weak too."""
+    strict: list[dict[int, Mixture]]
+    survivors: list[Array]
+    """The strategies left when strictly dominated ones are deleted until there are none."""
+    is_complete: bool
+    """False if the game is too large for every mixture to have been tried."""
 
 
 class Dominators(NamedTuple):
-    """For each strategy, one that dominates it, or -1. Strict dominance counts as weak too."""
+    """For each strategy, a pure one that dominates it, or -1."""
 
     weak: Array
     strict: Array
 
 
-def dominators(rank: Array, axis: int) -> Dominators:
-    """Who dominates whom among the strategies on that axis of their player's ranks."""
-    rows = _rows(rank, axis)
-    best = rows == 0
-    return _search(rows, spared=(best & (best.sum(axis=0) == 1)).any(axis=1))  # an only best response is undominated
+def dominance(form: gdl.analysis.NormalForm, ranks: dict[int, Array], progress: Callable[[float], None]) -> Dominance:
+    mixtures = Mixtures(form, progress)
+    profiles = np.arange(len(form.payoffs)).reshape([form.counts[player] for player in ranks])
+    weak: list[dict[int, Mixture]] = [{} for _ in form.counts]
+    strict: list[dict[int, Mixture]] = [{} for _ in form.counts]
+    for axis, (player, rank) in enumerate(ranks.items()):
+        rows = _rows(rank, axis)
+        is_best = rows == 0
+        is_only_best = (is_best & (is_best.sum(axis=0) == 1)).any(axis=1)
+        pure = _search(rows, spared=is_only_best)
+        weak[player], strict[player] = (_as_mixtures(each) for each in pure)
+        weakly, strictly = (pure.weak < 0) & ~is_only_best, (pure.strict < 0) & ~is_best.any(axis=1)
+        for strategy, mixture, is_strict in mixtures.dominating(player, _rows(profiles, axis), weakly, strictly):
+            weak[player].setdefault(strategy, mixture)
+            if is_strict:
+                strict[player][strategy] = mixture
+
+    left = [np.delete(np.arange(count), list(own)) for count, own in zip(form.counts, strict, strict=True)]
+    deleting = any(strict)
+    while deleting:  # mixtures cost more, so they wait until pure strategies are stuck
+        deleting = _delete(left, ranks, profiles, None) or _delete(left, ranks, profiles, mixtures)
+    return Dominance(weak, strict, left, mixtures.is_complete)
 
 
-def _strictly_dominated(rank: Array, axis: int) -> Array:
-    rows = _rows(rank, axis)
-    spared = (rows == rows.min(axis=0)).any(axis=1)  # no best response is strictly dominated
-    return np.asarray(_search(rows, spared).strict >= 0)
+def _as_mixtures(rivals: Array) -> dict[int, Mixture]:
+    dominated = np.flatnonzero(rivals >= 0)
+    certainly = {rival: {rival: _CERTAIN} for rival in np.unique(rivals[dominated]).tolist()}
+    return dict(zip(dominated.tolist(), map(certainly.__getitem__, rivals[dominated].tolist()), strict=True))
+
+
+def _delete(left: list[Array], ranks: dict[int, Array], profiles: Array, mixtures: Mixtures | None) -> bool:
+    """Take from `left` what pure strategies, or else mixtures, strictly dominate there. True if there was any."""
+    before = sum(map(len, left))
+    for axis, (player, rank) in enumerate(ranks.items()):
+        inside = np.ix_(*(left[each] for each in ranks))
+        rows = _rows(rank[inside], axis)
+        is_best = (rows == rows.min(axis=0)).any(axis=1)
+        if mixtures:
+            found = mixtures.dominating(player, _rows(profiles[inside], axis), np.zeros_like(is_best), ~is_best)
+            left[player] = np.delete(left[player], [strategy for strategy, _, _ in found])
+        else:
+            left[player] = left[player][_search(rows, spared=is_best).strict < 0]
+    return sum(map(len, left)) < before
 
 
 def _rows(rank: Array, axis: int) -> Array:
@@ -73,16 +121,3 @@ def _compare(rows: Array, strategies: Array, front: Array, size: int, weak: Arra
             front[size] = strategy
             size += 1
     return size
-
-
-def survivors(ranks: dict[int, Array]) -> dict[int, Array]:
-    """Player → the strategies left when strictly dominated ones are deleted until there are none."""
-    left = {player: np.arange(rank.shape[axis]) for axis, (player, rank) in enumerate(ranks.items())}
-    deleting = True
-    while deleting:
-        deleting = False
-        for axis, (player, rank) in enumerate(ranks.items()):
-            kept = ~_strictly_dominated(rank[np.ix_(*left.values())], axis)
-            left[player] = left[player][kept]
-            deleting |= not kept.all()
-    return left

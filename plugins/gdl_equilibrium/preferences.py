@@ -47,17 +47,26 @@ def _all(conditions: list[Array]) -> Array:
 
 
 def is_subgame_perfect(form: gdl.analysis.NormalForm, equilibria: Array) -> Array:
-    """For each of those Nash profiles, whether it is Nash in every subgame.
+    """For each of those Nash profiles of full strategies, whether it is Nash in every subgame.
 
     Only the smallest subgame around each real choice is tried. Any other is a lottery over such
     subgames, so the gains from a deviation in it are a sum of gains in those.
     """
     game = form.game
     choosing = np.flatnonzero(np.diff(game.choice_start) > 1)
-    actions = form.actions(equilibria, choosing)
+    actions = form.actions(equilibria)
     roots = np.unique(gdl.analysis.subgame_roots(game)[game.infoset_node[choosing]])
     perfect = np.ones(len(equilibria), bool)
     for root in roots[roots > 0].tolist():
         part = gdl.analysis.normal_form(game, root=root, limit=len(form.payoffs))
-        perfect &= is_nash(rank_strategies(part))[actions @ part.strides[choosing]]
+        sets = np.concatenate(part.sets)
+        perfect &= is_nash(rank_strategies(part))[numbered(game, actions[:, sets], sets)]
     return perfect
+
+
+def numbered(game: gdl.GameTree, actions: Array, sets: Array) -> Array:
+    """The number of the full strategy, or profile, that takes each row's actions at those sets; the first for -1."""
+    numbers = np.zeros(len(actions), np.int64)
+    for infoset, column in zip(sets.tolist(), actions.T, strict=True):
+        numbers = numbers * len(game.choices(infoset)) + np.maximum(column, 0)
+    return numbers

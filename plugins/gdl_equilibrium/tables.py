@@ -1,83 +1,145 @@
 """What `nash` found, for people to read."""
 
-from collections.abc import Iterator, Sequence
-from itertools import accumulate, islice
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
+import numpy as np
+
 import gdl
+from gdl_equilibrium.findings import Findings, mark_text
+from gdl_equilibrium.mixed import Extremes
+from gdl_equilibrium.pure import MARKS
+from gdl_equilibrium.wording import MOST_ROWS, Wording, some, titled
 
-MOST_MATRIX_ROWS = 32
-WIDEST_MATRIX = 150
-WIDEST_LIST = 90
-MOST_ROWS = 12
-MARKS = ("strict", "subgame_perfect", "undominated")
-
-
-def tables(found: dict[str, Any]) -> Iterator[gdl.Table]:
-    players = list(found["strategies"])
-    if legend := [[player, _some(sets)] for player, sets in found["strategy_sets"].items() if len(sets) > 1]:
-        yield gdl.Table(["player", "a strategy lists the actions at"], legend)
-    if _fits_matrix(found):
-        rows, columns = found["strategies"].values()
-        cells = [[row, *paid] for row, paid in zip(rows, found["normal_form"].tolist(), strict=True)]
-        yield gdl.Table(["", *columns], cells, f"Normal form: {players[0]} picks a row, {players[1]} a column")
-    if equilibria := found["equilibria"]:
-        header = [*players, "payoffs", *(mark.replace("_", " ") for mark in MARKS)]
-        shown = [
-            [*each["strategies"].values(), each["payoffs"], *map(each.get, MARKS)] for each in equilibria[:MOST_ROWS]
-        ]
-        yield gdl.Table(header, shown, _title("Pure equilibria", len(shown), len(equilibria)))
-    if any(found["weakly_dominated"].values()):
-        yield _dominated(found)
-    if any(found["strictly_dominated"].values()):
-        left = [
-            [player, f"{len(kept):,} of {len(found['strategies'][player]):,}", _some(kept)]
-            for player, kept in found["survivors"].items()
-        ]
-        yield gdl.Table(["player", "left", "strategies"], left, "After iterated strict dominance")
+_MOST_MATRIX_ROWS = 32
+_WIDEST_MATRIX = 150
 
 
-def _dominated(found: dict[str, Any]) -> gdl.Table:
-    """The players share the rows, and strict dominance comes first."""
-    weak = {player: own for player, own in found["weakly_dominated"].items() if own}
+def presentation(found: Findings) -> tuple[list[gdl.Table], list[str]]:
+    """The tables, and the notes under them."""
+    wording = Wording(found.form)
+    matrix = list(_matrix(found.form, wording))
+    tables = [*wording.legend(), *matrix, *_outcomes(found, wording)]
+    if found.extremes and not all(each.is_pure for each in found.extremes.found):
+        tables.append(_mixed(found, found.extremes))
+    tables += _dominance(found, wording)
+    notes = list(_notes(found))
+    if len(found.form.counts) == 2 and not matrix:
+        rows, columns = found.form.counts
+        notes.insert(0, f"The {rows:,} × {columns:,} matrix is too large to print; --json has it as `normal_form`.")
+    return tables, notes
+
+
+def _matrix(form: gdl.analysis.NormalForm, wording: Wording) -> Iterator[gdl.Table]:
+    if len(form.counts) != 2 or max(form.counts) > _MOST_MATRIX_ROWS:
+        return
+    first, second = form.game.players
+    title = f"Normal form: {first} picks a row, {second} a column"
+    rows, columns = ([wording.strategy(player, each) for each in range(form.counts[player])] for player in range(2))
+    if not _fits(rows, columns):
+        rows, columns = form.names(0), form.names(1)
+        title += "; a strategy has its actions in the order of its sets"
+    if _fits(rows, columns):
+        payoffs = form.payoffs.reshape(*form.counts, 2).tolist()
+        yield gdl.Table(["", *columns], [[row, *paid] for row, paid in zip(rows, payoffs, strict=True)], title)
+
+
+def _fits(rows: list[str], columns: list[str]) -> bool:
+    return sum(2 + max(len(name), len("(0, 0)")) for name in [max(rows, key=len), *columns]) <= _WIDEST_MATRIX
+
+
+def _outcomes(found: Findings, wording: Wording) -> Iterator[gdl.Table]:
+    form, pure = found.form, found.pure
+    if not pure.outcomes:
+        return
+    is_grouped = len(pure.outcomes) < len(pure.profiles)
+    # Say only what this game can tell apart.
+    is_hidden = not gdl.properties.perfect_information.holds(form.game)
+    shows_beliefs = is_hidden and gdl.properties.perfect_recall.holds(form.game) and _has_off_path(found)
+    marks = [mark for mark in MARKS if mark != "perfect_bayesian" or shows_beliefs]
     rows = []
-    for player, own in weak.items():
-        strict = found["strictly_dominated"][player]
-        for strategy in islice(strict | own, max(1, MOST_ROWS // len(weak))):
-            how = ["strictly", strict[strategy]] if strategy in strict else ["weakly", own[strategy]]
-            rows.append([player, strategy, *how])
-    title = _title("Dominated strategies", len(rows), sum(map(len, weak.values())))
-    return gdl.Table(["player", "strategy", "dominated", "by"], rows, title)
+    for first, count, _ in pure.outcomes[:MOST_ROWS]:
+        strategies = [wording.actions(player, pure.actions[first, sets]) for player, sets in enumerate(form.sets)]
+        payoffs = form.payoffs[pure.profiles[first]].tolist()
+        row = [first + 1, *strategies, payoffs, *(pure.marks[mark][first] for mark in marks)]
+        rows.append([*row, count] if is_grouped else row)
+    header = ["#", *form.game.players, "payoffs", *map(mark_text, marks)]
+    title = "Pure equilibria"
+    if is_grouped:
+        header.append("equilibria")
+        title = f"Outcomes of the {len(pure.profiles):,} pure equilibria, each with its most refined one"
+    yield gdl.Table(header, rows, titled(title, len(rows), len(pure.outcomes)))
 
 
-def notes(found: dict[str, Any]) -> Iterator[str]:
-    if len(found["strategies"]) == 2 and not _fits_matrix(found):
-        shape = " × ".join(f"{len(names):,}" for names in found["strategies"].values())
-        yield f"The {shape} matrix is too large to print; --json has it as `normal_form`."
-    if not any(found["strictly_dominated"].values()):
-        how = "strictly dominated" if any(found["weakly_dominated"].values()) else "dominated"
-        yield f"No strategy is {how} by a pure strategy, so all survive iterated strict dominance."
-    equilibria = found["equilibria"]
-    if equilibria and not equilibria[0]["subgame_perfect"]:
+def _has_off_path(found: Findings) -> bool:
+    return any((outcome.actions < 0).any() for outcome in found.pure.outcomes)
+
+
+def _mixed(found: Findings, extremes: Extremes) -> gdl.Table:
+    """The pure ones are here too if they share a component, whose shape they then help to show."""
+    game, wording = found.form.game, Wording(extremes.form)
+    sizes = np.bincount([each.component for each in extremes.found])
+    listed = [each for each in extremes.found if not each.is_pure or sizes[each.component] > 1]
+    numbers = {id(each): number for number, each in enumerate(found.mixed, len(found.pure.profiles) + 1)}
+    # Every component gets a row before any gets a second.
+    leaders = list({each.component: each for each in reversed(listed)}.values())[::-1]
+    shown = islice({id(each): each for each in [*leaders, *listed]}.values(), MOST_ROWS)
+    rows = []
+    for each in sorted(shown, key=lambda each: each.component):
+        mixtures = [wording.mixture(player, mixture) for player, mixture in enumerate(each.mixtures)]
+        payoffs = each.payoffs if game.is_exact else list(map(float, each.payoffs))
+        rows.append([numbers.get(id(each), ""), *mixtures, payoffs, each.component])
+    if sizes.max() == 1:
+        title = titled("Mixed equilibria", len(rows), len(listed))
+        return gdl.Table(["#", *game.players, "payoffs"], [row[:-1] for row in rows], title)
+    title = titled("Mixed equilibria: the corners of each connected component", len(rows), len(listed))
+    return gdl.Table(["#", *game.players, "payoffs", "component"], rows, title)
+
+
+def _dominance(found: Findings, wording: Wording) -> Iterator[gdl.Table]:
+    """The players share the rows, and strict dominance comes first."""
+    players, (weak, strict, survivors, _) = found.form.game.players, found.dominance
+    if not any(weak):
+        return
+    rows: list[list[Any]] = []
+    for player, name in enumerate(players):
+        for strategy in islice(strict[player] | weak[player], max(1, MOST_ROWS // sum(map(bool, weak)))):
+            how, by = ("strictly", strict) if strategy in strict[player] else ("weakly", weak)
+            rows.append([name, wording.strategy(player, strategy), how, wording.mixture(player, by[player][strategy])])
+    title = titled("Dominated strategies", len(rows), sum(map(len, weak)))
+    yield gdl.Table(["player", "strategy", "dominated", "by"], rows, title)
+    if any(strict):
+        rows = []
+        for player, (name, left) in enumerate(zip(players, survivors, strict=True)):
+            first = [wording.strategy(player, strategy) for strategy in left[:_MOST_MATRIX_ROWS]]
+            rows.append([name, f"{len(left):,} of {found.form.counts[player]:,}", some(first, " | ", total=len(left))])
+        yield gdl.Table(["player", "left", "strategies"], rows, "After iterated strict dominance")
+
+
+def _notes(found: Findings) -> Iterator[str]:
+    dominance, marks = found.dominance, found.pure.marks
+    has_recall = gdl.properties.perfect_recall.holds(found.form.game)
+    if any((own < 0).any() for own in found.form.strategies):
+        yield "The full strategies are too many, so these are reduced: they have no action at sets that they rule out."
+    if not dominance.is_complete:
+        yield "The game is too large to try every mixture as a dominator, so more strategies may be dominated."
+    elif not any(dominance.strict):
+        how = "strictly dominated" if any(dominance.weak) else "dominated"
+        yield f"No strategy is {how}, even by a mixture, so all survive iterated strict dominance."
+    if has_recall and (undecided := marks["perfect_bayesian"].tolist().count(None)):
+        yield f"For {undecided:,} of the pure equilibria, play off the path took too long to check: a mark is `-`."
+    if not len(found.pure.profiles):
+        yield "There is no pure equilibrium."
+    elif set(marks["subgame_perfect"].tolist()) == {False}:
         yield "No pure equilibrium is subgame perfect."
-    if len(equilibria) > 1:
-        yield "The policy and start value are those of the first equilibrium listed."
-
-
-def _fits_matrix(found: dict[str, Any]) -> bool:
-    if len(found["strategies"]) != 2:
-        return False
-    rows, columns = found["strategies"].values()
-    widths = accumulate(2 + max(len(name), len("(0, 0)")) for name in [max(rows, key=len), *columns])
-    return len(rows) <= MOST_MATRIX_ROWS and all(width <= WIDEST_MATRIX for width in widths)
-
-
-def _title(title: str, shown: int, total: int) -> str:
-    return f"{title}: {shown} of {total:,}; --json has all" if shown < total else title
-
-
-def _some(names: Sequence[str]) -> str:
-    """As many as fit on a line, and at least one."""
-    ends = accumulate(len(name) + 2 for name in names[:WIDEST_LIST])
-    shown = max(1, sum(end <= WIDEST_LIST for end in ends))
-    return "; ".join(names[:shown]) + (f"; and {len(names) - shown:,} more" if shown < len(names) else "")
+    if found.extremes and all(each.is_pure for each in found.extremes.found):
+        extremes = found.extremes.found
+        if len({each.component for each in extremes}) == len(extremes):
+            yield "There is no other equilibrium, even in mixed strategies."
+        else:
+            yield "Every other equilibrium mixes these; `extreme_equilibria` in --json says which are connected."
+    if len(found) > 1:
+        yield "The policy and start value are those of equilibrium 1."
+    if not has_recall:
+        yield "Recall is imperfect, so a policy that randomises at a set may pay more than any strategy here."

@@ -12,12 +12,13 @@ PROGRAM = """
 import sys
 sys.modules.update(dict.fromkeys(sys.argv[2].split()))  # importing any of these now fails
 import gdl
+NEEDED = {"evaluate": {"policy": "uniform"}}
 models = [gdl.load(f"{sys.argv[1]}/{name}.game") for name in ("chain_store", "environment1")]
 for name in sys.argv[3].split():
     ran = 0
     for model in models:
         try:
-            repr(gdl.run(model, name, episodes=3, runs=2, debug=True))
+            repr(gdl.run(model, name, episodes=3, runs=2, debug=True, options=NEEDED.get(name)))
             ran += 1
         except gdl.GdlError as error:
             assert error.diagnostics[0].name == "wrong-kind-of-model", error

@@ -47,6 +47,26 @@ def best_response(game: GameTree, policy: Any, player: str) -> Numbers:
     return np.asarray(response)
 
 
+def node_reach(game: GameTree, policy: Any) -> Numbers:
+    """For each node, the probability that play gets there."""
+    return fill_reach(game, read_policy(game, policy))
+
+
+def fill_reach(game: GameTree, weights: Numbers, root: int = 0) -> Numbers:
+    """For each node, the product of chance's probabilities and the choices' `weights` on the way from `root`."""
+    step = game.node_probability * np.append(weights, filled(game, 1, 1))[game.node_choice]
+    reach = filled(game, game.node_count)
+    reach[root] = filled(game, 1, 1)[0]
+    _multiply_down.for_work(game.node_count, game.is_exact)(game.parent, root, step, reach)
+    return reach
+
+
+@kernel
+def _multiply_down(parent: Ints, root: int, step: Numbers, reach: Numbers) -> None:
+    for node in range(root + 1, len(reach)):
+        reach[node] = reach[parent[node]] * step[node]
+
+
 def _tree_values(game: GameTree, batch: Numbers) -> tuple[Numbers, Numbers]:
     """What each player earns, and the most they could earn if they saw every move."""
     earned, best = filled(game, (2, len(batch), len(game.players)))

@@ -1,6 +1,7 @@
 from fractions import Fraction
 from itertools import product
 
+import numpy as np
 import pytest
 from hypothesis import given
 
@@ -46,7 +47,8 @@ def test_names_stay_distinct_when_labels_have_spaces():
 def test_a_large_form_matches_backward_induction(examples):
     game = gdl.load(examples / "centipede.game", rounds=16)
     form, equilibrium = analysis.normal_form(game), analysis.subgame_perfect(game)
-    profile = equilibrium.action[game.infoset_node] @ form.strides
+    actions = form.actions(np.arange(len(form.payoffs)))
+    (profile,) = np.flatnonzero((actions == equilibrium.action[game.infoset_node]).all(axis=1))
     assert list(form.payoffs[profile]) == list(equilibrium.values[0])
     for profile in range(0, len(form.payoffs), 4999):
         assert list(form.payoffs[profile]) == brute_force.value(game, form.policy(profile))

@@ -1,0 +1,168 @@
+"""`correlated`"""
+
+import math
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import permutations
+from typing import Any
+
+import attrs
+import numpy as np
+
+import gdl
+from gdl_equilibrium.preferences import Array
+from gdl_equilibrium.wording import MOST_ROWS, Wording, titled
+
+BAD_WEIGHTS = gdl.Problem("COR001", "bad-weights", "`weights` does not have one number for each player.")
+UNCHECKED = gdl.Problem("COR002", "no-checked-distribution", "The linear program's answer failed its check.")
+PROGRAM_TOO_LARGE = gdl.Problem("COR003", "program-too-large", "The linear program has too many coefficients.")
+_MOST_COEFFICIENTS = 10**7
+_MOST_EXACT_CELLS = 5 * 10**6
+_TOLERANCE = 1e-9
+
+
+def _numbers(given: Any) -> tuple[Fraction, ...]:
+    parts = given.strip("()[] ").split(",") if isinstance(given, str) else np.atleast_1d(np.array(given, object))
+    return tuple(Fraction(str(each)) for each in parts)
+
+
+@attrs.frozen
+class Correlated(gdl.Learner):
+    """The correlated equilibrium with the highest sum of payoffs.
+
+    A mediator draws a profile of strategies and tells each player their own. No one gains by doing otherwise.
+    """
+
+    accepts = gdl.GameTree
+    source = "Aumann (1974), Subjectivity and correlation in randomized strategies"
+    exact = True
+
+    weights: Any = gdl.option(None, "The weight of each player's payoff in the sum: W,W,…", kind=_numbers)
+    coarse: bool = gdl.option(False, "Whether players must commit to obey before they are told their strategy")
+
+    def check(self, game: gdl.GameTree) -> Iterator[gdl.Diagnostic]:
+        if self.weights is not None and len(self.weights) != len(game.players):
+            message = (
+                f"`weights` needs a number for each of the {len(game.players)} players, and has {len(self.weights)}"
+            )
+            yield BAD_WEIGHTS.at(None, message, f"give them in the order {', '.join(game.players)}")
+        counts = gdl.analysis.strategy_counts(game, reduced=True)
+        if refusal := gdl.analysis.size_refusal(game, gdl.analysis.MOST_PROFILES, reduced=True):
+            yield refusal
+        elif (size := math.prod(counts) * sum(count - 1 for count in counts)) > _MOST_COEFFICIENTS:
+            message = f"the linear program has {size:,} coefficients, and the limit is {_MOST_COEFFICIENTS:,}"
+            yield PROGRAM_TOO_LARGE.at(game.span, message, "make the game smaller")
+
+    def run(self, game: gdl.GameTree, context: gdl.Context) -> gdl.Result:
+        form = gdl.analysis.normal_form(game, reduced=True)
+        weights = np.array(self.weights or [Fraction(1)] * len(game.players))
+        incentives = list(_incentives(form, self.coarse))
+        payoffs = form.payoffs.astype(float)
+        welfare = _centred(payoffs @ (weights / (max(abs(weights)) or 1)).astype(float))
+        losses = _losses(incentives, payoffs, form.errors.astype(float))
+        distribution, prices = context.aside(lambda: _solve(welfare, losses))
+        if game.is_exact or not _is_optimal(welfare, losses, distribution, prices):
+            distribution = _solve_exactly(form, weights, incentives, distribution, prices)
+        return _result(form, distribution, self.coarse)
+
+
+Incentive = tuple[int, Array, Array]
+"""A player, the profiles in which they might disobey, and those that they would then play."""
+
+
+def _incentives(form: gdl.analysis.NormalForm, coarse: bool) -> Iterator[Incentive]:
+    for player, count in enumerate(form.counts):
+        profiles = np.arange(len(form.payoffs)).reshape(math.prod(form.counts[:player]), count, -1)
+        by_strategy = np.moveaxis(profiles, 1, 0).reshape(count, -1)
+        if not coarse:
+            yield from ((player, told, other) for told, other in permutations(by_strategy, 2))
+        elif count > 1:
+            yield from ((player, by_strategy.ravel(), np.tile(other, count)) for other in by_strategy)
+
+
+def _centred(numbers: Array) -> Array:
+    """Within ±1 of a median of 0, so that ordinary numbers keep their digits beside a huge one."""
+    centred = numbers - np.median(numbers)
+    return np.asarray(centred / (abs(centred).max() or 1))
+
+
+def _losses(incentives: Sequence[Incentive], payoffs: Array, errors: Array) -> Any:
+    """Incentives × profiles, sparse: what disobeying costs, with ties as 0 and each row scaled to at most 1."""
+    from scipy import sparse
+
+    rows, columns = [np.zeros(0)], [np.zeros(0, int)]
+    for player, told, other in incentives:
+        loss = payoffs[told, player] - payoffs[other, player]
+        loss[abs(loss) <= errors[told, player] + errors[other, player]] = 0
+        rows.append(loss / (abs(loss).max() or 1))
+        columns.append(told)
+    starts = np.cumsum(list(map(len, rows)))
+    return sparse.csr_array((np.concatenate(rows), np.concatenate(columns), starts), (len(incentives), len(payoffs)))
+
+
+def _solve(welfare: Array, losses: Any) -> tuple[Array, Array]:
+    """HiGHS's guess at the distribution, and at the price of each incentive. Zeros if it has none."""
+    from scipy.optimize import linprog
+
+    zeros, ones = np.zeros(losses.shape[0]), np.ones((1, len(welfare)))
+    answer = linprog(-welfare, A_ub=-losses, b_ub=zeros, A_eq=ones, b_eq=[1])
+    if not answer.success:
+        return np.zeros_like(welfare), zeros
+    distribution = np.where(answer.x > 1e-14, answer.x, 0)
+    return distribution / distribution.sum(), np.maximum(-answer.ineqlin.marginals, 0)
+
+
+def _is_optimal(welfare: Array, losses: Any, distribution: Array, prices: Array) -> bool:
+    """No one gains by disobeying, and by weak duality nothing else is better.
+
+    Each test goes by the sizes of its own terms, so that one huge payoff hides nothing.
+    """
+    is_obeyed = losses @ distribution >= -_TOLERANCE * (abs(losses) @ distribution)
+    excess = welfare + prices @ losses - welfare @ distribution
+    sizes = abs(welfare) + abs(welfare) @ distribution + prices @ abs(losses)
+    noise = _TOLERANCE * (sizes + abs(welfare[welfare != 0]).min(initial=1))
+    return bool(distribution.any() and is_obeyed.all() and (excess <= noise).all())
+
+
+def _solve_exactly(
+    form: gdl.analysis.NormalForm, weights: Array, incentives: Sequence[Incentive], guess: Array, prices: Array
+) -> Array:
+    if len(form.payoffs) * len(incentives) > _MOST_EXACT_CELLS:
+        if form.game.is_exact:
+            raise PROGRAM_TOO_LARGE.error(None, "the linear program is too large for fractions", "leave out --exact")
+        message = "the answer in floats failed its check, and the linear program is too large for fractions"
+        raise UNCHECKED.error(None, message, "make the game smaller, or its payoffs more alike in size")
+    payoffs, _ = form.whole_payoffs(np.arange(len(form.payoffs)))
+    losses = np.zeros((len(payoffs), len(incentives) + 1), object)  # a spare column, in case there is no incentive
+    for column, (player, told, other) in enumerate(incentives):
+        losses[told, column] = payoffs[told, player] - payoffs[other, player]
+    unit = math.lcm(*(weight.denominator for weight in weights))
+    welfare = payoffs @ np.array([int(weight * unit) for weight in weights], object)
+    rows, columns = np.flatnonzero(guess).tolist(), np.flatnonzero(prices).tolist()
+    best = gdl.analysis.best_mixture(losses, welfare - welfare.min() + 1, rows=rows, columns=columns)
+    distribution = np.zeros(len(payoffs), form.payoffs.dtype)
+    distribution[list(best.rows)] = list(best.rows.values())
+    return distribution
+
+
+def _result(form: gdl.analysis.NormalForm, distribution: Array, coarse: bool) -> gdl.Result:
+    players, wording = form.game.players, Wording(form)
+    drawn = np.flatnonzero(distribution)
+    drawn = drawn[np.argsort(-distribution[drawn].astype(float).round(12), kind="stable")]
+    played = np.column_stack([form.played(drawn, player) for player in range(len(players))]).tolist()
+    names = [form.names(player) for player in range(len(players))]
+    entries, rows = [], []
+    for profile, strategies in zip(drawn, played, strict=True):
+        named = dict(zip(players, map(list.__getitem__, names, strategies), strict=True))
+        probability, payoffs = distribution.item(profile), form.payoffs[profile].tolist()
+        entries.append({"strategies": named, "probability": probability, "payoffs": payoffs})
+        rows.append([*(wording.strategy(*each) for each in enumerate(strategies)), probability, payoffs])
+    title = titled("The mediator recommends", min(len(rows), MOST_ROWS), len(rows))
+    promise = "ignoring the mediator from the start" if coarse else "disobeying, once told their own strategy"
+    sets = [[form.game.infosets[each] for each in own] for own in form.sets]
+    return gdl.Result(
+        start_value=distribution[drawn] @ form.payoffs[drawn],
+        extra={"distribution": entries, "strategy_sets": dict(zip(players, sets, strict=True))},
+        tables=[*wording.legend(), gdl.Table([*players, "probability", "payoffs"], rows[:MOST_ROWS], title)],
+        notes=[f"No player gains by {promise}. Other distributions may give the same sum."],
+    )
