@@ -8,6 +8,7 @@ from gdl.analysis.games import payoffs
 from gdl.analysis.games.tree import like
 from gdl.analysis.policies import read_policy
 from gdl.analysis.stochastic import responses
+from gdl.analysis.stochastic.batches import start_values
 from gdl.diagnostics import suggest, usage_error
 from gdl.model.arrays import Numbers
 from gdl.model.game import GameTree
@@ -18,14 +19,14 @@ def expected_payoffs(game: GameTree | StochasticGame, policies: Any) -> Any:
     """Runs × players, from the start. It holds with any information and recall."""
     if isinstance(game, GameTree):
         return payoffs.expected_payoffs(game, policies)
-    return like(policies, responses.start_values(game, policies, responding=False))
+    return like(policies, start_values(game, policies, responding=False))
 
 
 def deviation_gains(game: GameTree | StochasticGame, policies: Any) -> Any:
     """Runs × players: what each player gains, from the start, by a best response. It needs perfect recall."""
     if isinstance(game, GameTree):
         return payoffs.deviation_gains(game, policies)
-    earned, best = (responses.start_values(game, policies, responding=each) for each in (False, True))
+    earned, best = (start_values(game, policies, responding=each) for each in (False, True))
     return like(policies, np.maximum(best, earned) - earned)  # rounding must not make a gain negative
 
 

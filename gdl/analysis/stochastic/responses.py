@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from gdl.analysis.mdps import Equations, Goal, Guess, Method, Solution, Start, optimal_values
-from gdl.analysis.policies import read_policies, read_policy
+from gdl.analysis.policies import read_policy
 from gdl.model.arrays import Bools, Numbers, items_of
 from gdl.model.mdp import Mdp
 from gdl.model.stochastic import StochasticGame
@@ -108,20 +108,3 @@ class _From(Method):
 def respond(game: StochasticGame, policy: Numbers, player: int, near: Numbers | None = None) -> Solution:
     mdp = facing(game, policy, game.point_player == player)[player]
     return optimal_values(mdp, tolerance=TOLERANCE, method=None if near is None else _From(near))
-
-
-def start_values(game: StochasticGame, policies: Any, *, responding: bool) -> Numbers:
-    """Runs × players: what each earns from the start, by the policy or by a best response to it."""
-    batch = read_policies(game, policies)
-    known: dict[Any, Numbers] = {}
-    found = np.empty((len(batch), len(game.players)), game.branch_reward.dtype)
-    for run, policy in enumerate(batch):
-        key = tuple(policy) if game.is_exact else policy.tobytes()  # learners often end in the same place
-        if key not in known:
-            if responding:
-                values = np.column_stack([respond(game, policy, each).values for each in range(len(game.players))])
-            else:
-                values = state_values(game, policy).values
-            known[key] = game.start_probability @ values[game.start_state]
-        found[run] = known[key]
-    return found
