@@ -8,26 +8,29 @@ from gdl.analysis.games import payoffs
 from gdl.analysis.games.tree import like
 from gdl.analysis.policies import read_policy
 from gdl.analysis.stochastic import responses
-from gdl.analysis.stochastic.batches import start_values
 from gdl.diagnostics import suggest, usage_error
 from gdl.model.arrays import Numbers
 from gdl.model.game import GameTree
 from gdl.model.stochastic import StochasticGame
+
+_ROUNDING = 1e-13
+"""The part of a value by which two ways of summing it over many steps may differ."""
 
 
 def expected_payoffs(game: GameTree | StochasticGame, policies: Any) -> Any:
     """Runs × players, from the start. It holds with any information and recall."""
     if isinstance(game, GameTree):
         return payoffs.expected_payoffs(game, policies)
-    return like(policies, start_values(game, policies, responding=False))
+    return like(policies, responses.start_values(game, policies, responding=False))
 
 
 def deviation_gains(game: GameTree | StochasticGame, policies: Any) -> Any:
     """Runs × players: what each player gains, from the start, by a best response. It needs perfect recall."""
     if isinstance(game, GameTree):
         return payoffs.deviation_gains(game, policies)
-    earned, best = (start_values(game, policies, responding=each) for each in (False, True))
-    return like(policies, np.maximum(best, earned) - earned)  # rounding must not make a gain negative
+    earned, best = (responses.start_values(game, policies, responding=each) for each in (False, True))
+    rounding = 0 if game.is_exact else _ROUNDING * np.maximum(abs(best), abs(earned))
+    return like(policies, np.where(best - earned > rounding, best, earned) - earned)
 
 
 def nash_conv(game: GameTree | StochasticGame, policies: Any) -> Any:

@@ -8,7 +8,8 @@ import attrs
 import numpy as np
 
 from gdl.analysis.mdps import Equations, Goal, Guess, Method, Solution, Start, optimal_values
-from gdl.analysis.policies import read_policy
+from gdl.analysis.policies import read_policies, read_policy
+from gdl.analysis.stochastic.sweeps import swept_values
 from gdl.model.arrays import Bools, Numbers, items_of
 from gdl.model.mdp import Mdp
 from gdl.model.stochastic import StochasticGame
@@ -108,3 +109,19 @@ class _From(Method):
 def respond(game: StochasticGame, policy: Numbers, player: int, near: Numbers | None = None) -> Solution:
     mdp = facing(game, policy, game.point_player == player)[player]
     return optimal_values(mdp, tolerance=TOLERANCE, method=None if near is None else _From(near))
+
+
+def start_values(game: StochasticGame, policies: Any, *, responding: bool) -> Numbers:
+    """Runs × players: what each earns from the start, by the policy or by a best response to it."""
+    batch = read_policies(game, policies)
+    firsts: dict[Any, int] = {}  # learners often end in the same place
+    twin = [firsts.setdefault(tuple(row) if game.is_exact else row.tobytes(), run) for run, row in enumerate(batch)]
+    found = np.empty((len(batch), len(game.players)), game.branch_reward.dtype)
+    for run in firsts.values():
+        values = swept_values(game, batch[run], responding)
+        if values is None and responding:
+            values = np.column_stack([respond(game, batch[run], each).values for each in range(len(game.players))])
+        elif values is None:
+            values = state_values(game, batch[run]).values
+        found[run] = game.start_probability @ values[game.start_state]
+    return found[twin]

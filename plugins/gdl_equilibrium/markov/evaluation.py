@@ -114,11 +114,12 @@ def _deviation(game: gdl.StochasticGame, stages: Stages, deviators: Array, *, on
     stage, choices = stages[number], game.choices(point)
     better = max(choices, key=q.__getitem__)
     played = [f"`{game.action_name(choice)}`" for choice in choices if stage.policy[choice] > 0]
+    plan = played[0] if len(played) == 1 else "a mixture"
     state, player = game.point_state.item(point), game.point_player.item(point)
     worth, name = stage.values[state, player], game.players[player]
     digits = next((n for n in range(6, 17) if gdl.show_number(worth, n) != gdl.show_number(q[better], n)), 17)
     reason = (
-        f"At `{game.states[state]}`{_when(game, number)}, {name} plays {played[0] if len(played) == 1 else 'a mixture'} "
+        f"At `{game.states[state]}`{_when(game, number)}, {name} plays {plan} "
         f"and expects {gdl.show_number(worth, digits)}, but `{game.action_name(better)}` gives "
         f"{gdl.show_number(q[better], digits)}" + (f", with {name}'s best play afterwards." if on_path else ".")
     )

@@ -48,3 +48,12 @@ def test_endless_play_and_cycles():
     assert analysis.endless_play(leaking) is None
     assert analysis.cycle(leaking).text.endswith("through `b`")
     assert analysis.cycle(game([(1, (0, 0), "end")])) is None
+
+
+def test_start_values_through_shared_lotteries_and_with_great_patience():
+    states = {"s": ({"A": "lr", "B": "x"}, lambda a, _: [(1, (a == "r", 0), 1)]), "t": ({}, lambda: [(1, (0, 0), "s")])}
+    shared = [[(1, (0, 2), "t")], [(1, (1, 0), 0)]]
+    for discount in 0, 0.5, 0.9999:
+        game, rounds = make_game("AB", states, discount, shared=shared), 1 / (1 - discount**2)
+        assert analysis.expected_payoffs(game, "uniform") == pytest.approx([1.5 * rounds, 2 * rounds], 1e-10)
+        assert analysis.deviation_gains(game, "uniform") == pytest.approx([0.5 * rounds, 0], 1e-10, 1e-6)
