@@ -270,11 +270,17 @@ class Mdp(Interpreter):
         match step:
             case ("end",):
                 return {}
-            case ("reward", ("pay", _, [amount]), rest):
-                return self.actions(rest, names, paid + evaluate(amount, names))
-            case ("choose", block):
-                return {each.labels[0]: self.outcomes(each.step, each.names, paid) for each in branches(block, names)}
-        raise ValueError(step)
+            case ("reward", pay, rest):
+                return self.actions(rest, names, paid + self.amount(pay, names))
+        return {name: self.outcomes(each.step, each.names, paid) for name, each in self.offers(step, names)}
+
+    def offers(self, step, names):
+        _, block = step
+        return [(each.labels[0], each) for each in branches(block, names)]
+
+    def amount(self, pay, names):
+        _, _, [amount] = pay
+        return evaluate(amount, names)
 
     def outcomes(self, step, names, paid):
         found = defaultdict(lambda: [0, 0])
@@ -292,10 +298,10 @@ class Mdp(Interpreter):
                 yield 1, 0, call, names
             case ("end",):
                 yield 1, 0, None, names
-            case ("pay", _, [amount]):
-                yield 1, evaluate(amount, names), None, names
-            case ("reward", ("pay", _, [amount]), rest):
-                amount = evaluate(amount, names)
+            case ("pay", _, _):
+                yield 1, self.amount(step, names), None, names
+            case ("reward", pay, rest):
+                amount = self.amount(pay, names)
                 for probability, reward, *goal in self.ways(rest, names):
                     yield probability, amount + reward, *goal
             case (kind, _, block):
@@ -334,3 +340,20 @@ class Mdp(Interpreter):
             elif part != value:
                 return None
         return step, names
+
+
+class StochasticGame(Mdp):
+    """The game as an MDP that pays one player. An action is a pair of a mover and a label, for each mover."""
+
+    def __init__(self, program, player):
+        self.player = player
+        super().__init__(program)
+
+    def offers(self, step, names):
+        _, movers, _, block = step
+        return [(tuple(zip(movers, each.labels, strict=True)), each) for each in branches(block, names)]
+
+    def amount(self, pay, names):
+        _, players, amounts = pay
+        gains = dict(zip(players or self.program.players, evaluate_all(amounts, names), strict=True))
+        return gains.get(self.player, 0)

@@ -130,7 +130,8 @@ def head(name, parameters):
 
 
 def program(tree):
-    lines = ["game", f"players {', '.join(tree.players)}"] if tree.players else ["mdp", "discount 0.5"]
+    lines = ["game", f"players {', '.join(tree.players)}"] if tree.players else ["mdp"]
+    lines += ["discount 0.5"] if any(kind == "state" for kind, _, _ in tree.rules.values()) else []
     lines += [f"let {head(name, parameters)} = {expression(body)}" for name, parameters, body in tree.definitions]
     lines.append(f"start {step(tree.start)}")
     lines += [f"{kind} {head(name, names)} = {step(body)}" for name, (kind, names, body) in tree.rules.items()]

@@ -180,14 +180,14 @@ class Mdps(Programs):
         return pay(self.value(self.rng.choice(["int", "number"]), scope))
 
     def state(self, scope):
-        def choose(inner):
-            return "choose", [
-                ("for", [("c", between(0, 1))], None, [branch(("go", [name("c")]), self.goal(inner | {"c": "int"}))]),
-                *self.block(inner, self.outcome),
-            ]
-
-        step = self.preamble(scope, choose, self.pay)
+        step = self.preamble(scope, self.decision, self.pay)
         return ("if", self.value("bool", scope), step, END) if self.rng.random() < 0.2 else step
+
+    def decision(self, scope):
+        return "choose", [
+            ("for", [("c", between(0, 1))], None, [branch(("go", [name("c")]), self.goal(scope | {"c": "int"}))]),
+            *self.block(scope, self.outcome),
+        ]
 
     def outcome(self, scope):
         def luck(inner):
@@ -230,3 +230,28 @@ class Mdps(Programs):
     def weighted(self, scope, then):
         probability = binary(modulo(self.value("int", scope), 4), "/", constant(3))
         return None, [branch(("first", []), then(scope), probability), branch(("rest", []), then(scope), "_")]
+
+
+class StochasticGames(Mdps):
+    """One, two or three players move in a state. What each can do may depend on the state."""
+
+    pay = Games.pay
+
+    def program(self):
+        return super().program()._replace(players=PLAYERS, policy=())
+
+    def decision(self, scope):
+        movers = self.rng.sample(PLAYERS, self.rng.choice([1, 2, 2, 3]))
+        if len(movers) == 1:
+            return "move", movers, None, super().decision(scope)[1]
+        counters = ["p", "q", "r"][: len(movers)]
+        step = self.outcome(scope | dict.fromkeys(counters, "int"))
+        loops = [(each, self.actions(scope)) for each in counters]
+        self.rng.shuffle(loops)
+        labels = [("go", [name(each)]) for each in counters]
+        return "move", movers, None, [("for", loops, None, [("branch", labels, None, step)])]
+
+    def actions(self, scope):
+        if self.rng.random() < 0.6:
+            return between(0, self.rng.randrange(3))
+        return "range", constant(2), modulo(self.value("int", scope), 3), constant(-1)

@@ -1,14 +1,15 @@
 """gdl builds what a naive interpreter of the manual works out, for programs made at random."""
 
 from collections import defaultdict
+from itertools import product
 
 import pytest
 
 import gdl
-from tests.builder.building import evaluating
+from tests.builder.building import WAYS, evaluating
 from tests.builder.naive import interpreter, printer
 from tests.builder.naive.expressions import binary, constant, modulo, name
-from tests.builder.naive.programs import END, Games, Mdps, Program, Programs, branch, fan, pay
+from tests.builder.naive.programs import END, Games, Mdps, Program, Programs, StochasticGames, branch, fan, pay
 
 pytestmark = pytest.mark.filterwarnings("ignore::gdl.GdlWarning")
 WIDE = 260  # enough distinct calls at one depth for them to be evaluated as columns
@@ -55,12 +56,6 @@ def check_game(program):
 
 def check_mdp(program):
     naive = interpreter.Mdp(program)
-    outcomes = {
-        (state, action, after): numbers
-        for state, actions in naive.states.items()
-        for action, afters in actions.items()
-        for after, numbers in afters.items()
-    }
     deciding = [state for state, actions in naive.states.items() if actions and program.policy]
     policy = {(state, action): [share] for state in deciding for action, share in naive.policy(state).items()}
     for mdp in built(program):
@@ -70,19 +65,50 @@ def check_mdp(program):
         start = {states[state]: [share, 0] for state, share in zip(mdp.start_state, mdp.start_probability, strict=True)}
         assert_same(mdp, start, naive.start)
         choices = [(states[point], mdp.action_name(choice)) for choice, point in enumerate(mdp.choice_point)]
-        assert_same(mdp, outcomes_of(mdp, states, choices), outcomes)
+        assert_same(mdp, outcomes_of(mdp, states, choices, mdp.outcome_reward), by_outcome(naive))
         if program.policy:
             shares = zip(choices, mdp.policies["plan"].tolist(), strict=True)
             assert_same(mdp, {choice: [share] for choice, share in shares if share}, policy)
 
 
-def outcomes_of(mdp, states, choices):
+def check_stochastic_game(program):
+    models = built(program)
+    for number, player in enumerate(program.players):
+        naive = interpreter.StochasticGame(program, player)
+        offers = {
+            state: [(own[0][0], list(dict.fromkeys(label for _, label in own))) for own in zip(*actions, strict=True)]
+            for state, actions in naive.states.items()
+        }
+        for game in models:
+            states = list(game.states)
+            found = {s: [(mover, game.actions(f"{mover} at {s}")) for mover in game.movers(s)] for s in states}
+            assert found == offers
+            rows = [
+                (state, tuple(zip(game.movers(state), labels, strict=True)))
+                for state in states
+                if offers[state]
+                for labels in product(*[labels for _, labels in offers[state]])
+            ]
+            assert len(rows) == game.row_count
+            assert_same(game, outcomes_of(game, states, rows, game.outcome_reward[:, number]), by_outcome(naive))
+
+
+def by_outcome(naive):
+    return {
+        (state, action, after): numbers
+        for state, actions in naive.states.items()
+        for action, afters in actions.items()
+        for after, numbers in afters.items()
+    }
+
+
+def outcomes_of(mdp, states, choices, rewards):
     found = defaultdict(lambda: [0, 0])
     for number, choice in enumerate(choices):
         for outcome in mdp.outcomes(number):
             sums = found[*choice, states[mdp.outcome_state[outcome]]]
             sums[0] += mdp.outcome_probability.item(outcome)
-            sums[1] += mdp.outcome_probability.item(outcome) * mdp.outcome_reward.item(outcome)
+            sums[1] += mdp.outcome_probability.item(outcome) * rewards.item(outcome)
     return found
 
 
@@ -152,3 +178,15 @@ def test_small_models_on_columns(way, seed):
 @pytest.mark.parametrize("seed", range(10))
 def test_wide_mdps(seed):
     check_mdp(Mdps(seed, depth=1, width=WIDE).program())
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("way", WAYS)
+def test_stochastic_games(way, seed):
+    with evaluating(way):
+        check_stochastic_game(StochasticGames(f"{way} {seed}", depth=1, width=3).program())
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_wide_stochastic_games(seed):
+    check_stochastic_game(StochasticGames(seed, depth=1, width=40).program())
