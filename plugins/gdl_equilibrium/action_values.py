@@ -199,7 +199,7 @@ def _believe(tree: Tree, sets: int, logs: Array, orders: Array, beliefs: Array) 
             log_reach[node] += np.log(chance[node])
         else:
             order[node] += _IMPOSSIBLE
-    decisions = np.flatnonzero(infoset >= 0)
+    decisions: Array = np.flatnonzero(infoset >= 0)
     for node in decisions:
         lowest[infoset[node]] = min(lowest[infoset[node]], order[node])
     for node in decisions:

@@ -36,14 +36,14 @@ class Checked(NamedTuple):
     def of(cls, game: gdl.GameTree, profile: Profile) -> "Checked":
         halves = half_ranges(game)
         # A player with one payoff has no regret, whatever rounding makes of it.
-        inverse = np.array([1 / half / 2 if half else 0 for half in halves.tolist()])
+        cares, units = halves > 0, np.where(halves > 0, halves, 1)
         assessment = gdl.analysis.assess(game, profile.policy, profile.trembles)
-        gains = gdl.analysis.deviation_gains(game, profile.policy) * (halves > 0)
-        regrets = assessment.regrets * inverse[game.infoset_player]
-        return cls(game, profile, assessment, gains.sum(), (gains * inverse).sum(), regrets.max(initial=0))
+        gains = gdl.analysis.deviation_gains(game, profile.policy) * cares
+        regrets = assessment.regrets * cares[game.infoset_player] / units[game.infoset_player]
+        return cls(game, profile, assessment, gains.sum(), (gains / units).sum() / 2, regrets.max(initial=0) / 2)
 
     def error(self, sequential: bool) -> Any:
-        return max(self.nash_error, self.sequential_error) if sequential else self.nash_error
+        return np.maximum(self.nash_error, self.sequential_error) if sequential else self.nash_error
 
 
 @attrs.frozen

@@ -13,8 +13,9 @@ from gdl_equilibrium.paths import Array, Point, correct, follow
 
 BRANCH_LOST = gdl.Problem("EQ012", "branch-lost", "The logit equilibria could not be followed to a precision.")
 _ACCURACY = 1e-7
+_UNIFORM = 1e-15  # a precision, for payoffs of range 1, that moves no probability
 _SETTLED = 1e-3  # how far a probability moves while the precision grows e-fold
-_LEAST_END, _MOST_END = np.log(1e2), np.log(1e12)
+_LEAST_END, _MOST_END, _LAST = np.log([1e2, 1e12, 1e100])
 _LOOK_AHEAD = 4  # how many times a precision to go on, to see whether the branch comes back to it
 _MOST_WIDTH, _MOST_ROWS = 90, 10
 
@@ -32,14 +33,15 @@ class Branch:
     def at(self, precision: float) -> Array:
         """Each choice's log-probability where the branch first has that precision."""
         target = self._parameter(precision)
+        if target < _UNIFORM:
+            return self._logit.logs(self._points[0])
         while all(point.position[-1] < target for point in reversed(self._points)):
             if not self._extend():
                 reached = max(map(self._precision, self._points))
                 message = f"the logit equilibria could be followed only to a precision of {reached:.3g}"
                 raise BRANCH_LOST.error(None, message, "ask for less, or run `equilibrium` for their limit")
         after = next(i for i, point in enumerate(self._points) if point.position[-1] >= target)
-        point = self._between(self._points[after - 1], self._points[after], target) if after else self._points[0]
-        return self._logit.logs(point)
+        return self._logit.logs(self._between(self._points[after - 1], self._points[after], target))
 
     def crossings(self, precision: float) -> int:
         """How often the part that has been followed passes that precision."""
@@ -64,7 +66,8 @@ class Branch:
         return bool(last.position[-1] > _MOST_END or (now <= np.minimum(before + 1e-11, _SETTLED)).all())
 
     def _extend(self) -> bool:
-        is_astray = self._points[-1].position[-1] < 0 or len(self._points) > 5000 + 20 * len(self._points[0].position)
+        last = self._points[-1].position
+        is_astray = not -1e-9 < last[-1] < _LAST or len(self._points) > 5000 + 20 * len(last)
         if is_astray or (point := next(self._ahead, None)) is None:
             return False
         self._points.append(point)
@@ -80,7 +83,7 @@ class Branch:
             point, _ = correct(self._logit, below.position + share * chord, chord / np.linalg.norm(chord), _ACCURACY)
             if point is None:
                 break
-            if abs(point.position[-1] - target) <= 1e-12 * target:
+            if abs(point.position[-1] - target) <= 1e-12 * target + _UNIFORM:
                 return point
             below, above = (point, above) if point.position[-1] < target else (below, point)
         nearest = min(below, above, key=lambda point: abs(point.position[-1] - target))

@@ -40,11 +40,12 @@ def in_fractions(game: gdl.GameTree, profile: Profile, sequential: bool) -> Iter
         yield Profile(weight, profile.order)
         # An action that is not played may tie by necessity, or only miss a tie by very little.
         for equal in [played, played | tied][: 1 + (tied & ~played).any()]:
-            solved: Profile | None = Profile(weight, profile.order)
+            solved = Profile(weight, profile.order)
             for player in range(len(game.players)):
                 equations = _indifference(game, solved, player, believed, equal & binding[game.choice_point])
-                if not (solved := _solved_for(game, solved, player, equations)):
+                if not (further := _solved_for(game, solved, player, equations)):
                     break
+                solved = further
                 yield solved
 
 
@@ -71,7 +72,9 @@ def _indifference(game: gdl.GameTree, profile: Profile, player: int, believed: A
     form = gdl.analysis.sequence_form(game)
     movers = game.infoset_player[game.choice_point]
     wanted = equal & (movers != player) & (np.bincount(game.choice_point, equal)[game.choice_point] > 1)
-    worth: dict[int, dict[int, Fraction]] = {choice: defaultdict(Fraction) for choice in np.flatnonzero(wanted)}
+    worth: dict[int, dict[int, Fraction]] = {
+        choice: defaultdict(Fraction) for choice in np.flatnonzero(wanted).tolist()
+    }
     for end, sequence in zip(game.ends.tolist(), form.end_sequences[player].tolist(), strict=True):
         path, counted = game.path(end), []
         for node in reversed(path):

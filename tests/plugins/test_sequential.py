@@ -6,6 +6,7 @@ from scipy import sparse
 
 import gdl
 from gdl.analysis import Trembles, assess
+from gdl.learning.runner import plan
 from gdl_equilibrium import paths, search
 from gdl_equilibrium.finish import Profile
 from tests.plugins.test_random_equilibria import confirm
@@ -140,3 +141,19 @@ def test_a_path_is_followed_past_a_corner():
         return np.array([x - max(t - 1, 0)]), np.array([[1, -float(t > 1)]])
 
     assert any(point.position[1] > 2 for point in paths.follow(corner, np.zeros(2)))
+
+
+@pytest.mark.parametrize("unit", [1e-310, 8e307])
+def test_payoffs_at_the_ends_of_the_range_of_floats(unit):
+    game = gdl.GameTree.from_arrays(unit * np.array([[2, -1], [-1, 1]]))
+    assert gdl.run(game, "equilibrium").policy.array == pytest.approx([0.4, 0.6, 0.4, 0.6])
+
+
+@pytest.mark.filterwarnings("ignore::gdl.GdlWarning")
+def test_a_bare_run_solves_every_example_of_perfect_recall(examples):
+    for path in examples.glob("*.game"):
+        if "\ngame" in path.read_text("utf-8") and isinstance(game := gdl.load(path), gdl.GameTree):
+            solvers = [name for name, learner, _ in plan(game, [], {}) if not learner.random]
+            assert len(solvers) == gdl.properties.perfect_recall.holds(game), path.name
+            if solvers == ["equilibrium"] and len(game.choice_label) <= 1000:
+                confirm(game, gdl.run(game, "equilibrium"))
