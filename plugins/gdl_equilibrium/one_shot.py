@@ -39,7 +39,7 @@ class _Tableau:
         """Bring a label into the basis, and give the one that leaves."""
         numbers, column = self.numbers, self.column.pop(entering)
         rates = numbers[:, column].copy()
-        row = (rates / np.maximum(numbers[:, -1], _LEAST_PIVOT)).argmax()
+        row = int((rates / np.maximum(numbers[:, -1], _LEAST_PIVOT)).argmax())
         numbers[:, column] = 0
         numbers[row, column] = 1
         numbers[row] /= rates[row]

@@ -76,7 +76,7 @@ def _advance(system: System, point: Point, step: float, accuracy: float) -> tupl
         guess = point.position + step * point.tangent
         ahead, corrections = correct(system, guess, point.tangent, accuracy, step, bool(point.orientation))
         if ahead is not None:
-            turn = np.arccos(min(ahead.tangent @ point.tangent, 1))
+            turn = np.arccos(np.minimum(ahead.tangent @ point.tangent, 1))
             has_jumped = ahead.orientation != point.orientation and step > 1e3 * _LEAST_STEP
             if turn <= _MOST_TURN and not has_jumped:
                 growth = min(2.5 if corrections <= 4 else 1, 0.6 * _MOST_TURN / max(turn, 1e-9))
