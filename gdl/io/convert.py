@@ -5,14 +5,14 @@ from pathlib import Path
 
 from gdl.diagnostics import Diagnostic, GdlError, Source, usage_error
 from gdl.files import PathLike, write_text
-from gdl.io import game_writers, mdp_writers
+from gdl.io import game_writers, mdp_writers, stochastic_writers
 from gdl.io.gambit.remarks import SET_NAMES, remarks_in
 from gdl.io.problems import NOT_CARRIED, WRONG_KIND
 from gdl.io.writing import Warn
 from gdl.model.base import Model
 from gdl.text import listed
 
-WRITERS = {"game": game_writers.WRITERS, "mdp": mdp_writers.WRITERS}
+WRITERS = {"game": game_writers.WRITERS, "mdp": mdp_writers.WRITERS, "stochastic-game": stochastic_writers.WRITERS}
 SUFFIXES = tuple({suffix: None for writers in WRITERS.values() for suffix in writers})
 
 
@@ -24,7 +24,7 @@ def suffix_of(path: PathLike) -> str:
 
 
 def save(model: Model, path: PathLike) -> None:
-    """Write a game as `.game`, `.efg` or `.nfg`, or an MDP as `.game` or `.csv`, keeping exact fractions.
+    """Write any model as `.game`, a game tree as `.efg` or `.nfg`, or an MDP as `.csv`, keeping exact fractions.
 
     Whatever the format has no place for is named in a `GdlWarning`.
     """
@@ -33,7 +33,7 @@ def save(model: Model, path: PathLike) -> None:
     suffix, writers = suffix_of(path), WRITERS[model.kind]
     if suffix not in writers:
         message = f"a {suffix} file cannot hold {model.noun}"
-        raise WRONG_KIND.error(None, message, f"write one of {listed(writers)}")
+        raise WRONG_KIND.error(None, message, f"write a {' or '.join(writers)} file")
     lost = list(_left_in_source(model, suffix))
     write_text(path, writers[suffix](_unrounded(model, lost.append), lost.append), keep=model.sources)
     for warning in lost:

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 from gdl.io.problems import MISSING_EXTRA, WRONG_KIND
 from gdl.model.game import GameTree
 from gdl.model.mdp import Mdp
+from gdl.model.stochastic import StochasticGame
 
 if TYPE_CHECKING:
     from gdl.io.game_env import GameEnv
     from gdl.io.mdp_env import MdpEnv
+    from gdl.io.parallel_env import StochasticEnv
 
 
 def to_gymnasium(mdp: Mdp, render_mode: str | None = None) -> MdpEnv:
@@ -24,13 +26,19 @@ def to_gymnasium(mdp: Mdp, render_mode: str | None = None) -> MdpEnv:
     return MdpEnv(mdp.rounded(), render_mode)
 
 
-def to_pettingzoo(game: GameTree, render_mode: str | None = None) -> GameEnv:
-    """A PettingZoo AEC environment whose agents are the players, each seeing only their information set."""
-    if not isinstance(game, GameTree):
+def to_pettingzoo(game: GameTree | StochasticGame, render_mode: str | None = None) -> GameEnv | StochasticEnv:
+    """A PettingZoo environment whose agents are the players.
+
+    A tree gives an AEC one, in which each sees only their information set. A stochastic game gives a parallel one.
+    """
+    if not isinstance(game, GameTree | StochasticGame):
         raise WRONG_KIND.error(None, "only a game can be a PettingZoo environment", "for an MDP, use gdl.to_gymnasium")
     _require("pettingzoo")
     from gdl.io.game_env import GameEnv
+    from gdl.io.parallel_env import StochasticEnv
 
+    if isinstance(game, StochasticGame):
+        return StochasticEnv(game.rounded(), render_mode)
     return GameEnv(game.rounded(), render_mode)
 
 

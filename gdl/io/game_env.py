@@ -7,7 +7,7 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from gdl.diagnostics import usage_error
-from gdl.io.mdp_env import drawn
+from gdl.io.stepping import drawn, numbered_actions
 from gdl.model.game import GameTree
 
 
@@ -24,13 +24,10 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         super().__init__()
         self.game, self.render_mode, self.possible_agents = game, render_mode, list(game.players)
         self._sets = {agent: np.flatnonzero(game.infoset_player == p) for p, agent in enumerate(game.players)}
-        self._action = np.zeros(len(game.choice_label), np.int64)
-        self.actions, self.action_spaces, self.observation_spaces = {}, {}, {}
-        for player, agent in enumerate(game.players):
-            own = game.infoset_player[game.choice_point] == player
-            labels, self._action[own] = np.unique(game.choice_label[own], return_inverse=True)
-            self.actions[agent] = [game.labels[label] for label in labels.tolist()]
-            count = max(len(labels), 1)
+        self.actions, self._action = numbered_actions(game)
+        self.action_spaces, self.observation_spaces = {}, {}
+        for agent in game.players:
+            count = max(len(self.actions[agent]), 1)
             self.action_spaces[agent] = spaces.Discrete(count)
             self.observation_spaces[agent] = spaces.Dict(
                 observation=spaces.Discrete(1 + len(self._sets[agent])), action_mask=spaces.MultiBinary(count)

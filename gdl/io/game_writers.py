@@ -17,6 +17,7 @@ from gdl.io.writing import (
     is_simultaneous,
     write_name,
     write_numbers,
+    write_payoffs,
 )
 from gdl.model.game import GameTree
 from gdl.model.properties import perfect_recall
@@ -33,8 +34,7 @@ def write_tree(game: GameTree, warn: Warn) -> str:
         warn(NOT_CARRIED.at(None, message, "write an .efg file to keep them in the model"))
     elif not perfect_recall.holds(game):
         lines.append("expect imperfect_recall")
-    amounts, players = write_numbers(game.payoffs[game.ends]), len(game.players)
-    payoffs = [f"({', '.join(amounts[at : at + players])})" for at in range(0, len(amounts), players)]
+    payoffs = write_payoffs(game.payoffs[game.ends])
     together = len(game.points) > 1 and is_simultaneous(game)
     return "\n".join([*lines, "", *(_matrix if together else _tree)(game, payoffs)]) + "\n"
 

@@ -10,10 +10,21 @@ import numpy as np
 
 from gdl.io.problems import NO_FINAL_VALUES, NOT_CARRIED, WRONG_KIND
 from gdl.io.tables.reading import sheet_name
-from gdl.io.writing import INDENT, Warn, Writers, heading, write_name, write_number, write_numbers
-from gdl.model.arrays import Numbers, row_of_each
+from gdl.io.writing import (
+    INDENT,
+    Warn,
+    Writers,
+    heading,
+    objective_lines,
+    policy_lines,
+    write_lottery,
+    write_name,
+    write_number,
+    write_numbers,
+)
+from gdl.model.arrays import row_of_each
 from gdl.model.mdp import Mdp
-from gdl.syntax.literals import numeral_value, write_label
+from gdl.syntax.literals import numeral_value
 from gdl.text import listed, width
 
 MOST_TERMINALS = 50
@@ -22,33 +33,14 @@ MOST_TERMINALS = 50
 
 def write_table(mdp: Mdp, warn: Warn) -> str:
     states, labels = list(map(write_name, mdp.states)), list(map(write_name, mdp.labels))
-    lines = [
-        heading("mdp", mdp.title),
-        "average" if mdp.objective.average else f"discount {write_number(mdp.discount)}",
-    ]
-    if mdp.objective.minimize:
-        lines.append("minimize")
-    if mdp.horizon is not None:
-        lines.append(f"horizon {mdp.horizon}")
-    lines.append(f"start {_lottery([states[state] for state in mdp.start_state], mdp.start_probability)}")
+    lines = [heading("mdp", mdp.title), *objective_lines(mdp.objective)]
+    lines.append(f"start {write_lottery([states[state] for state in mdp.start_state], mdp.start_probability)}")
     if mdp.is_terminal.any():
         if mdp.horizon is not None:
             lines.append("# Any state first reached at the horizon is listed as terminal, so do not raise the horizon.")
         lines.append(f"terminal {', '.join(states[state] for state in np.flatnonzero(mdp.is_terminal))}")
     lines += ["", "table {", *_aligned(_table_rows(mdp, states, labels)), "}"]
-    for name, policy in mdp.policies.items():
-        lines += ["", f"policy {write_label(name)} {{"]
-        for state in np.flatnonzero(~mdp.is_terminal).tolist():
-            taken = [choice for choice in mdp.choices(state) if policy[choice]]
-            step = _lottery([labels[mdp.choice_label[choice]] for choice in taken], policy[taken])
-            lines.append(f"{INDENT}{states[state]} -> {step}")
-        lines.append("}")
-    return "\n".join(lines) + "\n"
-
-
-def _lottery(steps: list[str], probabilities: Numbers) -> str:
-    branches = (f"{p} -> {step}" for p, step in zip(write_numbers(probabilities), steps, strict=True))
-    return steps[0] if len(steps) == 1 else f"chance {{ {'; '.join(branches)} }}"
+    return "\n".join([*lines, *policy_lines(mdp, states)]) + "\n"
 
 
 def _aligned(rows: list[Sequence[str]]) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """What the writers share."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal, localcontext
 from fractions import Fraction
 from typing import Any
@@ -10,7 +10,9 @@ import numpy as np
 
 from gdl.diagnostics import Diagnostic
 from gdl.model.arrays import Number, Numbers
+from gdl.model.base import Model
 from gdl.model.game import GameTree
+from gdl.model.objective import Objective
 from gdl.syntax.literals import RESERVED, spell_number, write_label, write_string
 
 Warn = Callable[[Diagnostic], object]
@@ -48,6 +50,40 @@ def write_numbers(numbers: Numbers, write: Callable[[Number], str] = write_numbe
     values = numbers.ravel().tolist()
     texts = {value: write(value) for value in set(values)}
     return [texts[value] for value in values]
+
+
+def write_payoffs(payoffs: Numbers) -> list[str]:
+    """A tuple for each row."""
+    amounts, players = write_numbers(payoffs), payoffs.shape[1]
+    return [f"({', '.join(amounts[at : at + players])})" for at in range(0, len(amounts), players)]
+
+
+def write_lottery(steps: list[str], probabilities: Numbers) -> str:
+    if len(steps) == 1:
+        return steps[0]
+    branches = (f"{p} -> {step}" for p, step in zip(write_numbers(probabilities), steps, strict=True))
+    return f"chance {{ {'; '.join(branches)} }}"
+
+
+def objective_lines(objective: Objective) -> Iterator[str]:
+    yield "average" if objective.average else f"discount {write_number(objective.discount)}"
+    if objective.minimize:
+        yield "minimize"
+    if objective.horizon is not None:
+        yield f"horizon {objective.horizon}"
+
+
+def policy_lines(model: Model, patterns: Sequence[str]) -> Iterator[str]:
+    """The model's policies, given the pattern that matches each point alone."""
+    labels = list(map(write_name, model.labels))
+    for name, policy in model.policies.items():
+        yield from ["", f"policy {write_label(name)} {{"]
+        for point, pattern in enumerate(patterns):
+            # A point that the policy does not cover has NaN, which is not above 0.
+            if taken := [choice for choice in model.choices(point) if policy[choice] > 0]:
+                step = write_lottery([labels[model.choice_label[choice]] for choice in taken], policy[taken])
+                yield f"{INDENT}{pattern} -> {step}"
+        yield "}"
 
 
 def is_simultaneous(game: GameTree) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from gdl.model.arrays import Bools, Floats, Ints, items_of
 from gdl.model.base import Model
 from gdl.model.game import GameTree
-from gdl.model.mdp import Mdp
+from gdl.model.markov import MarkovModel
 
 ROUNDING = 1e-12
 MOST_PAIRS = 4_000_000
@@ -22,22 +22,43 @@ def dominated(model: Model) -> Iterator[tuple[int, int]]:
 
 
 @dominated.register
-def _in_mdp(mdp: Mdp) -> Iterator[tuple[int, int]]:
-    """One action is worse if it leads to the same states and shared lotteries as another, for less reward."""
-    mdp = mdp.rounded()
-    for state in np.flatnonzero(np.diff(mdp.choice_start) > 1).tolist():
-        alike: dict[frozenset[tuple[int, float]], list[tuple[float, int]]] = {}
-        for choice in mdp.choices(state):
-            lottery: dict[int, float] = {}
-            reward = 0.0
-            for branch in range(mdp.branch_start[choice], mdp.branch_start[choice + 1]):
-                target, probability = mdp.branch_target.item(branch), mdp.branch_probability.item(branch)
-                lottery[target] = lottery.get(target, 0) + probability
-                reward += probability * mdp.branch_reward.item(branch)
-            alike.setdefault(frozenset(lottery.items()), []).append((reward, choice))
-        for group in alike.values():
-            most, best = max(group)
-            yield from ((choice, best) for reward, choice in group if most - reward > ROUNDING * abs(most))
+def _in_states(model: MarkovModel) -> Iterator[tuple[int, int]]:
+    """One action is worse if, whatever the others do, it leads where another does, for less reward."""
+    model = model.rounded()
+    counts, players = np.diff(model.choice_start), model.point_player
+    paid = model.branch_probability[:, None] * model.branch_reward.reshape(-1, model.player_count)
+    rewards = np.add.reduceat(paid, model.branch_start[:-1]) if len(paid) else paid
+    firsts = np.searchsorted(model.point_state, np.arange(len(model.states) + 1)).tolist()
+    for state in np.unique(model.point_state[counts > 1]).tolist():
+        points, rows = range(firsts[state], firsts[state + 1]), model.rows(state)
+        joint = np.reshape(rows, counts[points])
+        lotteries = {row: _lottery(model, row) for row in rows}
+        for axis, point in enumerate(points):
+            own_rows = np.moveaxis(joint, axis, 0).reshape(counts[point], -1)
+            alike: dict[tuple[object, ...], list[int]] = {}
+            for action, with_others in enumerate(own_rows.tolist()):
+                alike.setdefault(tuple(lotteries[row] for row in with_others), []).append(action)
+            choices, player = model.choices(point), 0 if players is None else players[point]
+            for actions in (group for group in alike.values() if len(group) > 1):
+                for worse, better in _lesser_rows(rewards[own_rows[actions], player]):
+                    yield choices[actions[worse]], choices[actions[better]]
+
+
+def _lottery(model: MarkovModel, row: int) -> frozenset[tuple[int, float]]:
+    """The probability of each state and shared lottery."""
+    lottery: dict[int, float] = {}
+    for branch in range(model.branch_start[row], model.branch_start[row + 1]):
+        target = model.branch_target.item(branch)
+        lottery[target] = lottery.get(target, 0) + model.branch_probability.item(branch)
+    return frozenset(lottery.items())
+
+
+def _lesser_rows(table: Floats) -> Iterator[tuple[int, int]]:
+    """Each row that is below another in every column, with the best such."""
+    rivals = np.argsort(-table.sum(1), kind="stable")[: max(MOST_PAIRS // table.size, 1)]
+    is_below = (table[rivals] - table[:, None] > ROUNDING * abs(table[rivals])).all(2)
+    for row in np.flatnonzero(is_below.any(1)).tolist():
+        yield row, int(rivals[is_below[row].argmax()])
 
 
 @dominated.register

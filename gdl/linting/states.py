@@ -60,7 +60,7 @@ class StateCannotEnd(LintRule):
         stuck = np.flatnonzero(~can_end(mdp))
         if len(stuck):
             message = f"the discount is 1, but no terminal state can be reached from `{mdp.states[stuck[0]]}`"
-            fix = "give it a way to `end`, make it terminal, or set a `horizon` or a discount below 1"
+            fix = "give it a way to `end`, make it terminal, or set a `horizon`, a discount below 1 or `average`"
             yield self.problem.at(mdp.place(stuck[0]), message, fix, _others(mdp, stuck[1:]))
 
 
@@ -78,5 +78,5 @@ class EndlessReward(LintRule):
             states = mdp.choice_point[loop]
             steps = (f"`{mdp.action_name(c)}` at `{mdp.states[s]}`" for c, s in zip(loop[:50], states, strict=False))
             message = f"a loop through `{mdp.states[states[0]]}` pays for ever, so its value is infinite"
-            fix = "set a `horizon` or a discount below 1, or make the loop cost as much as it pays"
+            fix = "write `average` for the reward a step, set a `horizon` or a discount below 1, or charge for the loop"
             yield self.problem.at(mdp.place(states[0]), message, fix, [Note(f"the loop takes {listed(steps)}")])

@@ -12,7 +12,9 @@ from gdl.io.tables.sheets import find_header
 from gdl.linting import problems
 from gdl.linting.rule import LintRule, Subject
 from gdl.loading import read_beside
+from gdl.model.base import Game
 from gdl.model.game import GameTree
+from gdl.model.stochastic import StochasticGame
 from gdl.syntax import nodes
 from gdl.syntax.literals import normal
 from gdl.syntax.tables import is_row
@@ -116,18 +118,25 @@ class UnusedRule(LintRule):
 
 class UnusedPlayer(LintRule):
     problem = problems.UNUSED_PLAYER
-    accepts = GameTree
+    accepts = Game
 
-    def check(self, game: GameTree) -> Iterator[Diagnostic]:
+    def check(self, game: GameTree | StochasticGame) -> Iterator[Diagnostic]:
         if not self.subject.file or len(game.players) == 1:
             return
-        for player in np.flatnonzero(np.bincount(game.infoset_player, minlength=len(game.players)) == 0):
-            name, payoffs = game.players[player], game.payoffs[game.ends, player]
+        for player in np.flatnonzero(np.bincount(game.point_player, minlength=len(game.players)) == 0):
+            name = game.players[player]
             # One who only receives, like the dictator's partner, is still part of the game.
-            declared = self.subject.names.declared.get(name) if payoffs.min() == payoffs.max() else None
+            declared = self.subject.names.declared.get(name) if _is_indifferent(game, player) else None
             if declared and _unused(self.subject, [declared]) and not _is_spelt(self.subject.file, name):
                 message = f"`{name}` never moves, and gets the same whatever happens"
                 yield self.problem.at(declared.span, message, "give them a move, or delete them and their payoffs")
+
+
+def _is_indifferent(game: GameTree | StochasticGame, player: int) -> bool:
+    if isinstance(game, GameTree):
+        return bool(np.ptp(game.payoffs[game.ends, player]) == 0)
+    final = game.objective.final_values
+    return not game.branch_reward[:, player].any() and (final is None or not final[:, player].any())
 
 
 def _is_spelt(file: nodes.File, player: str) -> bool:

@@ -197,7 +197,7 @@ def test_the_rules_work_through_a_shared_lottery(monkeypatch):
         branch_probability=[1.0] * 4,
         branch_reward=[1.0, 2, 0, 0],
     )
-    monkeypatch.delattr(gdl.Mdp, "flattened")
+    monkeypatch.setattr(gdl.Mdp, "flattened", None)
     rules = [rule(Subject(Source("a.csv", ""), None)) for rule in installed_rules() if isinstance(mdp, rule.accepts)]
     found = {each.name: each.message for rule in rules for each in rule.check(mdp)}
     assert "`slow` always pays less than `fast`" in found["dominated-action"]

@@ -58,7 +58,7 @@ class Matrix:
 def is_mdp_table(source: Source) -> bool:
     """Whether some line is meant as the header of an MDP's table. `,R,P,S` is not, though R, P and S are columns."""
     for separator in SEPARATORS:
-        for line in islice(_lines(source, separator), MOST_TITLE_LINES):
+        for line in islice(lines_of(source, separator), MOST_TITLE_LINES):
             named = {column_named(cell): cell for cell in line.cells if column_named(cell)}
             is_meant = column_named(line[0]) or any(len(cell) > 1 for cell in named.values())
             has_numbers = any(map(_STARTS_A_PAYOFF.fullmatch, line.cells))
@@ -71,7 +71,7 @@ def find_matrix(source: Source) -> Matrix | None:
     """The matrix under the first line that heads one, whatever the separator."""
     found = []
     for separator in SEPARATORS:
-        top = islice(_lines(source, separator), MOST_TITLE_LINES)
+        top = islice(lines_of(source, separator), MOST_TITLE_LINES)
         for position, (header, first) in enumerate(pairwise(top)):
             if (side := _side(header, first)) is not None:
                 found.append((header.number, -len(header.cells), separator, position, side))
@@ -79,13 +79,13 @@ def find_matrix(source: Source) -> Matrix | None:
     if not found:
         return None
     *_, separator, position, side = min(found)
-    lines = list(_lines(source, separator))
+    lines = list(lines_of(source, separator))
     while position and _heads(lines[position - 1], lines[position], side):
         position -= 1  # what was found is a row with a fault in it, which must not pass for the header
     return _matrix(lines[:position], lines[position], lines[position + 1 :], side)
 
 
-def _lines(source: Source, separator: str) -> Iterator[Line]:
+def lines_of(source: Source, separator: str) -> Iterator[Line]:
     texts = ("\n" if COMMENT.match(text) else text for text in io.StringIO(source.text))
     reader, number = csv.reader(texts, delimiter=separator, skipinitialspace=True), 0
     try:
