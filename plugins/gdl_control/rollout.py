@@ -37,9 +37,9 @@ def _as_given(policy: Any) -> Any:
 
 @attrs.frozen
 class Rollout(gdl.Learner):
-    """Sample episodes of an MDP under a policy, and average their discounted returns."""
+    """Sample episodes of an MDP or a stochastic game under a policy, and average their discounted returns."""
 
-    accepts = gdl.Mdp
+    accepts = gdl.MarkovModel
     criteria = (*gdl.Learner.criteria, "final")
     amounts = ("return", "returns", "reward")
     source = "Sutton and Barto, Reinforcement Learning: An Introduction (2018), section 5.1"
@@ -48,10 +48,11 @@ class Rollout(gdl.Learner):
     policy: Any = gdl.option(OPTIMAL, "The policy to follow: its name, `optimal` or `uniform`", kind=_as_given)
     steps: int | str = gdl.option("auto", "The most steps in an episode", low=1, high=2**62, words=["auto"])
 
-    def run(self, model: gdl.Mdp, context: gdl.Context) -> gdl.Result:
+    def run(self, model: gdl.MarkovModel, context: gdl.Context) -> gdl.Result:
         policy, plan = self._behaviour(model)
-        stops = _stops(model, policy > 0)
-        cap = self.steps if isinstance(self.steps, int) else _enough_steps(model, policy > 0, stops)
+        joint, used = _joint(model, policy)
+        stops = _stops(joint, used)
+        cap = self.steps if isinstance(self.steps, int) else _enough_steps(joint, used, stops)
         cap = min(cap, model.horizon or cap)
         episodes = (context.episodes or EPISODES) * (context.runs or 1)
         traced = min(cap, TRACED_STEPS + 1) if episodes <= FEW else 0
@@ -75,7 +76,7 @@ class Rollout(gdl.Learner):
         if traced:
             extra["steps"] = sample.traces
         return gdl.Result(
-            start_value=[sample.returns.mean],
+            start_value=sample.returns.mean,
             metrics={"return": sample.returns.estimate(), "length": sample.lengths.estimate()},
             episodes=sample.returns.count,
             extra=extra,
@@ -86,7 +87,7 @@ class Rollout(gdl.Learner):
             interrupted=context.interrupted,
         )
 
-    def _behaviour(self, mdp: gdl.Mdp) -> tuple[Array, Array | None]:
+    def _behaviour(self, mdp: Any) -> tuple[Array, Array | None]:
         """A probability for each choice, and, if the policy changes with the stage, each stage's choices."""
         given = [name.strip() for name in self.policy.split(",")] if isinstance(self.policy, str) else self.policy
         if isinstance(given, list | tuple) and given and not isinstance(given[0], Real):
@@ -94,6 +95,9 @@ class Rollout(gdl.Learner):
             if others:
                 raise gdl.analysis.BAD_POLICY.error(None, "rollout follows one policy", "name just one")
         if isinstance(given, str) and given == OPTIMAL and OPTIMAL not in mdp.policies:
+            if mdp.players:
+                fix = f"give `-o policy=` one of {', '.join([*mdp.policies, 'uniform'])}; in Python, also a result"
+                raise gdl.analysis.BAD_POLICY.error(None, "a game has no one optimal policy to follow", fix)
             best = gdl.analysis.optimal_values(mdp)
             return best.policy, best.stages.choices if best.stages else None
         return gdl.analysis.read_policy(mdp, given), None
@@ -101,28 +105,31 @@ class Rollout(gdl.Learner):
 
 @attrs.define
 class Moments:
-    """A mean and a sum of squared deviations, gathered batch by batch (Chan, Golub and LeVeque, 1979)."""
+    """A mean and a sum of squared deviations, gathered batch by batch (Chan, Golub and LeVeque, 1979).
+
+    In a game, each has a number for each player.
+    """
 
     count: int = 0
-    mean: float = 0
-    squares: float = 0
+    mean: Any = 0
+    squares: Any = 0
 
     def add(self, numbers: Array) -> None:
-        mean, total = float(numbers.mean()), self.count + len(numbers)
+        mean, total = numbers.mean(axis=0), self.count + len(numbers)
         step = mean - self.mean
-        self.squares += float(((numbers - mean) ** 2).sum()) + step * step * self.count * len(numbers) / total
+        self.squares += ((numbers - mean) ** 2).sum(axis=0) + step * step * self.count * len(numbers) / total
         self.count, self.mean = total, self.mean + step * (len(numbers) / total)
 
-    def estimate(self) -> dict[str, float]:
-        error = math.sqrt(self.squares / (self.count - 1) / self.count) if self.count > 1 else math.nan
-        return {"mean": self.mean, "se": error}
+    def estimate(self) -> dict[str, Any]:
+        error = np.sqrt(self.squares / (self.count - 1) / self.count) if self.count > 1 else self.mean * np.nan
+        return {"mean": self.mean.tolist(), "se": error.tolist()}
 
 
 @attrs.define
 class Sample:
     """The episodes so far. One is `idle` if it stopped short of a terminal state with nothing more to earn."""
 
-    mdp: gdl.Mdp
+    mdp: gdl.MarkovModel
     stops: Array
     keeps: bool
     returns: Moments = attrs.Factory(Moments)
@@ -151,6 +158,14 @@ class Sample:
         return {"return": np.concatenate(returns), "length": np.concatenate(lengths)}
 
 
+def _joint(model: Any, policy: Array) -> tuple[gdl.Mdp, Array]:
+    """An MDP whose choices are the joint actions, and pay wherever a player is paid; and those that are used."""
+    if not model.players:
+        return model, policy > 0
+    joint = attrs.evolve(gdl.analysis.joint_mdp(model), branch_reward=abs(model.branch_reward).sum(axis=1))
+    return joint, model.row_probability((policy > 0).astype(float)) > 0
+
+
 def _stops(mdp: gdl.Mdp, used: Array) -> Array:
     """The states after which nothing more can happen, if only the choices that are `used` are taken."""
     if mdp.objective.is_finite:
@@ -169,11 +184,17 @@ def _enough_steps(mdp: gdl.Mdp, used: Array, stops: Array) -> int:
     return min(MOST_STEPS, 1 + int(math.log(NEGLIGIBLE) / math.log(mdp.discount)) if mdp.discount else 1)
 
 
-def _steps(mdp: gdl.Mdp, trail: Array, last_state: int) -> Iterator[dict[str, Any]]:
-    following = [*trail["state"][1:].tolist(), last_state]
-    for (state, chosen, reward), reached in zip(trail[:TRACED_STEPS].tolist(), following, strict=False):
-        action = mdp.action_name(mdp.choice_start[state] + chosen)
-        yield {"state": mdp.states[state], "action": action, "reward": reward, "next": mdp.states[reached]}
+def _steps(model: Any, trail: Array, last_state: int) -> Iterator[dict[str, Any]]:
+    seats = trail.reshape(len(trail), model.player_count)
+    states = [*seats["state"][:, 0].tolist(), last_state]
+    for step, state, reached in zip(seats[:TRACED_STEPS], states, states[1:], strict=False):
+        if model.players:
+            movers = [(point, model.point_player[point]) for point in model.decisions(state)]
+            reward = step["reward"].tolist()
+        else:
+            movers, reward = [(state, 0)], step["reward"].item()
+        action = ", ".join(model.action_name(model.choice_start[point] + step["chosen"][by]) for point, by in movers)
+        yield {"state": model.states[state], "action": action, "reward": reward, "next": model.states[reached]}
 
 
 def _tables(
@@ -184,7 +205,8 @@ def _tables(
         "cost" if objective.minimize else "return",
     )
     for number, steps in enumerate(traces):
-        length, total = int(each["length"][number]), gdl.show_number(objective.shown(each["return"][number]))
+        length, amounts = int(each["length"][number]), np.atleast_1d(objective.shown(each["return"][number]))
+        total = ", ".join(map(gdl.show_number, amounts))
         rows: list[list[Any]] = [
             [at, step["state"], step["action"], objective.shown(step["reward"]), step["next"]]
             for at, step in enumerate(steps[:SHOWN_STEPS])

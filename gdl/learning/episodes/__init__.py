@@ -9,8 +9,8 @@ from gdl.jit.intrinsics import select
 from gdl.learning.episodes.action_loop import PlayTree
 from gdl.learning.episodes.following import Episodes, follow
 from gdl.learning.episodes.games import ActionLearner, StrategyLearner
+from gdl.learning.episodes.greedy import best_value, epsilon_greedy
 from gdl.learning.episodes.layout import Layout
-from gdl.learning.episodes.mdp_loop import best_value, epsilon_greedy
 from gdl.learning.episodes.mdps import MdpLearner
 from gdl.learning.episodes.reinforcement import Reinforcement
 from gdl.learning.episodes.sampling import last_within

@@ -96,7 +96,7 @@ class EpisodeLearner(Learner):
         seats = new_runs(context.seed, count * loop.seats, loop.run).reshape(count, loop.seats)
         for name, value in kept.items():
             seats[name] = value
-        training = Training(loop, _copies(first, count), seats, context)
+        training = Training(loop, _copies(first if loop.order is None else first[loop.order], count), seats, context)
         study = Study(
             layout, scorer, training, _offering_runs(self.measure, layout), _offering_runs(self.report, layout)
         )

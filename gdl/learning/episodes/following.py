@@ -1,4 +1,4 @@
-"""Episodes of an MDP under a fixed policy. Each is one run of the shared loop, with nothing to learn."""
+"""Episodes of an MDP or a stochastic game under a fixed policy. Each is a run of the loop with nothing to learn."""
 
 from __future__ import annotations
 
@@ -7,14 +7,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gdl.diagnostics import usage_error
 from gdl.learning.episodes import mdp_loop
 from gdl.learning.episodes.rules import Rules
 from gdl.learning.episodes.sampling import cumulative
 from gdl.learning.episodes.signatures import MDP_RULES
 from gdl.learning.episodes.streams import new_runs
+from gdl.learning.episodes.worlds import FixedPolicy, record_order, world_of
 from gdl.learning.learner import Context
 from gdl.model.arrays import Bools, Floats, Ints
-from gdl.model.mdp import Mdp
+from gdl.model.markov import MarkovModel
 
 LARGEST_BATCH = 1 << 16
 PLAIN_STEPS = 10_000
@@ -24,7 +26,10 @@ _NO_BUDGET = 1 << 62
 
 
 class Episodes(NamedTuple):
-    """A batch of episodes, with an entry for each in every field."""
+    """A batch of episodes, with an entry for each in every field.
+
+    In a stochastic game, `returns` and `trails` have a last axis of players. Only a mover's `chosen` means anything.
+    """
 
     returns: Floats
     """The discounted sum of rewards. One that reaches the horizon also has its last state's final value."""
@@ -37,7 +42,7 @@ class Episodes(NamedTuple):
 
 
 def follow(
-    mdp: Mdp,
+    mdp: MarkovModel,
     policy: Floats,
     context: Context,
     *,
@@ -49,40 +54,50 @@ def follow(
 ) -> Iterator[Episodes]:
     """Sample episodes of at most `steps` steps, batch by batch. They depend on `context.seed`, and not on the threads.
 
-    `policy` has a probability for each choice. `plan`, of stages × states, has a choice to take in its place, or -1.
+    `policy` has a probability for each choice. `plan`, of stages × states, has a choice to take in its place, or -1;
+    it is for an MDP only.
     An episode ends at a terminal state, at the horizon, and at any state that `stops` marks.
     The first `traced` steps of each are recorded.
     """
     mdp = mdp.rounded()
     steps = min(steps, mdp.horizon or steps)
-    fixed = mdp_loop.FixedPolicy(
-        before=cumulative(mdp.choice_start, np.asarray(policy, float)),
+    if plan is not None and mdp.players:
+        raise usage_error("a plan has one choice in each state, so it is for an MDP", "leave it out")
+    before, order = cumulative(mdp.choice_start, np.asarray(policy, float)), record_order(mdp)
+    fixed = FixedPolicy(
+        before=before if order is None else before[order],
         plan=np.zeros((0, 0), np.int32) if plan is None else np.ascontiguousarray(plan, np.int32),
         stops=mdp.is_terminal | (False if stops is None else stops),
     )
     settings = {"max_steps": steps, "discount": float(mdp.discount)}
-    rules = Rules(mdp_loop.IDLE_RULES, MDP_RULES, settings, (), None, context.debug or episodes * steps <= PLAIN_STEPS)
-    world, opt = mdp_loop.world_of(mdp, fixed), rules.opt(*settings)
+    is_plain = context.debug or episodes * steps <= PLAIN_STEPS
+    rules = Rules(mdp_loop.IDLE_RULES, MDP_RULES, settings, (), None, is_plain)
+    world, opt, players = world_of(mdp, fixed), rules.opt(*settings), mdp.player_count
+    idle = mdp_loop.new_scratch(players, 0, opt)
 
-    def arguments(runs: Any, trails: Any) -> tuple[Any, ...]:
-        return world, _NO_MEMORY, runs, trails[: mdp_loop.MOST_LANES], context.stop, 1, _NO_BUDGET, opt
+    def arguments(seats: Any, trails: Any) -> tuple[Any, ...]:
+        scratch = idle._replace(trails=trails[: mdp_loop.MOST_LANES])
+        return world, _NO_MEMORY, seats.reshape(-1), scratch, context.stop, 1, _NO_BUDGET, opt
 
-    sample = arguments(np.zeros(1, mdp_loop.RUN), mdp_loop.new_trails(0))
-    play = rules.runnable(mdp_loop.bound(mdp, rules, follows=True), sample)
+    play = rules.runnable(mdp_loop.bound(world, rules), arguments(np.zeros(players, mdp_loop.RUN), idle.trails))
     # The loop keeps a trail for each lane, so a traced batch must fit in the lanes.
     size = mdp_loop.MOST_LANES if traced else min(max(episodes // 64, 64), LARGEST_BATCH)
     for first in range(0, episodes, size):
-        runs = new_runs(context.seed, min(size, episodes - first), mdp_loop.RUN, first)
-        trails = np.zeros((len(runs), traced), mdp_loop.STEP)
-        pieces = min(context.jobs, len(runs))
-        blocks = zip(np.array_split(runs, pieces), np.array_split(trails, pieces), strict=True)
+        count = min(size, episodes - first)
+        seats = new_runs(context.seed, count * players, mdp_loop.RUN, first * players).reshape(count, players)
+        trails = np.zeros((count, players, traced), mdp_loop.STEP)
+        pieces = min(context.jobs, count)
+        blocks = zip(np.array_split(seats, pieces), np.array_split(trails, pieces), strict=True)
         context.map(lambda block: play(*arguments(*block)), blocks, meanwhile=lambda: None)
-        yield Episodes(_returns(mdp, runs), runs["steps"].copy(), runs["state"].astype(np.int64), trails)
+        yield _episodes(mdp, seats, trails)
 
 
-def _returns(mdp: Mdp, runs: Any) -> Floats:
-    returns: Floats = runs["earned"].copy()
-    if mdp.objective.final_values is not None:
-        reached = runs["steps"] == mdp.horizon
-        returns[reached] += runs["discount"][reached] * mdp.objective.final_values[runs["state"][reached]]
-    return returns
+def _episodes(model: MarkovModel, seats: Any, trails: Any) -> Episodes:
+    returns, lengths, last = seats["earned"].copy(), seats["steps"][:, 0].copy(), seats["state"][:, 0].astype(np.int64)
+    if (final := model.objective.final_values) is not None:
+        reached = lengths == model.horizon
+        returns[reached] += seats["discount"][reached] * final.reshape(len(final), -1)[last[reached]]
+    trails = trails[["state", "chosen", "reward"]].swapaxes(1, 2)
+    if not model.players:
+        returns, trails = returns[:, 0], trails[..., 0]
+    return Episodes(returns, lengths, last, trails)

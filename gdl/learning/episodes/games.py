@@ -169,6 +169,12 @@ class GameScorer:
             scores["start_value"] = analysis.expected_payoffs(game, policies)
         return scores
 
+    def tracked_at(self, episodes: int, runs: int) -> list[int]:
+        return []
+
+    def tracked(self, memory: Records, seats: Records) -> Samples:
+        return {}
+
     def by_point(self, policies: Floats) -> Iterator[tuple[str, str, Floats]]:
         if self._equilibrium:
             probabilities = analysis.path_probabilities(self._game, self._equilibrium, policies)

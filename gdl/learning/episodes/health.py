@@ -9,14 +9,17 @@ from gdl.learning.episodes.layout import Layout
 from gdl.learning.episodes.problems import BAD_CHOICE, BAD_MEMORY
 from gdl.learning.episodes.rules import Rules
 from gdl.learning.episodes.sampling import LARGEST_TOTAL, first_unplayable
+from gdl.learning.episodes.training import Training
 from gdl.text import counted, listed, show_number
 
 
-def require_unstuck(layout: Layout, rules: Rules, memory: Any, runs: Any) -> None:
+def require_unstuck(layout: Layout, training: Training) -> None:
     """Report the first run in which a loop could make no choice."""
-    for number in np.flatnonzero(runs["stuck_at"] >= 0)[:1]:
-        require_sound(layout, rules, memory[number : number + 1], runs[number : number + 1], number)
-        raise bad_choice(layout, rules, int(runs["stuck_at"][number]))
+    if stuck := training.stuck():
+        (number, record), rules = stuck, training.loop.rules
+        run = slice(number, number + 1)
+        require_sound(layout, rules, training.memory(run), training.runs[run], number)
+        raise bad_choice(layout, rules, record)
 
 
 def bad_choice(layout: Layout, rules: Rules, record: int) -> GdlError:

@@ -37,7 +37,7 @@ class Layout:
     @property
     def player(self) -> Ints:
         """Each record's player, in a game."""
-        return np.asarray(self.model.infoset_player[self.menu])
+        return np.asarray(self.model.point_player[self.menu])
 
     @property
     def stands_for(self) -> Floats:

@@ -1,7 +1,10 @@
-"""The loop for an MDP. Runs take their steps in turn, so that the processor overlaps them.
+"""The loop for an MDP or a stochastic game. Runs take their steps in turn, so that the processor overlaps them.
 
-A step has three parts, each bound by name in `bound`: `decide` picks an action, `transition` gives the reward and
-the next state, and the learner's rules are told.
+A step has three parts, each bound by name in `bound`: `decide` picks each mover's action, `transition` gives the
+rewards and the next state, and the learner's rules are told.
+
+A run has a *seat* for each player, which is the `run` that the player's rules see. A player's own step lasts from one
+of their decisions to their next, and may span several of the model's.
 """
 
 from __future__ import annotations
@@ -10,102 +13,43 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gdl.jit.intrinsics import select, window
+from gdl.jit.intrinsics import window
 from gdl.jit.kernels import Kernel
+from gdl.learning.episodes.greedy import best_value
 from gdl.learning.episodes.rules import Rules
-from gdl.learning.episodes.sampling import cumulative, last_within, outcome
+from gdl.learning.episodes.sampling import last_within, outcome
 from gdl.learning.episodes.streams import COMMON_FIELDS, uniform
-from gdl.model.arrays import Bools, Floats, Ints
-from gdl.model.mdp import Mdp
+from gdl.learning.episodes.worlds import World
+from gdl.model.arrays import Ints
 
 RUN = np.dtype(
     [
         *COMMON_FIELDS,
-        ("steps", np.int64),  # in all its finished episodes
-        ("truncated", np.int64),  # how many of those were cut
+        # Only a run's first seat keeps these.
         ("state", np.uint64),
-        ("step", np.int64),  # the steps so far in this episode
-        ("chosen", np.int64),  # the action at `state`, where it is picked a step ahead
-        ("earned", np.float64),  # under a fixed policy, the discounted return of this episode
-        ("discount", np.float64),  # and what its next reward counts for
+        ("clock", np.int64),  # the model's steps so far in this episode
+        ("steps", np.int64),  # and in all the finished ones
+        ("truncated", np.int64),  # how many of those were cut
+        ("recent_steps", np.int64),
+        ("recent_episodes", np.int64),
+        # Each seat keeps these for its player.
+        ("step", np.int64),  # the player's own finished steps in this episode
+        ("chosen", np.int64),
+        ("just_paid", np.float64),  # by the model's latest step
+        ("earned", np.float64),  # in this episode; under a fixed policy it is discounted
+        ("discount", np.float64),  # what the next reward counts for, there or in `open_reward`
+        ("open_state", np.int64),  # where players take turns, the state at which the own step began, or -1
+        ("open_reward", np.float64),  # and what it has paid so far
+        ("recent_return", np.float64),
     ]
 )
-STEP = np.dtype([("state", np.uint32), ("chosen", np.uint32), ("reward", np.float64)])
+RECENT = "recent_steps", "recent_episodes", "recent_return"
+STEP = np.dtype([("state", np.uint32), ("chosen", np.uint32), ("reward", np.float64), ("discount", np.float64)])
 MOST_LANES = 16
 LONGEST_TRAILS = 1 << 20
 WIDEST_FIXED = 8
+WIDEST_FIXED_IN_GAMES = 32
 ONE = np.uint64(1)
-
-
-class FixedPolicy(NamedTuple):
-    """What runs follow in place of a rule's choices."""
-
-    before: Floats
-    """For each choice, the probability of the earlier ones of its state."""
-    plan: Ints
-    """Stages × states: a choice that overrides those probabilities, or -1. It may have no stages."""
-    stops: Bools
-    """The states that end an episode. They include the terminal ones."""
-
-
-class World(NamedTuple):
-    """An `Mdp`'s arrays, with unsigned indices, and with the probability `before` each branch of a lottery."""
-
-    start_state: Ints
-    start_before: Floats
-    choice_start: Ints
-    start: Ints
-    """The same with a sign, for rules."""
-    branch_start: Ints
-    branch_before: Floats
-    branch_target: Ints
-    branch_reward: Floats
-    policy: FixedPolicy | None
-
-
-def world_of(mdp: Mdp, policy: FixedPolicy | None = None) -> World:
-    return World(
-        mdp.start_state.view(np.uint32),
-        cumulative(np.array([0, len(mdp.start_state)]), mdp.start_probability),
-        mdp.choice_start.view(np.uint32),
-        mdp.choice_start,
-        mdp.branch_start.view(np.uint32),
-        cumulative(mdp.branch_start, mdp.branch_probability),
-        mdp.branch_target.view(np.uint32),
-        mdp.branch_reward,
-        policy,
-    )
-
-
-def best_value(actions: Any) -> float:
-    """The highest `value` among some actions; 0 if there are none, as at a terminal state."""
-    best: float = actions[0].value if len(actions) else 0.0
-    for position in range(1, len(actions)):
-        value = actions[position].value
-        best = value if value > best else best
-    return best
-
-
-def epsilon_greedy(actions: Any, epsilon: float, run: Any) -> int:
-    """With probability `epsilon` any position, else one with the highest `value`, each as likely as the next."""
-    mark = uniform(run)
-    if mark < epsilon:
-        return min(int(mark / epsilon * len(actions)), len(actions) - 1)
-    best, chosen, ties = best_value(actions), -1, 0
-    for position in range(len(actions)):
-        tied = actions[position].value == best
-        chosen = select(tied, position, chosen)
-        ties += tied
-    if ties > 1:
-        for _ in range(int(uniform(run) * ties)):
-            chosen -= 1
-            while actions[chosen].value != best:
-                chosen -= 1
-    return chosen
-
-
-def mostly_greedy(actions: Any, run: Any, opt: Any) -> int:
-    return epsilon_greedy(actions, opt.epsilon, run)
 
 
 def no_update(actions: Any, chosen: int, reward: float, next_actions: Any, opt: Any) -> None:
@@ -125,14 +69,21 @@ def no_review(actions: Any, chosen: int, return_: float, opt: Any) -> None:
 IDLE_RULES = {"update": no_update, "update_on_policy": no_update_on_policy, "review": no_review}
 
 
-def new_trails(steps: int) -> Any:
-    """Lanes × the steps to remember."""
-    return np.zeros((max(1, min(MOST_LANES, LONGEST_TRAILS // max(steps, 1))), steps), STEP)
+class Scratch(NamedTuple):
+    trails: Any
+    """Lanes × players × the steps to remember."""
+    opts: Any
+    """The thread's own copy of `opt`, whose discount is that of one own step."""
+
+
+def new_scratch(players: int, steps: int, opt: np.void) -> Scratch:
+    lanes = max(1, min(MOST_LANES, LONGEST_TRAILS // max(players * steps, 1)))
+    return Scratch(np.zeros((lanes, players, steps), STEP), np.array([opt]))
 
 
 # Bound for each learner and model.
-LOOKS_AHEAD = REVIEWS = KEEPS_TRAIL = FOLLOWS = SHARES_LOTTERIES = MAY_END = False
-WIDTH = MOST_BRANCHES = 0
+LOOKS_AHEAD = REVIEWS = KEEPS_TRAIL = FOLLOWS = MAY_END = SHARES_LOTTERIES = TAKES_TURNS = False
+PLAYERS = WIDTH = MOST_BRANCHES = 0
 decide: Any = None
 transition: Any = None
 choose: Any = None
@@ -141,42 +92,22 @@ update_on_policy: Any = None
 review: Any = None
 
 
-def _ask_rule(world: World, memory: Any, state: Any, actions: Any, run: Any, opt: Any) -> int:
-    """A `decide`: the rule's choice; or 0, with the run marked as stuck."""
-    chosen: int = choose(actions, run, opt, memory, world.start, np.int64(state))
-    if 0 <= chosen < len(actions):
-        return chosen
-    run.stuck_at = world.choice_start[state]
-    return 0
+def _menu(world: World, player: int, state: Any) -> tuple[Any, Any]:
+    """The first record and the width at a state that is not terminal. To return an array would count references."""
+    first = np.int64(world.menu_start[player, state])
+    return first, WIDTH or np.int64(world.menu_start[player, state + ONE]) - first
 
 
-def _follow_policy(world: Any, memory: Any, state: Any, actions: Any, run: Any, opt: Any) -> int:
-    """A `decide`."""
-    first, width = _menu(world, state)
-    choice = np.int64(world.policy.plan[run.step, state]) if run.step < len(world.policy.plan) else -1
-    return int((choice if choice >= 0 else outcome(world.policy.before, first, width, run)) - first)
-
-
-def _draw_branch(world: World, row: Any, run: Any) -> tuple[Any, Any]:
-    first = np.int64(world.branch_start[row])
-    count = np.int64(world.branch_start[row + ONE]) - first
-    drawn = np.uint64(last_within(world.branch_before, first, count, uniform(run), MOST_BRANCHES or count))
-    return world.branch_reward[drawn], np.uint64(world.branch_target[drawn])
-
-
-def _sample(world: World, choice: Any, run: Any) -> tuple[Any, Any]:
-    """A `transition`: a reward and a next state, drawn through any shared lotteries on the way."""
-    reward, target = _draw_branch(world, choice, run)
-    if SHARES_LOTTERIES:
-        states = np.uint64(len(world.choice_start) - 1)
-        while target >= states:
-            more, target = _draw_branch(world, target - states + world.choice_start[states], run)
-            reward += more
-    return reward, target
+def _records(world: World, player: int, size: int) -> tuple[Any, Any]:
+    """The first and the number of a player's records, among the `size` of a run."""
+    if PLAYERS == 1:
+        return 0, size
+    first = np.int64(world.first_record[player])
+    return first, np.int64(world.first_record[player + 1]) - first
 
 
 def _ends(world: World, state: Any) -> bool:
-    return bool(world.choice_start[state] == world.choice_start[state + ONE])
+    return bool(world.row_start[state] == world.row_start[state + ONE])
 
 
 def _policy_stops(world: Any, state: Any) -> bool:
@@ -184,119 +115,234 @@ def _policy_stops(world: Any, state: Any) -> bool:
     return bool(world.policy.stops[state])
 
 
-def _menu(world: World, state: Any) -> tuple[Any, Any]:
-    """The first record and the width of a state that is not terminal. To return an array would count references."""
-    first = np.int64(world.choice_start[state])
-    return first, WIDTH or np.int64(world.choice_start[state + ONE]) - first
+def _is_done(seats: Any) -> bool:
+    """Whether the rules of all the players say so."""
+    done = MAY_END
+    for player in range(PLAYERS):
+        done = done and seats[player].done != 0
+    return done
 
 
-def _start_episode(world: World, run: Any) -> None:
-    run.state = world.start_state[outcome(world.start_before, 0, len(world.start_state), run)]
-    if FOLLOWS:
-        run.earned, run.discount = 0.0, 1.0
+def _ask_rule(world: World, player: int, own: Any, state: Any, seats: Any, opt: Any) -> int:
+    """A `decide`: the rule's choice; or 0, with the run marked as stuck."""
+    first, width = _menu(world, player, state)
+    start = world.menu_start[player]
+    chosen: int = choose(window(own, first, width), seats[player], opt, own, start, np.int64(state))
+    if 0 <= chosen < width:
+        return chosen
+    seats[0].stuck_at = world.first_record[player] + first
+    return 0
 
 
-def _take_step(world: World, memory: Any, run: Any, trail: Any, opt: Any) -> bool:
-    """Returns whether the episode is over."""
-    state, step = run.state, run.step
-    record, width = _menu(world, state)
-    actions = window(memory, record, width)
-    chosen = run.chosen if LOOKS_AHEAD and step else decide(world, memory, state, actions, run, opt)
-    reward, following = transition(world, np.uint64(record + chosen), run)
-    if KEEPS_TRAIL and step < len(trail):
-        trail[step].state, trail[step].chosen, trail[step].reward = state, chosen, reward
-    if FOLLOWS:
-        run.earned += run.discount * reward
-        run.discount *= opt.discount
-    run.state = following
-    extras = run, memory, world.start, np.int64(state), np.int64(following)
+def _follow_policy(world: Any, player: int, own: Any, state: Any, seats: Any, opt: Any) -> int:
+    """A `decide`."""
+    first, width = _menu(world, player, state)
+    first, stage = first + world.first_record[player], seats[0].clock
+    choice = np.int64(world.policy.plan[stage, state]) if stage < len(world.policy.plan) else -1
+    return int((choice if choice >= 0 else outcome(world.policy.before, first, width, seats[player])) - first)
+
+
+def _draw_branch(world: World, row: Any, run: Any) -> Any:
+    if MOST_BRANCHES == 1:
+        return row
+    first = np.int64(world.branch_start[row])
+    count = np.int64(world.branch_start[row + ONE]) - first
+    return np.uint64(last_within(world.branch_before, first, count, uniform(run), MOST_BRANCHES or count))
+
+
+def _sample(world: World, row: Any, seats: Any) -> Any:
+    """A `transition`: the next state, drawn through any shared lotteries on the way. It sets `just_paid`."""
+    branch, players = _draw_branch(world, row, seats[0]), np.uint64(PLAYERS)
+    target = np.uint64(world.branch_target[branch])
+    for player in range(PLAYERS):
+        seats[player].just_paid = world.branch_reward[branch * players + np.uint64(player)]
+    if SHARES_LOTTERIES:
+        states = np.uint64(len(world.row_start) - 1)
+        while target >= states:
+            branch = _draw_branch(world, target - states + world.row_start[states], seats[0])
+            target = np.uint64(world.branch_target[branch])
+            for player in range(PLAYERS):
+                seats[player].just_paid += world.branch_reward[branch * players + np.uint64(player)]
+    return target
+
+
+def _start_episode(world: World, seats: Any) -> None:
+    seats[0].state = world.start_state[outcome(world.start_before, 0, len(world.start_state), seats[0])]
+    for player in range(PLAYERS):
+        seat = seats[player]
+        seat.step, seat.earned, seat.discount, seat.open_state = 0, 0.0, 1.0, -1
+        if MAY_END and world.first_record[player] == world.first_record[player + 1]:
+            seat.done = 1  # a player who never moves has no say
+
+
+def _joint_action(world: World, memory: Any, seats: Any, state: Any, opt: Any) -> Any:
+    """Have each mover choose. Returns the row."""
+    row = np.int64(world.row_start[state])
+    for player in range(PLAYERS):
+        seat = seats[player]
+        if TAKES_TURNS and not _menu(world, player, state)[1]:
+            continue
+        if not (LOOKS_AHEAD and seat.step):
+            first, count = _records(world, player, len(memory))
+            seat.chosen = decide(world, player, window(memory, first, count), state, seats, opt)
+        row += seat.chosen * (1 if PLAYERS == 1 else np.int64(world.stride[player, state]))
+        if TAKES_TURNS and not FOLLOWS:
+            seat.open_state, seat.open_reward, seat.discount = state, 0.0, 1.0
+    return np.uint64(row)
+
+
+def _tell_rules(
+    world: World, player: int, own: Any, seats: Any, state: Any, reward: float, following: Any, told: Any, opt: Any
+) -> None:
+    """End a player's own step. `told` is `opt` with the discount of that step."""
+    seat = seats[player]
+    chosen, step = seat.chosen, seat.step
+    first, width = _menu(world, player, state)
+    actions = window(own, first, width)
+    extras = seat, own, world.menu_start[player], np.int64(state), np.int64(following)
     if _ends(world, following):
-        update(actions, chosen, reward, window(memory, 0, 0), opt, *extras)
-        update_on_policy(actions, chosen, reward, window(memory, 0, 0), 0, opt, *extras)
-        run.step = step + 1
-        return True
-    record, width = _menu(world, following)
-    next_actions = window(memory, record, width)
-    update(actions, chosen, reward, next_actions, opt, *extras)
-    if LOOKS_AHEAD:
-        run.step = step + 1
-        run.chosen = decide(world, memory, following, next_actions, run, opt)
-        run.step = step
-        update_on_policy(actions, chosen, reward, next_actions, run.chosen, opt, *extras)
-    run.step = step + 1
-    return bool(step + 1 == opt.max_steps or (MAY_END and run.done))
+        update(actions, chosen, reward, window(own, 0, 0), told, *extras)
+        update_on_policy(actions, chosen, reward, window(own, 0, 0), 0, told, *extras)
+    else:
+        first, width = _menu(world, player, following)
+        next_actions = window(own, first, width)
+        update(actions, chosen, reward, next_actions, told, *extras)
+        if LOOKS_AHEAD:
+            seat.step = step + 1  # the next action belongs to the next step
+            seat.chosen = decide(world, player, own, following, seats, opt)
+            seat.step = step
+            update_on_policy(actions, chosen, reward, next_actions, seat.chosen, told, *extras)
+    seat.step = step + 1
 
 
-def _end_episode(world: World, memory: Any, run: Any, trail: Any, opt: Any) -> None:
-    truncated = not _ends(world, run.state)
-    if REVIEWS:
-        record, width = _menu(world, run.state)
-        return_ = best_value(window(memory, record, width)) if truncated else 0.0
-        for back in range(run.step - 1, -1, -1):
-            return_ = trail[back].reward + opt.discount * return_
-            record, width = _menu(world, np.uint64(trail[back].state))
-            review(
-                window(memory, record, width),
-                np.int64(trail[back].chosen),
-                return_,
-                opt,
-                run,
-                memory,
-                world.start,
-                np.int64(trail[back].state),
-            )
-    run.played += 1
-    run.steps += run.step
-    run.truncated += truncated and run.step == opt.max_steps
-    run.step = 0
+def _remember(trail: Any, place: int, state: Any, chosen: int, reward: float, discount: float) -> None:
+    if place < len(trail):
+        step = trail[place]
+        step.state, step.chosen, step.reward, step.discount = state, chosen, reward, discount
 
 
-def _play(world: World, memory: Any, runs: Any, trails: Any, stop: Ints, target: int, budget: int, opt: Any) -> None:
+def _take_step(world: World, memory: Any, seats: Any, trails: Any, opts: Any, opt: Any) -> bool:
+    """Returns whether the episode is over."""
+    run = seats[0]
+    state, clock = run.state, run.clock
+    following = transition(world, _joint_action(world, memory, seats, state, opt), seats)
+    ended = _ends(world, following)
+    for player in range(PLAYERS):
+        seat, origin, told = seats[player], state, opt
+        reward = seat.just_paid
+        if FOLLOWS:
+            _remember(trails[player], clock, state, seat.chosen, reward, opt.discount)
+            seat.earned += seat.discount * reward
+            seat.discount *= opt.discount
+            continue
+        seat.earned += reward
+        if TAKES_TURNS:
+            seat.open_reward += seat.discount * reward
+            seat.discount *= opt.discount
+            if seat.open_state < 0 or not (ended or _menu(world, player, following)[1]):
+                continue
+            origin, reward, told = np.uint64(seat.open_state), seat.open_reward, opts[0]
+            told.discount, seat.open_state = seat.discount, -1
+        if REVIEWS:
+            _remember(trails[player], seat.step, origin, seat.chosen, reward, told.discount)
+        first, count = _records(world, player, len(memory))
+        _tell_rules(world, player, window(memory, first, count), seats, origin, reward, following, told, opt)
+    run.state, run.clock = following, clock + 1
+    return bool(ended or clock + 1 == opt.max_steps or _is_done(seats))
+
+
+def _review(world: World, player: int, own: Any, seats: Any, trail: Any, opts: Any, opt: Any) -> None:
+    """After a cut, the return goes on from the state at which the player's last finished step ended."""
+    seat, reached, return_, told = seats[player], seats[0].state, 0.0, opts[0] if TAKES_TURNS else opt
+    if not _ends(world, reached):
+        first, width = _menu(world, player, np.uint64(seat.open_state) if seat.open_state >= 0 else reached)
+        return_ = best_value(window(own, first, width))
+    for back in range(seat.step - 1, -1, -1):
+        step = trail[back]
+        return_ = step.reward + step.discount * return_
+        if TAKES_TURNS:
+            told.discount = step.discount
+        first, width = _menu(world, player, np.uint64(step.state))
+        extras = seat, own, world.menu_start[player], np.int64(step.state)
+        review(window(own, first, width), np.int64(step.chosen), return_, told, *extras)
+
+
+def _end_episode(world: World, memory: Any, seats: Any, trails: Any, opts: Any, opt: Any) -> None:
+    for player in range(PLAYERS):
+        if REVIEWS:
+            first, count = _records(world, player, len(memory))
+            _review(world, player, window(memory, first, count), seats, trails[player], opts, opt)
+        seats[player].played += 1
+        seats[player].recent_return += seats[player].earned
+    run = seats[0]
+    run.steps += run.clock
+    run.recent_steps += run.clock
+    run.recent_episodes += 1
+    run.truncated += run.clock == opt.max_steps and not _ends(world, run.state)
+    run.clock = 0
+
+
+def _play(
+    world: World, memory: Any, all_seats: Any, scratch: Scratch, stop: Ints, target: int, budget: int, opt: Any
+) -> None:
     """Advance the runs towards `target` episodes, by about `budget` steps each."""
-    size, lanes = len(memory) // len(runs), len(trails)
-    for first in range(0, len(runs), lanes):
-        group, rounds, working = window(runs, first, min(lanes, len(runs) - first)), 0, True
+    runs, (trails, opts) = len(all_seats) // PLAYERS, scratch
+    size, lanes = len(memory) // runs, len(trails)
+    for first in range(0, runs, lanes):
+        rounds, working = 0, True
         while working and not stop[0]:
             working, rounds = False, rounds + 1
-            for lane in range(len(group)):
-                run, own, trail = group[lane], window(memory, (first + lane) * size, size), trails[lane]
+            if rounds > budget and not KEEPS_TRAIL:  # a trail is the thread's, so it cannot wait for the next call
+                break
+            for lane in range(min(lanes, runs - first)):
+                seats = window(all_seats, (first + lane) * PLAYERS, PLAYERS)
+                run, records = seats[0], window(memory, (first + lane) * size, size)
                 if run.stuck_at >= 0:
                     continue
-                if not run.step:
-                    if run.played >= target or rounds > budget or (MAY_END and run.done):
+                if not run.clock:
+                    if run.played >= target or rounds > budget or _is_done(seats):
                         continue
-                    _start_episode(world, run)
+                    _start_episode(world, seats)
                 working = True
-                over_at_once = not run.step and _ends(world, run.state)
-                if over_at_once or _take_step(world, own, run, trail, opt):
-                    _end_episode(world, own, run, trail, opt)
+                over_at_once = not run.clock and _ends(world, run.state)
+                if over_at_once or _take_step(world, records, seats, trails[lane], opts, opt):
+                    _end_episode(world, records, seats, trails[lane], opts, opt)
 
 
-def bound(mdp: Mdp, rules: Rules, follows: bool = False) -> Kernel[Any]:
+def bound(world: World, rules: Rules) -> Kernel[Any]:
     """The loop for one learner, with short loops of a fixed length where the model allows.
 
-    If it `follows`, the world's fixed policy picks the actions.
+    If the world has a fixed policy, that picks the actions.
     """
-    widths = np.unique(np.diff(mdp.choice_start)[~mdp.is_terminal])
-    reviews = rules.functions["review"] is not no_review
+    widths, most_branches = np.unique(world.widths), np.diff(world.branch_start).max(initial=0)
+    follows, reviews = world.policy is not None, rules.functions["review"] is not no_review
+    widest = WIDEST_FIXED if world.players == 1 else WIDEST_FIXED_IN_GAMES
     names: dict[str, Any] = rules.kernels() | {
         "LOOKS_AHEAD": rules.functions["update_on_policy"] is not no_update_on_policy,
         "REVIEWS": reviews,
         "KEEPS_TRAIL": reviews or follows,
         "FOLLOWS": follows,
         "MAY_END": rules.may_end_runs,
-        "SHARES_LOTTERIES": mdp.shared_lotteries > 0,
-        "WIDTH": int(widths[0]) if len(widths) == 1 and widths[0] <= WIDEST_FIXED else 0,
-        "MOST_BRANCHES": 4 if np.diff(mdp.branch_start).max(initial=0) <= 4 else 0,
+        "SHARES_LOTTERIES": bool(len(world.branch_start) - 1 > world.row_start[-1]),
+        "TAKES_TURNS": 0 in widths,
+        "PLAYERS": world.players,
+        "WIDTH": int(widths[0]) if len(widths) == 1 and widths[0] <= widest else 0,
+        "MOST_BRANCHES": 1 if most_branches == 1 else 4 if most_branches <= 4 else 0,
     }
     parts = {  # each may call those above it
         "_menu": _menu,
+        "_records": _records,
         "_ends": _policy_stops if follows else _ends,
+        "_is_done": _is_done,
         "_draw_branch": _draw_branch,
         "decide": _follow_policy if follows else _ask_rule,
         "transition": _sample,
         "_start_episode": _start_episode,
+        "_joint_action": _joint_action,
+        "_tell_rules": _tell_rules,
+        "_remember": _remember,
         "_take_step": _take_step,
+        "_review": _review,
         "_end_episode": _end_episode,
     }
     for name, part in parts.items():

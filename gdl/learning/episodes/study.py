@@ -47,6 +47,12 @@ class Scorer(Protocol):
     def scores(self, memory: Records, runs: Records, policies: Floats, final: bool) -> Samples:
         """A number for each run. In the end, also `start_value` as runs × players."""
 
+    def tracked_at(self, episodes: int, runs: int) -> list[int]:
+        """The episodes before the last at which to take `tracked`."""
+
+    def tracked(self, memory: Records, seats: Records) -> Samples:
+        """What is cheap enough to measure often: for each run a number, or one for each player."""
+
     def by_point(self, policies: Floats) -> Iterator[tuple[str, str, Floats]]:
         """In the end: a key, the name of its column in a table, and runs × points."""
 
@@ -64,6 +70,8 @@ class _Measured(NamedTuple):
     samples: Samples
     sums: dict[tuple[str, str], Floats]
     """What `by_point` gives, summed over the runs."""
+    by_choice: frozenset[str] = frozenset()
+    """The samples that have a number for each choice."""
 
 
 @attrs.frozen
@@ -80,49 +88,55 @@ class Study:
         runs, context = self.training.runs, self.training.context
         allowance = max(self.scorer.allowance, SHARE * len(runs) * episodes * self.training.loop.steps)
         planned = checkpoints(episodes, affordable=allowance / self.scorer.steps(len(runs)))
+        tracked = self.scorer.tracked_at(episodes, len(runs))
         policies = np.empty((len(runs), len(self.layout.model.choice_label)))
         points, last = {}, None
         with context.until_interrupted():
-            for checkpoint in planned:
+            for checkpoint in tracked or planned:
                 self._advance(checkpoint, episodes)
                 if self.training.done.all():
                     break
-                points[checkpoint] = self.scorer.estimates(self._measure().samples)
+                points[checkpoint] = self.scorer.estimates(self._measure(scored=checkpoint in planned).samples)
             self._advance(episodes, episodes)
             last = self._measure(policies)
         if not runs["played"].any():
             raise KeyboardInterrupt
         result = self._summary(last or self._measure(policies), policies, points)
         if episodes > 1 and not planned and result.curves:
-            note = "Scoring so many runs is slow, so the curves have only their last point. Fewer runs get more."
+            note = "Scoring so many runs is slow, so the scores have only their last point. Fewer runs get more."
             return attrs.evolve(result, notes=[*result.notes, note])
         return result
 
     def _advance(self, target: int, total: int) -> None:
         self.training.advance(target, total)
-        health.require_unstuck(self.layout, self.training.loop.rules, self.training.memory, self.training.runs)
+        health.require_unstuck(self.layout, self.training)
 
-    def _measure(self, last_policies: Floats | None = None) -> _Measured:
-        """Score every run. In the end, `last_policies` is there to be filled in."""
+    def _measure(self, last_policies: Floats | None = None, scored: bool = True) -> _Measured:
+        """Measure every run. In the end, `last_policies` is there to be filled in."""
         training, count = self.training, len(self.training.runs)
 
         def measure(block: slice) -> _Measured:
-            memory, runs = training.memory[block], training.runs[block]
+            memory, runs, seats = training.memory(block), training.runs[block], training.seats[block]
             health.require_sound(self.layout, training.loop.rules, memory, runs, block.start)
-            policies, sums = self.scorer.policies(memory, runs), {}
-            samples = self.scorer.scores(memory, runs, policies, final=last_policies is not None)
+            samples, sums = {}, {}
+            if scored:
+                policies = self.scorer.policies(memory, runs)
+                samples = self.scorer.scores(memory, runs, policies, final=last_policies is not None)
             if last_policies is not None:
                 last_policies[block] = policies
                 sums = {(key, column): rows.sum(axis=0) for key, column, rows in self.scorer.by_point(policies)}
-            return _Measured(samples | self._checked_measures(memory, training.seats[block]), sums)
+            own = self._checked_measures(memory, seats)
+            by_choice = frozenset(name for name, rows in own.items() if rows.ndim > 1)
+            return _Measured(samples | self.scorer.tracked(memory, seats) | own, sums, by_choice)
 
         # Sums are added block by block, so the blocks must not depend on the number of threads.
         size = max(8, BLOCK // max(self.layout.size, len(self.layout.model.choice_label), 1))
         blocks = (slice(first, min(first + size, count)) for first in range(0, count, size))
-        parts = training.map(measure, blocks, self.scorer.steps(count))
+        parts = training.map(measure, blocks, self.scorer.steps(count) if scored else count * self.layout.size)
         return _Measured(
             {name: np.concatenate([part.samples[name] for part in parts]) for name in parts[0].samples},
             {name: np.sum([part.sums[name] for part in parts], axis=0) for name in parts[0].sums},
+            parts[0].by_choice,
         )
 
     def _checked_measures(self, memory: Records, seats: Records) -> Samples:
@@ -135,7 +149,7 @@ class Study:
         return samples
 
     def _summary(self, last: _Measured, policies: Floats, points: dict[int, Any]) -> Result:
-        model, runs, memory = self.layout.model, self.training.runs, self.training.memory
+        model, runs, memory = self.layout.model, self.training.runs, self.training.memory()
         samples, played = last.samples, runs["played"]
         estimates = self.scorer.estimates(samples)
         start_value = estimates.pop("start_value")["mean"]
@@ -143,7 +157,7 @@ class Study:
         done, seats = self.training.done, self.training.seats
         curves = curves_of(points | {int(played.max()) if done.any() else episodes: estimates})
         for name, curve in curves.items():
-            if samples[name].ndim > 1:
+            if name in last.by_choice:
                 curve["labels"] = [
                     f"{model.points[p]}: {model.action_name(c)}" for c, p in enumerate(model.choice_point)
                 ]
@@ -166,7 +180,7 @@ class Study:
         return Result(
             policy=ByChoice(model, mean_policy),
             start_value=start_value,
-            metrics={name: each for name, each in estimates.items() if samples[name].ndim == 1},
+            metrics={name: each for name, each in estimates.items() if name not in last.by_choice},
             groups=groups,
             curves=curves,
             episodes=episodes,
@@ -190,7 +204,8 @@ class Study:
             if (typical := typical_run(own, policy, self.scorer.tolerance)) is not None:
                 typical_runs.append(run := members[typical])
                 policy = policies[run].copy()
-                extra = dict(self.own_report(self.training.memory[run : run + 1], self.training.seats[run : run + 1]))
+                alone = slice(run, run + 1)
+                extra = dict(self.own_report(self.training.memory(alone), self.training.seats[alone]))
             group = Group(
                 share=len(members) / len(policies),
                 policy=ByChoice(self.layout.model, policy),

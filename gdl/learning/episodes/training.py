@@ -19,7 +19,7 @@ from gdl.diagnostics import GdlError
 from gdl.jit.kernels import Kernel
 from gdl.learning.episodes.rules import Rules, interpreted
 from gdl.learning.learner import Context
-from gdl.model.arrays import Bools
+from gdl.model.arrays import Bools, Ints
 
 T = TypeVar("T")
 ROUND = 1 << 22
@@ -48,17 +48,33 @@ class Loop:
     """Roughly how many steps an episode takes."""
     seats: int = 1
     """How many such records a run has: one for each independent learner in it. The first also speaks for the run."""
+    order: Ints | None = None
+    """The layout's record that each of the kernel's is, if they differ."""
+    recent: tuple[str, ...] = ()
+    """Fields of `run` that are sums since the last target was set."""
 
 
 class Training:
     """All the runs of one learner on one model."""
 
     def __init__(self, loop: Loop, memory: NDArray[np.void], seats: NDArray[np.void], context: Context) -> None:
-        self.loop, self.memory, self.seats, self.context = loop, memory, seats, context
+        self.loop, self._memory, self.seats, self.context = loop, memory, seats, context
         self.runs = seats[:, 0]
         self._options = loop.opt.tobytes()
         self._local = threading.local()
         self._play = loop.rules.runnable(loop.kernel, self._arguments(memory[:1], seats[:1], context.stop, 0, 0))
+
+    def memory(self, runs: slice = slice(None)) -> NDArray[np.void]:
+        """Those runs × records, in the layout's order."""
+        order = self.loop.order
+        return self._memory[runs] if order is None else self._memory[runs].take(np.argsort(order), axis=1)
+
+    def stuck(self) -> tuple[int, int] | None:
+        """The first run in which no choice could be made, and a record of that menu."""
+        for run in np.flatnonzero(self.runs["stuck_at"] >= 0):
+            record = self.runs["stuck_at"][run]
+            return int(run), int(record if self.loop.order is None else self.loop.order[record])
+        return None
 
     @property
     def done(self) -> Bools:
@@ -75,10 +91,13 @@ class Training:
         blocks = [slice(count * piece // pieces, count * (piece + 1) // pieces) for piece in range(pieces)]
         budget = max(LEAST_BUDGET, ROUND * jobs // count)
 
+        for name in self.loop.recent:
+            self.seats[name][~self.done] = 0
+
         def report() -> None:
             self.context.progress(float(np.where(self.done, total, played).mean()) / total)
 
-        while (played[~self.done] < target).any() and self.runs["stuck_at"].max() < 0:
+        while (played[~self.done] < target).any() and not self.stuck():
             self.map(lambda block: self._advance_block(block, target, budget), blocks, steps, report)
             report()
 
@@ -89,7 +108,7 @@ class Training:
         return list(map(job, blocks)) if steps < BRIEF else self.context.map(job, blocks, tick)
 
     def _advance_block(self, block: slice, target: int, budget: int) -> None:
-        with _apart(self.memory[block]) as memory, _apart(self.seats[block]) as runs:
+        with _apart(self._memory[block]) as memory, _apart(self.seats[block]) as runs:
             try:
                 self._play(*self._arguments(memory, runs, self.context.stop, target, budget))
                 if self.loop.opt.tobytes() != self._options:
@@ -104,7 +123,7 @@ class Training:
     def _replayed(self, error: Exception, memory: Any, runs: Any, target: int) -> Exception:
         """Compiled code knows no lines. So go on in plain Python for a moment, to meet the same exception there."""
         if not self.context.debug:
-            for place in {"step", "batch"}.intersection(runs.dtype.names):
+            for place in {"clock", "batch"}.intersection(runs.dtype.names):
                 runs[place] = 0  # the exception left an episode in mid-step
             stop = np.zeros(1, np.uint8)
             timer = threading.Timer(1, stop.fill, [1])
