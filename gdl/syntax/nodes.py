@@ -318,6 +318,12 @@ class Horizon(Node):
     value: Expression
 
 
+class Final(Node):
+    """The values of states at the horizon. Its branches' labels are patterns, as in a policy."""
+
+    block: Block
+
+
 class Table(Node):
     """`body` is the text between the braces."""
 
@@ -350,6 +356,7 @@ Declaration = (
     | Discount
     | Average
     | Horizon
+    | Final
     | Table
     | TableFile
     | Terminal

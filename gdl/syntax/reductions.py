@@ -88,6 +88,10 @@ def policy(span: Span, called: n.Label, block: Entries) -> n.Policy:
     return n.Policy(span, called, tuple(block))
 
 
+def final(span: Span, block: Entries) -> n.Final:
+    return n.Final(span, tuple(block))
+
+
 def unpack(span: Span, items: list[n.Pattern]) -> n.Unpack:
     return n.Unpack(span, tuple(items))
 

@@ -24,6 +24,7 @@ DECLARATIONS = (
     "discount",
     "average",
     "horizon",
+    "final",
     "table",
     "terminal",
     "policy",
