@@ -124,11 +124,16 @@ class Label(Node):
 
 
 class Branch(Node):
-    """Only `together` has several labels. Only `chance` has a probability (`_` is a `Name`), and may have no label."""
+    """Only `together` has several labels. Only `chance` has a probability (`_` is a `Name`), and may have no label.
+
+    Only a policy has `who`: the player in `WHO, WHERE -> step`, or in `P[0] -> step`, which has no label. A word on
+    its own is left as the label, since only the declarations tell a player from a rule.
+    """
 
     labels: tuple[Label, ...]
     probability: Expression | None
     step: Step
+    who: Expression | None = None
 
 
 class For(Node):

@@ -178,6 +178,25 @@ def branch(span: Span, labels: list[n.Label], step: n.Step) -> n.Branch:
     return n.Branch(span, tuple(labels), None, step)
 
 
+def policy_branch(span: Span, who: n.Expression, where: n.Label, step: n.Step) -> n.Branch:
+    return n.Branch(span, (where,), None, step, who)
+
+
+def as_player(span: Span, label: n.Label) -> n.Expression:
+    """A player reads as a pattern until its comma comes."""
+    if label.arguments:
+        raise BAD_LABEL.error(span, "this is not a player", "write `PLAYER, pattern -> STEP`, with the player first")
+    return named_player(span, label)
+
+
+def plain_policy_branch(span: Span, pattern: n.Label, step: n.Step) -> n.Branch:
+    return n.Branch(span, (pattern,), None, step)
+
+
+def player_policy_branch(span: Span, who: n.Expression, step: n.Step) -> n.Branch:
+    return n.Branch(span, (), None, step, who)
+
+
 def outcome(span: Span, label: n.Label, probability: n.Expression, step: n.Step) -> n.Branch:
     return n.Branch(span, (label,), probability, step)
 

@@ -276,6 +276,9 @@ def _branch_head(site: Site) -> Diagnostic | None:
     if site.token.kind == ":":
         fix = "write `chance` in front of the braces, or delete the probability"
         return problems.BAD_LABEL.at(site.here, "only the branches of `chance` have probabilities", fix)
+    if site.token.kind == ",":
+        fix = "write `PLAYER, pattern -> STEP`, with the player first, or just one of the two"
+        return problems.BAD_LABEL.at(site.here, "a policy's branch names one player and one pattern at most", fix)
     label = site.span(site.item_start, site.ahead[site.ahead.index(site.arrow) - 1].end)
     fix = f"write `{_quoted(label)}`"
     if site.token.kind in OPERATORS:
