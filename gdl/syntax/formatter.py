@@ -43,7 +43,8 @@ def _write(source: Source, placed: list[tuple[Token, int | None]]) -> str:
         if depth is not None or token.kind == END:
             parts.append(_between_lines(source.text[before.end : token.start], before.kind, token.kind, depth or 0))
         elif around[2] == BREAK:
-            parts.append(" " if before.kind == "{" or token.kind == "}" else "; ")
+            if token.kind != ")":
+                parts.append(" " if before.kind == "{" or token.kind == "}" else "; ")
         elif dots_meet or not _is_tight(around):
             parts.append(" ")
         is_table = token.kind == TABLE_BODY

@@ -22,8 +22,12 @@ class Opened(NamedTuple):
 
 def indented(source: Source) -> Iterator[tuple[Token, int | None]]:
     """Each token as the parser took it, with its depth if it starts a line."""
-    indenter, end = _Indenter(), 0
-    for token in Reader(source, "file").tokens(Span(source, 0, len(source.text))):
+    whole, indenter, end = Span(source, 0, len(source.text)), _Indenter(), 0
+    # A first reading finds the steps in parentheses, so that the second need not go back.
+    first, second = Reader(source, "file"), Reader(source, "file")
+    first.read(whole)
+    second.opens_step = first.opens_step
+    for token in second.tokens(whole):
         depth = None
         if token.kind != BREAK:
             if end == 0 or source.text.find("\n", end, token.start) >= 0:

@@ -15,6 +15,7 @@ from gdl.syntax.problems import MAX_NESTING, TOO_DEEP
 from gdl.syntax.transformer import Phrase
 
 LONE_NUMBER = "LONE_NUMBER"
+OPEN_STEP = "_OPEN_STEP"
 LEADS_ON = re.compile(r"(?:then|else)\b")
 COLON = re.compile(r"[^\S\n]*:")
 # Each of these is a level of nesting for as long as it is on the parser's stack.
@@ -35,13 +36,41 @@ class Reader:
         self.end = 0
         """Where the last token that was taken ends."""
         self._nests: list[tuple[int, Token]] = []
+        self.opens_step: dict[int, bool] = {}
+        """For each `(` whose payoff has failed, whether to read it as the start of a step."""
 
     def read(self, span: Span) -> None:
         """Parse until the text ends or a token does not fit. A number or label that cannot be made raises."""
         deque(self.tokens(span), maxlen=0)
+        failures: dict[int, int] = {}
+        while self.result is None and (start := self._reconsider(span, failures)) is not None:
+            deque(self.tokens(Span(self.source, start, span.end)), maxlen=0)
+
+    def _reconsider(self, span: Span, failures: dict[int, int]) -> int | None:
+        """Go back to a `(` that should be read the other way, if there is one, and give its offset.
+
+        It holds a payoff if it can, and else a step. If that gets no further, the payoff's error is the one to show.
+        `failures` has the offset at which each payoff failed.
+        """
+        choices = self.choices()
+        for height, part in reversed(list(enumerate(self.stack))):
+            if part.start < span.start:
+                break
+            if not (isinstance(part, Token) and part.kind == "(" and OPEN_STEP in choices[height]):
+                continue
+            if part.start not in self.opens_step:
+                failures[part.start] = self.token.start
+                self.opens_step[part.start] = True
+            elif self.opens_step[part.start] and self.token.start <= failures.get(part.start, -1):
+                self.opens_step[part.start] = False
+            else:
+                continue
+            self.unwind(height)
+            return part.start
+        return None
 
     def tokens(self, span: Span) -> Iterator[Token]:
-        """As `read`, giving each token that the parser takes."""
+        """Parse without ever going back, and give each token that the parser takes."""
         text, keywords = self.source.text, grammar().literals
         written, last, brackets = scan(span), BREAK, 0
         while last != END:
@@ -53,11 +82,13 @@ class Reader:
             elif kind == "NUMBER":
                 if brackets and last in ("(", "[", ",") and text.startswith((",", ")", "]"), token.end):
                     self._mark_lone(token)
+            elif kind == "(" and self.opens_step.get(token.start):
+                token.type = OPEN_STEP  # line breaks count inside it, as between braces
             elif kind in BRACKETS:
-                brackets += BRACKETS[kind]
+                brackets = max(brackets + BRACKETS[kind], 0)
             elif kind == BREAK:
                 ends_line = token.value[0] == "\n"
-                if last == BREAK or (ends_line and (brackets or last in GOES_ON)):
+                if last == BREAK or (ends_line and (brackets or last in GOES_ON or last == "(")):
                     continue
                 if ends_line and (word := self._take_leading_word(token.end, span.end)):
                     written, last = scan(Span(self.source, word.end, span.end)), word.kind
