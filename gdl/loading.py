@@ -2,9 +2,9 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import attrs
 
@@ -12,7 +12,7 @@ from gdl.builder import MAX_SIZE, build
 from gdl.diagnostics import Source, Span, usage_error
 from gdl.files import UNREADABLE, PathLike, read_sheet, read_source
 from gdl.io import warned
-from gdl.model.base import Model
+from gdl.model.base import Game, Model
 
 ReadFile = Callable[[str, Span], Source]
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
@@ -54,6 +54,16 @@ def read_model(
 
     model = _read_format(source, params, max_size, read_named, progress)
     return attrs.evolve(model, sources=tuple(Path(name).resolve() for name in names if os.path.isfile(name)))
+
+
+def fixed(model: Any, policies: Iterable[str]) -> Any:
+    """A game with those policies fixed, in turn."""
+    for name in policies:
+        if not isinstance(model, Game):
+            fix = f"evaluate a policy of an MDP with `bellman -o policy={name}`"
+            raise usage_error("`--fix` is for games: in an MDP it would leave nobody to decide", fix)
+        model = cast(Any, model).fix(name)
+    return model
 
 
 def _read_format(

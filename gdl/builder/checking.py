@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from gdl.builder import problems
 from gdl.builder.limits import Recursive
+from gdl.builder.operations import FUNCTIONS
 from gdl.builder.resolution import Named, Resolution, names_in, word_of
 from gdl.diagnostics import Diagnostic
 from gdl.model import properties
@@ -15,9 +16,12 @@ from gdl.model.mdp import Mdp
 from gdl.model.stochastic import StochasticGame
 from gdl.syntax import nodes
 from gdl.syntax.literals import NUMERAL
+from gdl.syntax.parentheses import as_step
 from gdl.text import counted
 
 MoveNode = nodes.Decision | nodes.Together | nodes.Choose | nodes.Chance
+Cases = nodes.Policy | nodes.Final
+"""What has patterns for its labels."""
 KEYWORDS: dict[type, str] = {
     nodes.Players: "players",
     nodes.Start: "start",
@@ -28,10 +32,14 @@ KEYWORDS: dict[type, str] = {
     nodes.Table: "table",
     nodes.TableFile: "table",
     nodes.Terminal: "terminal",
-    nodes.Policy: "policy",
+    nodes.Final: "final",
 }
-ONCE = {"players", "start", "discount", "average", "minimize", "horizon", "table"}
-KIND_NAMES = {"game": "a game", "mdp": "an MDP", "policy": "a policy"}
+ONCE = {"players", "start", "discount", "average", "minimize", "horizon", "final", "table"}
+KIND_NAMES = {"game": "a game", "mdp": "an MDP", "policy": "a policy", "final": "`final`"}
+ALLOWED_STEPS = {
+    "policy": "a policy's step ends in an action, through `if`, `let` and `chance`",
+    "final": "a step of `final` only pays and ends, as in `reward 3 * s then end`",
+}
 
 
 def check_names(file: nodes.File) -> list[Diagnostic]:
@@ -107,9 +115,7 @@ class _Checker(Recursive):
 
     def belongs(self, node: nodes.Node, what: str, kind: str, fix: str = "") -> None:
         if self.context != kind:
-            fix = fix or f"remove it, or begin the file with `{kind}`"
-            if self.context == "policy":
-                fix = "a policy's step ends in an action, through `if`, `let` and `chance`"
+            fix = ALLOWED_STEPS.get(self.context) or fix or f"remove it, or begin the file with `{kind}`"
             self.report(problems.WRONG_KIND, node, f"{what} cannot stand in {KIND_NAMES[self.context]}", fix)
 
     def conceals(self, node: nodes.Node, what: str) -> None:
@@ -210,13 +216,13 @@ class _Checker(Recursive):
                         self.report(problems.UNKNOWN_PROPERTY, name, message, self.names.suggest(name.name, known))
             case nodes.Terminal(states=states):
                 self.expressions([argument for state in states for argument in state.arguments], True)
-            case nodes.Start(step=step):
-                self.step(step, [])
-            case nodes.Rule(parameters=parameters, step=step):
+            case nodes.Start():
+                declaration.step = self.step(declaration.step, [])
+            case nodes.Rule(parameters=parameters):
                 self.names.bind(parameters)
-                self.step(step, [])
-            case nodes.Policy(block=block):
-                self.context = "policy"
+                declaration.step = self.step(declaration.step, [])
+            case nodes.Policy(block=block) | nodes.Final(block=block):
+                self.context = "policy" if isinstance(declaration, nodes.Policy) else "final"
                 self.block(declaration, block, [])
                 self.context = self.file.kind
         self.names.leave(0)
@@ -229,8 +235,13 @@ class _Checker(Recursive):
         for expression in expressions or ():
             self.names.player(expression, self.player_names)
 
-    def step(self, step: nodes.Step, variables: list[nodes.Name]) -> None:
-        """`variables` are those of the `for` loops of the move that this step is a branch of."""
+    def step(self, step: nodes.Step, variables: list[nodes.Name]) -> nodes.Step:
+        """Check a step, and give the one to put in its place: `(end)` is parsed as a payoff.
+
+        `variables` are those that may stand as bare labels.
+        """
+        if isinstance(step, nodes.Pay):
+            step = as_step(step, self.leads_on)
         match step:
             case nodes.Pay():
                 self.pay(step)
@@ -238,9 +249,11 @@ class _Checker(Recursive):
             case nodes.Pick():
                 self.pick(step)
             case nodes.Decision() | nodes.Together() | nodes.Choose() | nodes.Chance():
-                self.move(step)
+                self.move(step, variables)
             case nodes.Goto(target=target) if self.context == "policy":
                 self.label(target, variables)
+            case nodes.Goto() if self.context == "final":
+                self.belongs(step, "a state or node", "mdp")
             case nodes.Goto(target=target):
                 self.expressions(target.arguments, True)
                 self.rule(target, "node" if self.model is GameTree else "node or state", self.rules)
@@ -250,28 +263,38 @@ class _Checker(Recursive):
                     self.has_cost = True
                 else:
                     self.first_reward = self.first_reward or step
-                self.deeper(self.step, step.step, variables)
+                step.step = self.deeper(self.step, step.step, variables)
             case nodes.If():
                 self.names.expression(step.condition)
-                self.deeper(self.step, step.then, variables)
-                self.deeper(self.step, step.otherwise, variables)
+                step.then = self.deeper(self.step, step.then, variables)
+                step.otherwise = self.deeper(self.step, step.otherwise, variables)
             case nodes.LetStep():
                 self.names.expression(step.value, True)
                 entered = self.names.enter()
                 self.names.bind(names_in(step.pattern))
-                self.deeper(self.step, step.step, variables)
+                step.step = self.deeper(self.step, step.step, variables)
                 self.names.leave(entered)
             case nodes.Show():
                 self.belongs(step, "`show`", "game")
                 self.conceals(step, "`show`")
                 self.label(step.label, [])
                 self.players(step.seen_by)
-                self.deeper(self.step, step.step, variables)
+                step.step = self.deeper(self.step, step.step, variables)
+        return step
+
+    def leads_on(self, use: nodes.Name | nodes.Call) -> bool:
+        """Whether a name in parentheses is `end`, a rule or an action. Its meaning as a value comes first."""
+        if self.context == "policy":
+            return True
+        if isinstance(use, nodes.Name):
+            return not self.names.visible(use.name) and (use.name == "end" or use.name in self.rules)
+        word = use.function.name
+        return word in self.rules and word not in FUNCTIONS and not self.names.function(word)
 
     def pay(self, pay: nodes.Pay) -> None:
         self.expressions(pay.amounts)
         self.players(pay.players)
-        wanted = 1 if self.context == "mdp" else self.player_count
+        wanted = 1 if self.file.kind == "mdp" else self.player_count
         if self.context == "policy":
             self.belongs(pay, "a reward", "mdp")
         elif pay.players:
@@ -302,7 +325,7 @@ class _Checker(Recursive):
             fix = self.names.suggest(word, rules) or f"declare it, as in `{noun.split()[-1]} {word} = …`"
             self.report(problems.UNDEFINED_RULE, use, f"there is no {noun} named `{word}`", fix)
 
-    def move(self, move: MoveNode) -> None:
+    def move(self, move: MoveNode, variables: list[nodes.Name]) -> None:
         if isinstance(move, nodes.Choose):
             self.belongs(move, "`choose`", "mdp", "name the player who decides, as in `A { … }`")
         else:
@@ -320,7 +343,7 @@ class _Checker(Recursive):
             self.belongs(move, "a lottery that is `hidden` or `seen by`", "game", "remove those words")
         if not move.block:
             self.report(problems.NO_BRANCH, move, "this move has no branch", "add one, as in `label -> end`")
-        self.deeper(self.block, move, move.block, [])
+        self.deeper(self.block, move, move.block, variables if self.context == "policy" else [])
 
     def audience(self, move: nodes.Decision | nodes.Together | nodes.Chance | nodes.Pick) -> None:
         self.players(move.seen_by)
@@ -335,10 +358,10 @@ class _Checker(Recursive):
         self.names.expression(pick.labels)
         entered = self.names.enter()
         self.names.bind(names_in(pick.pattern))
-        self.deeper(self.step, pick.step, [])
+        pick.step = self.deeper(self.step, pick.step, [])
         self.names.leave(entered)
 
-    def block(self, move: MoveNode | nodes.Policy, block: nodes.Block, variables: list[nodes.Name]) -> None:
+    def block(self, move: MoveNode | Cases, block: nodes.Block, variables: list[nodes.Name]) -> None:
         entered = self.names.enter()
         for item in block:
             if isinstance(item, nodes.Branch):
@@ -358,24 +381,30 @@ class _Checker(Recursive):
                 self.names.bind(names_in(item.pattern))
         self.names.leave(entered)
 
-    def branch(self, move: MoveNode | nodes.Policy, branch: nodes.Branch, variables: list[nodes.Name]) -> None:
+    def branch(self, move: MoveNode | Cases, branch: nodes.Branch, variables: list[nodes.Name]) -> None:
         entered = self.names.enter()
         wanted = len(move.players) if isinstance(move, nodes.Together) else 1
         if isinstance(move, nodes.Chance) and not branch.labels:
             if self.context == "game" and move.seen_by != ():
                 self.unlabelled.append(branch)
-        elif len(branch.labels) != wanted:
+        elif len(branch.labels) != wanted and not branch.who:
             message = f"this branch has {counted(len(branch.labels), 'label')}, but needs {wanted}"
             fix = "give one for each player who moves" if wanted > 1 else "write a branch for each label"
             self.report(problems.LABEL_COUNT, branch, message, fix)
+        if branch.who and not self.player_names:
+            message = "this names a player before the state, and an MDP has no players"
+            self.report(problems.LABEL_COUNT, branch, message, "write a branch for each state")
+        elif branch.who and not is_rest(branch.who):
+            self.players([branch.who])
         for label in branch.labels:
-            if isinstance(move, nodes.Policy):
-                self.state_pattern(label, variables)
+            if isinstance(move, Cases):
+                self.pattern_head(label, variables, may_be_player=not branch.who)
+                variables = variables + self.pattern_arguments(label)
             else:
                 self.label(label, variables)
         if branch.probability and not is_rest(branch.probability):
             self.names.expression(branch.probability)
-        self.step(branch.step, variables)
+        branch.step = self.step(branch.step, variables)
         self.names.leave(entered)
 
     def label(self, label: nodes.Label, variables: list[nodes.Name]) -> None:
@@ -390,11 +419,26 @@ class _Checker(Recursive):
             fix = f'write `"{word}"` for the word, or `word({word})` to show the value'
             self.report(problems.AMBIGUOUS_LABEL, label, message, fix)
 
-    def state_pattern(self, label: nodes.Label, variables: list[nodes.Name]) -> None:
+    def pattern_head(self, label: nodes.Label, variables: list[nodes.Name], may_be_player: bool) -> None:
+        word = label.word
         if not label.arguments:
             self.label(label, variables)
-        if not (self.names.definition(label) or (label.bare and label.word == "_" and not label.arguments)):
-            self.rule(label, "state", self.states)
+            if self.names.definition(label) or (label.bare and word == "_"):
+                return
+            if may_be_player and word in self.player_names:
+                self.names.refer(label, self.names.declared[word])
+                return
+            if self.player_names and not label.bare and word not in self.rules:
+                return  # a printed name, which only the built game can tell
+        noun, rules = ("node", self.rules) if self.model is GameTree else ("state", self.states)
+        if word in rules or not self.player_names:
+            self.rule(label, noun, rules)
+            return
+        fix = self.names.suggest(word, [*self.player_names, *rules])
+        self.report(problems.UNDEFINED_RULE, label, f"there is no player or {noun} named `{word}`", fix)
+
+    def pattern_arguments(self, label: nodes.Label) -> list[nodes.Name]:
+        """Bind and return the variables of a pattern. A player's name stands for that player."""
         binders: list[nodes.Name] = []
         pending = list(label.arguments[::-1])
         while pending:
@@ -406,9 +450,10 @@ class _Checker(Recursive):
                 binders.append(part)
             else:
                 self.names.expression(part)
-            if known and self.names.declaration(known):
+            if known and self.names.declaration(known) and word_of(known) not in self.player_names:
                 word = word_of(known)
                 message = f"this would bind `{word}`, the name of a constant, and so match any value"
                 fix = f"bind another name and compare it: `{label.word}(x) -> if x == {word} then … else …`"
                 self.report(problems.BINDS_CONSTANT, part, message, fix)
         self.names.bind(binders)
+        return binders

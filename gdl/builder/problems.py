@@ -151,6 +151,11 @@ FORGETTING = _problem(
     _GAME + "@start A knows (0) {\n  exit -> (0)\n  on -> A knows (0) { exit -> (4); on -> (1) }\n}",
     "", "expect imperfect_recall\n", "warning",
 )  # fmt: skip
+POLICY_PEEKS = _problem(
+    "G011", "policy-peeks", "A policy plays differently at two decisions of one information set.",
+    _GAME + "start uniform hidden { x -> guess(1); y -> guess(2) }\nnode guess(k) = A { l -> (k); r -> (5 - k) }\n"
+    "policy lucky { @_ -> r }", "guess(2) -> l; ", "",
+)  # fmt: skip
 
 # Markov decision processes and stochastic games.
 
@@ -180,11 +185,11 @@ STATE_WITHOUT_CHOICE = _problem(
     "@ draw = uniform { for w in 1..9 { w -> offer(w) } }", "state", "node", "warning",
 )  # fmt: skip
 UNCOVERED_STATE = _problem(
-    "D007", "uncovered-state", "No branch of a policy matches a state that has actions.",
+    "D007", "uncovered-state", "No branch of a policy matches a state, or a decision of a player it covers.",
     _MDP + "start s(1)\nstate s(k) = choose { stop -> (k); on -> s(3 - k) }\npolicy lazy { s(@) -> stop }", "1", "_",
 )  # fmt: skip
 ACTION_NOT_OFFERED = _problem(
-    "D008", "action-not-offered", "A policy picks an action that the state does not offer.",
+    "D008", "action-not-offered", "A policy picks an action that is not on offer.",
     _SHOP + "policy busy { _ -> @ }", "wrok", "work",
 )  # fmt: skip
 BINDS_CONSTANT = _problem(
@@ -193,7 +198,7 @@ BINDS_CONSTANT = _problem(
     "policy patient { s(@) -> stop; _ -> on }", "top", "2",
 )  # fmt: skip
 UNMATCHED_BRANCH = _problem(
-    "D010", "unmatched-branch", "A branch of a policy applies to no state.",
+    "D010", "unmatched-branch", "A branch of a policy or of `final` never applies.",
     _SHOP + "policy busy { _ -> work@ }", "; shop -> sell", "", "warning",
 )  # fmt: skip
 UNKNOWN_START = _problem(
@@ -207,6 +212,10 @@ LOST_REST = _problem(
 NO_COST = _problem(
     "D013", "minimize-without-cost", "A file has `minimize` and rewards, but no cost.",
     _MDP + "minimize\nstart s\nstate s = choose { bus -> @ 7 then end; walk -> @ 3 then s }", "reward", "cost",
+)  # fmt: skip
+FINAL_WITHOUT_HORIZON = _problem(
+    "D014", "final-without-horizon", "`final` has no effect, since there is no `horizon`.",
+    _SHOP + "@final { shop -> (2) }", "", "horizon 3\n", "warning",
 )  # fmt: skip
 ENDLESS_PLAY = _problem(
     "D020", "endless-play", "At discount 1, the players of a stochastic game can keep play going for ever.",

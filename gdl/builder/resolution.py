@@ -164,11 +164,15 @@ class Resolution(Recursive):
         elif not definition:
             self._undefined(use, {"true", "false"} & {word.casefold()}, may_be_word)
 
+    def function(self, word: str) -> nodes.Function | None:
+        """The file's own function of that name, if it is in scope."""
+        outermost = next(iter(self._scope.get(word, ())), None)
+        declaration = outermost and self.declaration(outermost)
+        return declaration if isinstance(declaration, nodes.Function) else None
+
     def _call(self, call: nodes.Call) -> None:
         use, word, given = call.function, call.function.name, len(call.arguments)
-        outermost = next(iter(self._scope.get(word, ())), None)
-        function = outermost and self.declaration(outermost)
-        if isinstance(function, nodes.Function):
+        if function := self.function(word):
             self.refer(use, function.name)
             self.check_count(call, word, given, map(word_of, function.parameters))
         elif word in FUNCTIONS:

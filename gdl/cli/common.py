@@ -20,6 +20,7 @@ file = click.argument("file", type=PATH)
 paths = click.argument("paths", metavar="[PATH]...", nargs=-1, type=PATH)
 learners = click.argument("learners", metavar="[LEARNER]...", nargs=-1)
 sets = click.option("--set", "sets", multiple=True, metavar="PARAM=VALUE", help="Set a model's parameter; repeatable.")
+fix = click.option("--fix", multiple=True, metavar="POLICY", help="Let a policy play for its players; repeatable.")
 max_size = click.option("--max-size", metavar="N", help="The most nodes or transitions to build; by default 5e7.")
 json = click.option("--json", is_flag=True, help="Print JSON.")
 options = click.option(
@@ -61,14 +62,14 @@ def size_limit(max_size: str | None) -> int:
     return MAX_SIZE if max_size is None else count("--max-size", max_size, 1, 2**31 - 1)
 
 
-def load_model(file: Path, sets: Sequence[str], max_size: str | None) -> Model:
+def load_model(file: Path, sets: Sequence[str], fix: Sequence[str], max_size: str | None) -> Model:
     from gdl.io import warned
-    from gdl.loading import read_input, read_model
+    from gdl.loading import fixed, read_input, read_model
 
     params, limit = expressions(sets), size_limit(max_size)
     with showing_progress(file.name) as progress:
         model = read_model(read_input(file), params, max_size=limit, progress=progress)
-    return warned(model)
+    return fixed(warned(model), fix)
 
 
 def print_json(value: Any) -> None:

@@ -12,8 +12,9 @@ from gdl.cli import common
 @click.argument("file", metavar="IN", type=common.PATH)
 @click.argument("out", type=common.PATH)
 @common.sets
+@common.fix
 @common.max_size
-def convert(file: Path, out: Path, sets: Sequence[str], max_size: str | None) -> None:
+def convert(file: Path, out: Path, sets: Sequence[str], fix: Sequence[str], max_size: str | None) -> None:
     """Write a model in another format, keeping exact fractions.
 
     IN is a .game, .efg, .nfg or .csv file. OUT is .game, .efg or .nfg for a game, and .game or .csv for an MDP.
@@ -23,7 +24,7 @@ def convert(file: Path, out: Path, sets: Sequence[str], max_size: str | None) ->
 
     suffix_of(out)
     common.check_outputs([out], [file])
-    model = common.load_model(file, sets, max_size)
+    model = common.load_model(file, sets, fix, max_size)
     common.check_outputs([out], model.sources)
     save(model, out)
     print(printable(f"Wrote {out}. {model!r}"))

@@ -14,6 +14,7 @@ from gdl.cli.progress import showing_progress
 @common.file
 @click.option("--out", type=common.PATH, required=True, metavar="FILE", help="The picture: .svg, .png, .pdf or .dot.")
 @common.sets
+@common.fix
 @click.option("--depth", type=click.IntRange(min=1), metavar="N", help="Moves or steps to show; by default what fits.")
 @click.option("--with", "learner", metavar="NAME", help="Show what a learner finds, or a policy of the file.")
 @click.option("--solution", type=click.IntRange(min=1), metavar="N", help="Which of those that the learner lists.")
@@ -28,6 +29,7 @@ def draw(
     file: Path,
     out: Path,
     sets: Sequence[str],
+    fix: Sequence[str],
     depth: int | None,
     learner: str | None,
     solution: int | None,
@@ -53,7 +55,7 @@ def draw(
     has_settings = options or any(value is not None for value in (solution, *settings.values()))
     if learner is None and has_settings:
         raise usage_error("there are settings for a learner, but no learner", "add --with LEARNER")
-    model = common.load_model(file, sets, max_size)
+    model = common.load_model(file, sets, fix, max_size)
     common.check_outputs([out], model.sources)
     if learner is None or (learner in model.policies and not has_settings):
         drawing.draw(model, out, depth=depth, matrix=matrix, policy=learner)

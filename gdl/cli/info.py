@@ -13,11 +13,19 @@ from gdl.cli import common
 @click.argument("name", required=False)
 @click.option("--list", "listing", is_flag=True, help="Show each information set's plays, or each state's outcomes.")
 @common.sets
+@common.fix
 @common.exact
 @common.json
 @common.max_size
 def info(
-    file: Path, name: str | None, listing: bool, sets: Sequence[str], exact: bool, json: bool, max_size: str | None
+    file: Path,
+    name: str | None,
+    listing: bool,
+    sets: Sequence[str],
+    fix: Sequence[str],
+    exact: bool,
+    json: bool,
+    max_size: str | None,
 ) -> None:
     """Show a model's size and properties, or what is in it.
 
@@ -26,7 +34,7 @@ def info(
     from gdl.report.info import detail_blocks, model_blocks, model_facts, point_details
     from gdl.report.terminal import blocks_text
 
-    model = common.load_model(file, sets, max_size)
+    model = common.load_model(file, sets, fix, max_size)
     model = model.exact() if exact else model
     details = point_details(model, name) if listing or name is not None else None
     if json:

@@ -17,6 +17,7 @@ from gdl.cli.streams import OutputLost
 @common.file
 @common.learners
 @common.sets
+@common.fix
 @common.options
 @common.episodes
 @common.runs
@@ -33,6 +34,7 @@ def run(
     file: Path,
     learners: Sequence[str],
     sets: Sequence[str],
+    fix: Sequence[str],
     options: Sequence[str],
     episodes: str | None,
     runs: str | None,
@@ -68,7 +70,7 @@ def run(
     elif axes:
         raise usage_error("there are axes, but no plot", "add --plot FILE")
     common.check_outputs([out, plot], [file], learners)
-    model = common.load_model(file, sets, max_size)
+    model = common.load_model(file, sets, fix, max_size)
     common.check_outputs([out, plot], model.sources)
     if axes:
         plots.check_axes(model, axes)

@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar, Self
 
 import attrs
@@ -23,6 +23,7 @@ from gdl.model.arrays import (
     to_fractions,
 )
 from gdl.model.base import NOT_IN_MODEL, Game
+from gdl.model.fixing import built_and_fixed, fixed_tree
 from gdl.model.names import Names
 from gdl.text import counted, listed
 
@@ -156,6 +157,21 @@ class GameTree(Game):
         """Who moves at the information set with that name."""
         return self.players[int(self.infoset_player[self.point(infoset)])]
 
+    def fix(self, name: str) -> GameTree:
+        """This game with the moves of the players that the named policy covers as lotteries.
+
+        Everyone's payoffs, and the names of the other sets, stay. What the policy never plays is cut off.
+        """
+        if name not in self.policies:
+            fix = suggest(name, self.policies) or f"declare it in the file, as in `policy {name} {{ … }}`"
+            raise NOT_IN_MODEL.error(None, f"there is no policy `{name}`", fix)
+        game = fixed_tree(self, self.policies[name])
+        return attrs.evolve(
+            game,
+            policies={other: each for other, each in game.policies.items() if other != name},
+            build_exact=self.build_exact and partial(built_and_fixed, self.build_exact, name),
+        )
+
     @staticmethod
     @supplied
     def from_arrays(*payoffs: Any, players: Any = None, actions: Any = None, title: str = "") -> GameTree:
@@ -183,6 +199,7 @@ class GameTree(Game):
             "ends": len(self.ends),
             "infosets": len(self.infosets),
             "random_play_value": self._expected_payoffs(self.uniform_policy()).tolist(),
+            "policies": list(self.policies),
         }
 
     def summary(self, show_value: Callable[[Any], str]) -> dict[str, str]:
@@ -190,6 +207,7 @@ class GameTree(Game):
         return {
             "players": listed(self.players),
             "value of random play": listed(f"{player} {show_value(value)}" for player, value in values),
+            "policies": listed(self.policies),
         }
 
     def details(self, points: Iterable[int]) -> Iterator[dict[str, Any]]:

@@ -1,7 +1,8 @@
 """What all syntax nodes share.
 
-Every node's first field is its `span`, which equality ignores. Nodes are never changed once made, and are not
-hashable: key a dict by `id(node)`. A tree may be 10,000 levels deep, so go through it with `walk` or a stack.
+Every node's first field is its `span`, which equality ignores. Nodes are not hashable: key a dict by `id(node)`.
+They are never changed once made, but for a step in parentheses that was parsed as a payoff (see `parentheses`).
+A tree may be 10,000 levels deep, so go through it with `walk` or a stack.
 """
 
 from __future__ import annotations

@@ -18,6 +18,9 @@ from gdl.builder.games.unfolding import Tree, unfold
 from gdl.builder.games.walk import NO_LABEL, GameWalk
 from gdl.builder.graph.explorer import Explorer
 from gdl.builder.limits import RAISE_LIMIT, Fault
+from gdl.builder.mdps.names import names_of
+from gdl.builder.patterns import Sites
+from gdl.builder.policies import named_policies
 from gdl.builder.program import Program
 from gdl.builder.rules import Rule
 from gdl.builder.values import too_large
@@ -48,7 +51,8 @@ def build_game(program: Program) -> GameTree:
     walk.when_large = partial(refuse_if_vast, program, root)
     try:
         Explorer(walk, walk.calls).explore()
-        game = _Assembly(program, walk).game()
+        assembly = _Assembly(program, walk)
+        game = assembly.game()
     except GdlError as error:
         if error.diagnostics[0].code != problems.TOO_LARGE.code or not _could_have_states(program):
             raise
@@ -56,6 +60,8 @@ def build_game(program: Program) -> GameTree:
         raise GdlError(attrs.evolve(error.diagnostics[0], fix=fix)) from None
     except (Fault, OverflowError):
         raise too_large().at(start.span) from None
+    if program.one(nodes.Policy):
+        game = attrs.evolve(game, policies=named_policies(program, assembly.sites(game)))
     expected = [name.name for expect in program.all(nodes.Expect) for name in expect.properties]
     if walk.knowledge and "imperfect_recall" not in expected and (found := properties.perfect_recall.witness(game)):
         fix = "add what is forgotten to `knows`, or write `expect imperfect_recall` if it is meant"
@@ -113,6 +119,19 @@ class _Assembly:
             span=self.program.file.span,
             places=NodePlaces(self.walk.spans, self.place[tree.edge]),
         )
+
+    def sites(self, game: GameTree) -> Sites:
+        """Each information set, once for each call in which a decision of it is written."""
+        decisions, sets = np.flatnonzero(game.node_infoset >= 0), len(game.points)
+        call = self.edges.calls()[self.target[self.tree.edge[decisions]]]
+        _, first = np.unique(call * np.int64(sets) + game.node_infoset[decisions], return_index=True)
+        node, calls = decisions[first], names_of(self.walk.calls)
+
+        def note(site: int) -> Note:
+            return Note(game.describe_play(node[site]), game.place(node[site]))
+
+        start = starts_of(np.bincount(call[first], minlength=len(calls)))
+        return Sites(game, calls, start, game.node_infoset[node], note)
 
     def names(self, sets: Sets) -> SetNames:
         edge, labels = self.tree.edge[sets.first_node], self.program.labels

@@ -53,6 +53,16 @@ class Edges:
     def _numbered(self, vertex: Array) -> Array:
         return np.where(vertex < 0, ~vertex, vertex + self.walk.inner_count)
 
+    def calls(self) -> Array:
+        """For each vertex that is a move, the number of the call that it is written in."""
+        inner = self.walk.inner_count
+        target = self._numbered(self.walk.branches.array("target"))[self._branch]
+        above, is_inner = np.arange(len(self.mover)), target < inner
+        above[target[is_inner]] = self.source[is_inner]
+        while not np.array_equal(higher := above[above], above):
+            above = higher
+        return above - inner
+
     def _check_size(self) -> None:
         walk, meter = self.walk, self.walk.meter
         into = self.mover[self.target]

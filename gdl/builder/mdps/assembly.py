@@ -11,16 +11,18 @@ import numpy as np
 from gdl import analysis
 from gdl.builder import problems
 from gdl.builder.graph.explorer import Explorer
-from gdl.builder.mdps.final import final_values
+from gdl.builder.mdps.final import final_values, with_final
 from gdl.builder.mdps.names import StateNames, names_of
-from gdl.builder.mdps.policies import Policy
 from gdl.builder.mdps.stochastic import StochasticWalk
 from gdl.builder.mdps.walk import StateWalk
+from gdl.builder.patterns import Sites
+from gdl.builder.policies import named_policies
 from gdl.builder.program import Program, evaluate_in
 from gdl.builder.values import KINDS, as_fraction, brief_call, describe, spell_call, to_python
 from gdl.diagnostics import GdlError, Note, Source, Span, suggest
 from gdl.io.tables import read_table
 from gdl.model import properties
+from gdl.model.arrays import Bools
 from gdl.model.markov import MarkovModel
 from gdl.model.mdp import Mdp
 from gdl.model.objective import Objective
@@ -42,14 +44,16 @@ def build_markov_model(program: Program, table: Source | None) -> MarkovModel:
         model = _game_from_rules(program, objective)
     elif inline := program.one(nodes.Table):
         model = _from_table(program, inline.body, objective, inline=True)
+        model = with_final(program, model, model.is_terminal)
     elif table:
         model = _from_table(program, Span(table, 0, len(table.text)), objective, inline=False)
+        model = with_final(program, model, model.is_terminal)
     else:
         model = _from_rules(program, objective)
     return attrs.evolve(
         model,
         objective=model.objective if program.exact else model.objective.rounded(),
-        policies={node.name.word: Policy(program, model, node).weights() for node in program.all(nodes.Policy)},
+        policies=named_policies(program, Sites.of_states(model)) if program.one(nodes.Policy) else {},
         span=program.file.span,
     )
 
@@ -113,18 +117,18 @@ def _from_table(program: Program, body: Span, objective: Objective, inline: bool
 
 def _from_rules(program: Program, objective: Objective) -> Mdp:
     walk = StateWalk(program)
-    names, fields = _explored(walk, objective)
+    names, fields, only_ends = _explored(walk, objective)
     labels, choice_label = program.labels.compact(walk.store.choice_label.items)
     choice_start = walk.store.choice_start.items
     mdp = Mdp(points=names, labels=labels, choice_start=choice_start, choice_label=choice_label, **fields)
     if program.lost_rest and (endless := properties.episodic.witness(mdp)):
         raise _lost_rest(program.lost_rest, endless)
-    return mdp
+    return with_final(program, mdp, only_ends)
 
 
 def _game_from_rules(program: Program, objective: Objective) -> StochasticGame:
     walk = StochasticWalk(program)
-    names, fields = _explored(walk, objective)
+    names, fields, _ = _explored(walk, objective)
     labels, choice_label = program.labels.compact(walk.decisions.choice_label.items)
     game = StochasticGame(
         players=program.players.names,
@@ -145,8 +149,8 @@ def _game_from_rules(program: Program, objective: Objective) -> StochasticGame:
     return game
 
 
-def _explored(walk: StateWalk, objective: Objective) -> tuple[StateNames, dict[str, Any]]:
-    """The states that play can reach, and the fields that every `MarkovModel` has."""
+def _explored(walk: StateWalk, objective: Objective) -> tuple[StateNames, dict[str, Any], Bools]:
+    """The states that play can reach, the fields of any `MarkovModel`, and at a horizon, the states that only end."""
     program = walk.program
     start = program.one(nodes.Start)
     assert start
@@ -160,10 +164,12 @@ def _explored(walk: StateWalk, objective: Objective) -> tuple[StateNames, dict[s
             mover = program.players.names[0] if program.players.names else "choose"
             fix = f"if no time should pass there, make it a `node`; if it should, write `{mover} {{ next -> … }}`"
             program.warn(problems.STATE_WITHOUT_CHOICE.at(rule.span, message, fix))
+    only_ends = np.zeros(len(walk.calls), bool)
     if objective.is_finite:
-        objective = attrs.evolve(objective, final_values=final_values(program, walk.calls))
+        values, only_ends = final_values(program, walk.calls)
+        objective = attrs.evolve(objective, final_values=values)
     names = names_of(walk.calls)
-    return names, {
+    fields = {
         "places": names.place,
         "objective": objective,
         "start_state": start_state,
@@ -173,6 +179,7 @@ def _explored(walk: StateWalk, objective: Objective) -> tuple[StateNames, dict[s
         "branch_probability": rows.probability,
         "branch_reward": rows.reward,
     }
+    return names, fields, only_ends
 
 
 def _lost_rest(span: Span, endless: properties.Witness) -> GdlError:

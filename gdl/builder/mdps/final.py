@@ -1,21 +1,27 @@
-"""Final values: what a state that only pays and ends is worth, which counts also at the horizon."""
+"""Final values: what a state that only pays and ends is worth, which counts also at the horizon, and `final`."""
 
 from __future__ import annotations
 
 from typing import Any
 
+import attrs
 import numpy as np
 
+from gdl.builder import problems
 from gdl.builder.amounts import stored
 from gdl.builder.columns.kinds import Array
+from gdl.builder.columns.operations import apply
 from gdl.builder.graph.calls import Calls
 from gdl.builder.graph.explorer import Explorer
 from gdl.builder.graph.walk import Front
 from gdl.builder.mdps.walk import StateWalk
+from gdl.builder.patterns import PatternWalk, Sites
 from gdl.builder.program import Program
 from gdl.builder.rules import END, Rule, steps_in
 from gdl.builder.values import Env
 from gdl.diagnostics import GdlError
+from gdl.model.arrays import Bools
+from gdl.model.mdp import Mdp
 from gdl.model.outcomes import Flattener
 from gdl.syntax import nodes
 
@@ -43,31 +49,64 @@ class _FinalWalk(StateWalk):
         self.decide(step, {}, front)
 
 
-def final_values(program: Program, states: Calls) -> Array | None:
-    """For each state; None if all are 0."""
+class _Declared(PatternWalk):
+    """The branches of `final`."""
+
+    def goto(self, step: nodes.Goto, env: Env, front: Front) -> None:
+        raise NotImplementedError
+
+    def end(self, step: nodes.End | nodes.Pay, env: Env, front: Front) -> None:
+        if front.rewards:
+            share = apply("*", front.probability, front.rewards[0])
+            self.found.append((front.source, stored(share, len(front.source), self.program.exact)))
+
+
+def with_final(program: Program, mdp: Mdp, only_ends: Bools) -> Mdp:
+    """The MDP with the values that its `final` gives to the states outside that mask."""
+    node, objective = program.one(nodes.Final), mdp.objective
+    if not node:
+        return mdp
+    if not objective.is_finite:
+        message = "`final` gives values at the horizon, and this MDP has none"
+        program.warn(problems.FINAL_WITHOUT_HORIZON.at(node.span, message, "add one, as in `horizon 10`, or remove it"))
+        return mdp
+    walk = _Declared(program, Sites.of_states(mdp))
+    walk.apply(node.block, ~only_ends)
+    own = objective.final_values
+    values = stored(0, len(mdp.states), program.exact) if own is None else own.copy()
+    for states, shares in walk.found:
+        np.add.at(values, states, shares)
+    return attrs.evolve(mdp, objective=attrs.evolve(objective, final_values=values if values.any() else None))
+
+
+def final_values(program: Program, states: Calls) -> tuple[Array | None, Bools]:
+    """The value of each state, or None if all are 0; and a mask of the states that `final` must leave as they are."""
     walk, chosen = _FinalWalk(program), []
+    is_settled = np.zeros(len(states), bool)
     with program.on_trial():
         for family, _, size in states.between(0, len(states)):
             for start in range(0, size, STATES_AT_ONCE) if _may_pay_and_end(program, family.rule) else ():
                 ids, arguments = family.read(start, start + STATES_AT_ONCE)
                 chosen.append((ids, walk.calls.number_all(family.rule, arguments, len(ids))))
         if not chosen:
-            return None
+            return None, is_settled
         end = walk.calls.number(END, ())
         Explorer(walk, walk.calls).explore(levels=1)
         rows = walk.lottery_rows()
     ids, own = map(np.concatenate, zip(*chosen, strict=True))
     choice_start = walk.store.choice_start.items
     acts = choice_start[own + 1] > choice_start[own]
+    is_settled[ids[~acts]] = True
     if not acts.any():
-        return None
+        return None, is_settled
     flattener = Flattener(stored=rows, states=len(walk.calls), choices=choice_start[-1], mean_rewards=True)
     outcomes = flattener.outcomes(choice_start[own[acts]])
     first = outcomes.start[:-1]
     only_ends = (np.diff(outcomes.start) == 1) & (outcomes.target[first] == end)
     values = stored(0, len(states) * program.players.count, program.exact).reshape(-1, *rows.reward.shape[1:])
     values[ids[acts][only_ends]] = outcomes.reward[first[only_ends]]
-    return values if values.any() else None
+    is_settled[ids[acts][only_ends]] = True
+    return values if values.any() else None, is_settled
 
 
 def _may_pay_and_end(program: Program, state: Rule) -> bool:
@@ -77,4 +116,6 @@ def _may_pay_and_end(program: Program, state: Rule) -> bool:
             kinds.add(type(step))
             if isinstance(step, nodes.Goto) and not (called := program.rule(step.target)).is_state:
                 rules += [called] if called not in rules else []
+    if program.one(nodes.Final) and (state is END or nodes.End in kinds):
+        return True  # it pays 0, whatever `final` says
     return nodes.Pay in kinds or (nodes.End in kinds and not kinds.isdisjoint([nodes.Reward, nodes.Cost]))
