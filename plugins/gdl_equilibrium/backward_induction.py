@@ -1,9 +1,12 @@
 """`backward-induction`"""
 
+from collections.abc import Iterator
+
 import attrs
 import numpy as np
 
 import gdl
+from gdl_equilibrium.markov import induction
 
 
 @attrs.frozen
@@ -12,15 +15,25 @@ class BackwardInduction(gdl.Learner):
 
     From the ends backwards, each mover takes the action whose continuation pays them most, and a
     lottery is worth its expectation. An indifferent mover takes the first action listed.
+
+    A stochastic game with no cycles, or with a horizon, is solved on its graph.
     """
 
-    accepts = gdl.GameTree
+    accepts = gdl.Game
+    criteria = ("discounted", "total", "horizon", "final")
     needs = (gdl.properties.perfect_information,)
     source = "Kuhn (1953), Extensive games and the problem of information"
     by_default = True
     exact = True
 
-    def run(self, game: gdl.GameTree, context: gdl.Context) -> gdl.Result:
+    def check(self, game: gdl.Game) -> Iterator[gdl.Diagnostic]:
+        yield from super().check(game)
+        if isinstance(game, gdl.StochasticGame):
+            yield from induction.refusals(game)
+
+    def run(self, game: gdl.GameTree | gdl.StochasticGame, context: gdl.Context) -> gdl.Result:
+        if isinstance(game, gdl.StochasticGame):
+            return induction.solve(game, context)
         equilibrium = gdl.analysis.subgame_perfect(game)
         point = game.choice_point
         child = game.child_start[game.infoset_node[point]] + np.arange(len(point)) - game.choice_start[point]
@@ -38,8 +51,4 @@ class BackwardInduction(gdl.Learner):
 
 def _ties(game: gdl.GameTree, equilibrium: gdl.analysis.Equilibrium) -> str:
     tied = np.flatnonzero(np.bincount(game.choice_point[equilibrium.optimal]) > 1)
-    others = f", and there are ties at {len(tied) - 1:,} more" if len(tied) > 1 else ""
-    return (
-        f"Other equilibria exist: {game.players[game.infoset_player[tied[0]]]} is indifferent at "
-        f"`{game.infosets[tied[0]]}`{others}. This one takes the first of the best actions."
-    )
+    return induction.ties_note(game, tied)
