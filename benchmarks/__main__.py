@@ -8,7 +8,18 @@ from importlib import import_module
 
 import gdl
 
-AREAS = ("building", "reading", "solving", "learning", "regret", "equilibria", "editing", "sweeping", "commands")
+AREAS = (
+    "building",
+    "reading",
+    "solving",
+    "learning",
+    "regret",
+    "equilibria",
+    "enumerating",
+    "editing",
+    "sweeping",
+    "commands",
+)
 
 
 def duration(seconds: float) -> str:

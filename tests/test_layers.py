@@ -118,8 +118,9 @@ def test_the_core_names_no_plugin_and_none_of_their_keys():
         for node in ast.walk(tree)
         if isinstance(node, ast.Constant) and node.value in names
     ]
-    # `MdpLearner` gives this key itself.
-    assert [each for each in constants if each != ("gdl.learning.episodes.mdps", "action_values")] == []
+    # `MdpLearner` gives this key itself, and the builder exports a function of this name.
+    own = [("gdl.learning.episodes.mdps", "action_values"), ("gdl.builder.__init__", "evaluate")]
+    assert [each for each in constants if each not in own] == []
 
 
 def test_every_public_name_exists():

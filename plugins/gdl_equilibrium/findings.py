@@ -30,7 +30,7 @@ class Findings(Sequence[gdl.Solution]):
     @cached_property
     def mixed(self) -> list[Extreme]:
         """The extreme equilibria that are not pure, if each has a policy."""
-        if not (self.extremes and gdl.properties.perfect_recall.holds(self.form.game)):
+        if not (self.extremes and self.extremes.has_recall):
             return []
         return [each for each in self.extremes.found if not each.is_pure]
 

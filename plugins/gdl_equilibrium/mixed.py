@@ -26,11 +26,12 @@ class Extremes(NamedTuple):
     form: gdl.analysis.NormalForm
     """The reduced normal form."""
     found: list[Extreme]
+    has_recall: bool
 
     def policy(self, extreme: Extreme) -> Array | None:
         """The policy that plays as the mixtures do (Kuhn, 1953). Without perfect recall there may be none."""
         game = self.form.game
-        if not (extreme.is_pure or gdl.properties.perfect_recall.holds(game)):
+        if not (extreme.is_pure or self.has_recall):
             return None
         policy = gdl.analysis.pure_policy(game, np.zeros(len(game.points), int))
         for player, mixture in enumerate(extreme.mixtures):
@@ -69,7 +70,11 @@ def _is_reachable(game: gdl.GameTree, sets: Array, actions: Array) -> Array:
 
 
 def extremes(
-    form: gdl.analysis.NormalForm, survivors: list[Array], size: int, progress: Callable[[float], None]
+    form: gdl.analysis.NormalForm,
+    survivors: list[Array],
+    size: int,
+    threads: gdl.Context,
+    progress: Callable[[float], None],
 ) -> Extremes:
     """No equilibrium plays a strategy that iterated strict dominance deletes, so only `survivors` are searched."""
     game = form.game
@@ -84,10 +89,10 @@ def extremes(
     payoffs, denominator = form.whole_payoffs((rows[:, None] * form.counts[1] + columns).ravel())
     matrices = payoffs.T.reshape(2, len(rows), len(columns))
     found = []
-    for each in gdl.analysis.extreme_equilibria(*matrices, progress=progress):
+    for each in gdl.analysis.extreme_equilibria(*matrices, threads=threads, progress=progress):
         mixtures = [
             {int(left[strategy]): probability for strategy, probability in mixture.items()}
             for left, mixture in zip(survivors, each.mixtures, strict=True)
         ]
         found.append(Extreme(mixtures, [payoff / denominator for payoff in each.payoffs], each.component))
-    return Extremes(form, found)
+    return Extremes(form, found, gdl.properties.perfect_recall.holds(game))

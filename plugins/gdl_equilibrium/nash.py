@@ -62,7 +62,7 @@ class Nash(gdl.Learner):
             left_out = "the search was stopped"
             try:
                 with context.until_interrupted():
-                    mixed = extremes(form, dominated.survivors, self.mixed, progress(0.3, 1))
+                    mixed = extremes(form, dominated.survivors, self.mixed, context, progress(0.3, 1))
                     left_out = ""
             except gdl.GdlError as error:
                 if error.diagnostics[0].name != "normal-form-too-large":
@@ -86,7 +86,7 @@ def _with_first(result: gdl.Result, found: Findings) -> gdl.Result:
     game, policy, profiles = found.form.game, found[0].policy, found.pure.profiles
     value = found.form.payoffs[profiles[0]] if len(profiles) else result.extreme_equilibria[0]["payoffs"]
     has_recall = gdl.properties.perfect_recall.holds(game)
-    metrics = {"nash_conv": {"mean": gdl.analysis.nash_conv(game, policy)}} if has_recall else {}
+    metrics = {"nash_conv": {"mean": gdl.analysis.nash_conv(game, policy), "se": 0}} if has_recall else {}
     return attrs.evolve(result, policy=policy, start_value=value, metrics=metrics)
 
 

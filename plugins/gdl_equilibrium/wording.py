@@ -23,6 +23,7 @@ class Wording:
     def __init__(self, form: gdl.analysis.NormalForm) -> None:
         game = self._game = form.game
         self._form, self._prefixes, self._is_numbered = form, [], []
+        self._has_recall = gdl.properties.perfect_recall.holds(game)
         self._show = gdl.show_number if game.is_exact else fraction_text
         for player, sets in zip(game.players, form.sets, strict=True):
             names = [game.infosets[each].removeprefix(player).removeprefix(" after").strip() for each in sets.tolist()]
@@ -54,7 +55,7 @@ class Wording:
 
     def mixture(self, player: int, mixture: Mixture) -> str:
         """With perfect recall, as the lottery that it amounts to at each set."""
-        if gdl.properties.perfect_recall.holds(self._game) and len(mixture) > 1:
+        if self._has_recall and len(mixture) > 1:
             return self._behaviour(player, behaviour(self._form, player, mixture))
         return mixture_text({self.strategy(player, each): share for each, share in mixture.items()}, self._show)
 

@@ -5,10 +5,13 @@ vertices is an extreme equilibrium when every strategy is either unplayed or a b
 """
 
 import math
+import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from fractions import Fraction
 from functools import cache
 from itertools import islice
+from typing import Any
 
 import attrs
 import numpy as np
@@ -17,11 +20,13 @@ from numpy.typing import ArrayLike
 from gdl.analysis.games.problems import NORMAL_FORM_TOO_LARGE
 from gdl.analysis.games.vertices import coordinates, most_vertices, vertices
 from gdl.diagnostics import usage_error
+from gdl.jit.threads import Threads
 from gdl.model.arrays import Bools, Numbers, to_fractions, to_whole_numbers
 
 LARGEST_SQUARE = 20
 """`extreme_equilibria` takes a game that is no more work than one with this many rows and columns."""
 _MOST_EQUILIBRIA = 100_000
+_WORTH_A_THREAD = 2000
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -40,19 +45,20 @@ def extreme_equilibria(
     row_payoffs: ArrayLike,
     column_payoffs: ArrayLike,
     *,
+    threads: Threads | None = None,
     progress: Callable[[float], None] = lambda share: None,
 ) -> list[ExtremeEquilibrium]:
     """All of them, exactly, for two matrices of rows × columns; those that play the fewest strategies come first.
 
     A float means the decimal that it prints as. It refuses a game that fails `check_matrix_size`, or
-    that has more than 100,000 extreme equilibria.
+    that has more than 100,000 extreme equilibria. `threads` may be a learner's `Context`.
     """
     (first, second), denominator = _whole_matrices(row_payoffs, column_payoffs)
     rows, columns = first.shape
     check_matrix_size(rows, columns)
     row_polytope, column_polytope = _positive(second.T), _positive(first)
-    row_bases, row_positive = vertices(row_polytope, lambda share: progress(0.45 * share))
-    column_bases, column_positive = vertices(column_polytope, lambda share: progress(0.45 + 0.45 * share))
+    both = _walk_both([row_polytope, column_polytope], threads or Threads(), lambda share: progress(0.9 * share))
+    (row_bases, row_positive), (column_bases, column_positive) = both
     # Both then list the rows first. The first basis is the origin, which is no mixture.
     complementary = _complementary(row_positive, np.roll(column_positive, rows, axis=1))
     pairs = list(islice((pair for pair in complementary if all(pair)), _MOST_EQUILIBRIA + 1))
@@ -80,11 +86,27 @@ def check_matrix_size(rows: int, columns: int, size: int = LARGEST_SQUARE) -> No
         raise NORMAL_FORM_TOO_LARGE.error(None, message, "delete dominated strategies, or make the game smaller")
 
 
+def _walk_both(polytopes: list[Numbers], threads: Threads, progress: Callable[[float], None]) -> list[Any]:
+    shares, caller = [0.0, 0.0], threading.current_thread()
+
+    def walk(player: int) -> tuple[Bools, Bools]:
+        def report(share: float) -> None:
+            if threads.stop[0]:
+                raise CancelledError
+            shares[player] = share
+            if threading.current_thread() is caller:
+                progress(sum(shares) / 2)
+
+        return vertices(polytopes[player], report)
+
+    return threads.map(walk, range(2)) if most_vertices(*polytopes[0].shape) > _WORTH_A_THREAD else [walk(0), walk(1)]
+
+
 def _whole_matrices(row_payoffs: ArrayLike, column_payoffs: ArrayLike) -> tuple[Numbers, int]:
     try:
-        both = np.stack([to_fractions(row_payoffs), to_fractions(column_payoffs)])
+        both = np.stack([np.array(row_payoffs, object), np.array(column_payoffs, object)])
         if both.ndim == 3 and both.size:
-            return to_whole_numbers(both)
+            return (both, 1) if set(map(type, both.flat)) == {int} else to_whole_numbers(to_fractions(both))
     except (TypeError, ValueError):
         pass
     raise usage_error("the payoffs are not two matrices of finite numbers", "give two of one shape, rows × columns")

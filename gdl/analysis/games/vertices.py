@@ -9,6 +9,7 @@ basis's determinant, so a small enough one is exactly 0. A basis at which any si
 
 import math
 from collections.abc import Callable
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,6 +51,10 @@ class _Tableau(NamedTuple):
     column_variable: Ints
     place: Ints
     """Each variable's column; -1 for a basic one."""
+    clear_row: Ints
+    """For each column, the row that plainly wins its ratio test, or -1."""
+    ratios: Floats
+    """Work space for finding those."""
 
 
 def most_vertices(constraints: int, dimension: int) -> int:
@@ -62,19 +67,25 @@ def vertices(matrix: Numbers, progress: Callable[[float], None]) -> tuple[Bools,
     """Two arrays of bases × variables: which are basic, and which are positive. Bases may share a vertex."""
     search, most = _start(*matrix.shape), most_vertices(*matrix.shape)
     whole = np.column_stack([matrix, np.ones(len(matrix), object)])
-    floats = whole.astype(float) if whole.max() < _LARGEST_FLOATED else None
+    floats = np.ascontiguousarray(whole, float) if whole.max() < _LARGEST_FLOATED else None
     batch = max(1, _STEPS_AT_ONCE // whole.size)
     walk: Any = None
     while search.counts[_WAITING]:
         # In Python, integers are quicker than floats with error bounds.
         if floats is not None and not walk and _walk.for_work(3 * whole.size) is not _walk.python:
-            walk = _walk.compiled_for(search, floats, _blank(floats), batch)
+            walk = _compiled_walk()
         if not (walk and walk(search, floats, _blank(floats), batch)):
             _visit_exactly(search, whole)
         visited = search.counts[_FOUND] - search.counts[_WAITING]
         progress(visited / (visited + math.sqrt(search.counts[_WAITING] * most) / 2))  # the total is not known
     found = search.counts[_FOUND]
     return search.basic[:found], search.positive[:found]
+
+
+@cache
+def _compiled_walk() -> Any:
+    example = np.ones((1, 2))
+    return _walk.compiled_for(_start(1, 1), example, _blank(example), 1)
 
 
 def _start(constraints: int, dimension: int) -> _Search:
@@ -87,7 +98,7 @@ def _start(constraints: int, dimension: int) -> _Search:
         positive=np.zeros((most, variables), bool),
         keys=np.zeros(most, np.int64),
         variable_keys=variable_keys,
-        slots=np.zeros(2 * most + 1, np.int32),
+        slots=np.zeros(1 << most.bit_length(), np.int32),
         stack=np.zeros(most, np.int32),
         counts=np.ones(2, np.int64),
     )
@@ -99,7 +110,15 @@ def _start(constraints: int, dimension: int) -> _Search:
 def _blank(start: Any) -> _Tableau:
     rows, columns = start.shape[0], start.shape[1] - 1
     place = np.append(np.arange(columns), np.full(rows, -1))
-    return _Tableau(start.copy(), np.zeros_like(start), columns + np.arange(rows), np.arange(columns), place)
+    return _Tableau(
+        entries=start.copy(),
+        errors=np.zeros(start.shape, start.dtype),
+        row_variable=np.arange(columns, columns + rows),
+        column_variable=np.arange(columns),
+        place=place,
+        clear_row=np.full(columns, -1),
+        ratios=np.zeros((3, columns)),
+    )
 
 
 def _exact_tableau(whole: Numbers, basic: Bools) -> tuple[_Tableau, int]:
@@ -140,12 +159,14 @@ def _walk(search: _Search, start: Floats, tableau: _Tableau, batch: int) -> bool
             break
         search.counts[_WAITING] -= 1
         basis = search.stack[search.counts[_WAITING]]
-        determinant = _move(tableau, search.basic[basis], determinant)
-        if determinant and _visit(search, basis, tableau, ROUNDING, 1 / determinant):
-            continue
-        # Errors grow with each pivot, and the way from the start is short.
-        determinant = _move(tableau, search.basic[basis], _restart(tableau, start))
-        if not (determinant and _visit(search, basis, tableau, ROUNDING, 1 / determinant)):
+        for attempt in range(2):
+            if attempt:  # errors grow with each pivot, and the way from the origin is short
+                determinant = _restart(tableau, start)
+            determinant = _move(tableau, search.basic[basis], determinant)
+            _find_clear_rows(tableau)
+            if determinant and _visit(search, basis, tableau, ROUNDING, 1 / determinant):
+                break
+        else:
             search.stack[search.counts[_WAITING]] = basis
             search.counts[_WAITING] += 1
             return False
@@ -214,9 +235,36 @@ def _swap(tableau: _Tableau, row: int, column: int) -> None:
 
 def _sign(number: Any, error: Any, grain: float) -> int:
     """The sign of a multiple of at least `grain`. The error counts twice, to cover its own rounding."""
-    if abs(number) > 2 * error + _UNDERFLOW:
+    if 2 * error + _UNDERFLOW < abs(number) < math.inf:
         return 1 if number > 0 else -1
     return 0 if abs(number) + 2 * error + _UNDERFLOW < grain / 2 else _DOUBT
+
+
+def _find_clear_rows(tableau: _Tableau) -> None:
+    """The ratio tests that need no tie broken: one row's entry over its right-hand side is surely the largest."""
+    entries, errors, clear_row = tableau.entries, tableau.errors, tableau.clear_row
+    highest, its_least, second = tableau.ratios[0], tableau.ratios[1], tableau.ratios[2]
+    columns = len(clear_row)
+    for column in range(columns):
+        highest[column] = its_least[column] = second[column] = 0.0
+    for row in range(len(entries)):
+        side, side_error = entries[row, columns], 4 * errors[row, columns] + 4 * ROUNDING * entries[row, columns]
+        if not side > side_error + _UNDERFLOW:
+            for column in range(columns):
+                clear_row[column] = -1
+            return
+        most, least = 1 / (side - side_error), 1 / (side + side_error)
+        for column in range(columns):
+            entry, error = entries[row, column], 2 * errors[row, column]
+            high, low, top = (entry + error) * most, (entry - error) * least, highest[column]
+            loser = min(high, top)
+            second[column] = (loser if loser > second[column] else second[column]) + 0 * high  # NaN after an overflow
+            highest[column] = max(high, top)
+            its_least[column] = low if high > top else its_least[column]
+            clear_row[column] = row if high > top else clear_row[column]
+    for column in range(columns):
+        if not its_least[column] > second[column] + _UNDERFLOW:
+            clear_row[column] = -1
 
 
 def _visit(search: _Search, basis: int, tableau: _Tableau, rounding: float, grain: float) -> bool:
@@ -228,19 +276,26 @@ def _visit(search: _Search, basis: int, tableau: _Tableau, rounding: float, grai
             return False
         search.positive[basis, tableau.row_variable[row]] = sign > 0
     for column in range(len(tableau.column_variable)):
-        first = -1
-        for row in range(len(entries)):
-            sign = _sign(entries[row, column], errors[row, column], grain)
-            if sign == _DOUBT:
-                return False
-            if sign > 0:
-                order = -1 if first < 0 else _compare_ratios(tableau, row, first, column, rounding, grain)
-                if order == _DOUBT:
-                    return False
-                if order < 0:
-                    first = row
-        _add(search, basis, tableau.column_variable[column], tableau.row_variable[first])
+        row = tableau.clear_row[column]
+        if row < 0:
+            row = _leaving_row(tableau, column, rounding, grain)
+        if row == _DOUBT:
+            return False
+        _add(search, basis, tableau.column_variable[column], tableau.row_variable[row])
     return True
+
+
+def _leaving_row(tableau: _Tableau, column: int, rounding: float, grain: float) -> int:
+    """The ratio test: the row whose variable reaches 0 first as the column's grows, or `_DOUBT`."""
+    first = -1
+    for row in range(len(tableau.entries)):
+        sign = _sign(tableau.entries[row, column], tableau.errors[row, column], grain)
+        order = -1 if sign <= 0 or first < 0 else _compare_ratios(tableau, row, first, column, rounding, grain)
+        if sign == _DOUBT or order == _DOUBT:
+            return _DOUBT
+        if sign > 0 and order < 0:
+            first = row
+    return first
 
 
 def _compare_ratios(tableau: _Tableau, row: int, rival: int, column: int, rounding: float, grain: float) -> int:
@@ -272,12 +327,13 @@ def _add(search: _Search, basis: int, entering: int, leaving: int) -> None:
     """Stack that neighbour of the basis, unless it has been found before."""
     basic, slots, variables = search.basic, search.slots, len(search.variable_keys)
     key = search.keys[basis] ^ search.variable_keys[entering] ^ search.variable_keys[leaving]
-    slot = key % 2147483647 * 1103515245 % len(slots)
+    mixed = key % 2147483647 * 1103515245
+    slot = (mixed >> 24) & (len(slots) - 1)
     while slots[slot]:
         known = slots[slot] - 1
         if search.keys[known] == key and (variables <= _KEY_BITS or _differ_in(basic, basis, known, entering, leaving)):
             return
-        slot = (slot + 1) % len(slots)
+        slot = (slot + 1) & (len(slots) - 1)
     new = search.counts[_FOUND]
     for variable in range(variables):
         basic[new, variable] = basic[basis, variable]
