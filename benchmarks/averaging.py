@@ -6,7 +6,6 @@ is ended counts as having finished then, so the ratio is a lower bound. Making a
 
 import multiprocessing
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -72,9 +71,10 @@ def relative_value_iteration(mdp: gdl.Mdp) -> Solve:
 
 def storm(mdp: gdl.Mdp) -> Solve:
     import stormpy
+    from stormpy import storage
 
     (moves, rewards), states = matrices(mdp), len(mdp.states)
-    builder = stormpy.SparseMatrixBuilder(force_dimensions=False, has_custom_row_grouping=True)
+    builder = storage.SparseMatrixBuilder(force_dimensions=False, has_custom_row_grouping=True)
     starts, targets, probabilities = moves.indptr.tolist(), moves.indices.tolist(), moves.data.tolist()
     for state in range(states):
         builder.new_row_group(int(mdp.choice_start[state]))
@@ -106,14 +106,15 @@ def aside(prepare: Callable[[], Solve], gain: float, limit: float) -> float:
     process, took = context.Process(target=trial), limit
     process.start()
     far_end.close()
-    with suppress(EOFError):  # it ran out of memory
+    try:
         line.recv()
         if line.poll(limit):
             took, theirs = line.recv()
             assert abs(theirs - gain) <= 1e-4 * abs(gain), f"a peer's gain is {theirs}, and ours is {gain}"
             took = min(took, line.recv()) if line.poll(limit) else took
-    process.kill()
-    process.join()
+    finally:
+        process.kill()
+        process.join()
     return min(took, limit)
 
 

@@ -10,12 +10,15 @@ import numpy as np
 
 from gdl import analysis
 from gdl_bellman.arrays import Array, starts_of
+from gdl_bellman.lattices import outward_sweeps
 from gdl_bellman.modified import BRISK, modified_policy_iteration
 from gdl_bellman.structure import Structure
 from gdl_bellman.sweeps import sweep, waves
 
 Watcher = Callable[[analysis.Appraisal], None]
 ROUNDS_BEFORE_SWEEPS = 6
+PATIENT = 0.98
+"""So near a discount of 1, linear solves are hard enough for sweeps to pay until each leaves this share of the span."""
 FLATTENING = 4
 """Lotteries are written out if that makes at most this many times the branches, since more methods then apply."""
 
@@ -45,6 +48,22 @@ class Fastest(analysis.Method):
         solve = structure.band.solve if structure.band else None
         hasten = None if eq.shared else _sweeper(structure)
         return analysis.policy_iteration(eq, goal, start or analysis.Start.promising(eq), solve=solve, hasten=hasten)
+
+    def relative(self, eq: analysis.Equations, goal: analysis.Goal, start: analysis.Start | None) -> Array:
+        if eq.small or eq.terminal.any():
+            return super().relative(eq, goal, start)
+        if eq.shared:
+            flat = _flattened(eq)
+            return self.relative(flat, goal, start) if flat else super().relative(eq, goal, start)
+        structure = Structure(eq)
+        if structure.band:
+            return super().relative(eq, goal, start)
+        values, is_found = (
+            modified_policy_iteration(eq, goal, PATIENT) if structure.is_wide else outward_sweeps(eq, goal)
+        )
+        if is_found:
+            return values
+        return analysis.policy_iteration(eq, goal, analysis.Guess.of(eq, eq.appraise(values)).onwards()).seen.values
 
 
 class PolicyIteration(Fastest):
@@ -96,7 +115,7 @@ def _by_sweeping(structure: Structure, goal: analysis.Goal, start: analysis.Star
         sweep(eq, order, values)
         return eq.appraise(values)
     if structure.is_wide or (eq.discount <= BRISK and not structure.has_goal and not structure.band):
-        return None if start else eq.appraise(modified_policy_iteration(eq, goal))
+        return None if start else eq.appraise(modified_policy_iteration(eq, goal)[0])
     return None if structure.band else waves(eq, goal, start, structure.has_goal)
 
 

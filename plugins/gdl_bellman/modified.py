@@ -42,8 +42,8 @@ def _nothing_held(eq: analysis.Equations) -> Held:
     return Held(np.full(eq.states, NO_CHOICE, np.int32), start, start[:-1].copy(), *rows)
 
 
-def modified_policy_iteration(eq: analysis.Equations, goal: analysis.Goal) -> Array:
-    """Values whose residual is within `goal`, unless the model proves slow. With no end, they lack a constant."""
+def modified_policy_iteration(eq: analysis.Equations, goal: analysis.Goal, slow: float = SLOW) -> tuple[Array, bool]:
+    """Values, and whether they meet `goal`, as they do unless the model is slow. With no end, they lack a constant."""
     values, improvement, held = np.zeros(eq.states), np.zeros(eq.states), _nothing_held(eq)
     # A choice's Q-value is at most its `ceiling` plus `risen`, so most need not be computed again.
     ceiling, risen = eq.reward.copy() if eq.transitions >= LONG_ROWS * eq.choices else np.zeros(0), 0.0
@@ -56,27 +56,30 @@ def modified_policy_iteration(eq: analysis.Equations, goal: analysis.Goal) -> Ar
         span = float(improvement.max() - improvement.min())
         enough = 0.9 * goal.span(values, improvement)
         if span <= max(enough, ROUNDING * max(values.max(), -values.min())):
-            break
+            return values, True
         eq.work.converge(span, enough)
         least, stalls = (span, 0) if span < least / 2 else (least, stalls + 1)
         # There is no point in evaluating a policy more finely than the next improvement will change it.
         accuracy = max(min(0.1, 0.2 * switched / eq.states), 0.5 * enough / span, 2e-6)
         scaled = (improvement - improvement.mean() * endless) / span
-        change, fast = _evaluate(eq, held, scaled.astype(np.float32), accuracy)
+        change, fast = _evaluate(eq, held, scaled.astype(np.float32), accuracy, slow)
         values += np.multiply(change, span, dtype=float)
         risen += eq.discount * span * float(change.max())
         slow_policies += not fast
-    return values
+    return values, False
 
 
-def _evaluate(eq: analysis.Equations, held: Held, improvement: Array, accuracy: float) -> tuple[Array, bool]:
+def _evaluate(
+    eq: analysis.Equations, held: Held, improvement: Array, accuracy: float, slow: float
+) -> tuple[Array, bool]:
     """The change in values that following the policy brings, and whether it came fast."""
     size, change, after, spans = len(held.target), improvement.copy(), np.empty_like(improvement), [1.0]
     # However slow they are, sweeps are worth as much work as one improvement. Far more would be
     # wasted where one late change of choice starts them all again.
     patience = max(TRIAL_SWEEPS, min(eq.transitions // size, 100))
-    slow = (1 + BRISK) / 2 if eq.discount <= BRISK else SLOW
-    while spans[-1] > accuracy and len(spans) <= 3 * patience:
+    most = round(0.3 * patience / (1 - slow))
+    slow = (1 + BRISK) / 2 if eq.discount <= BRISK else slow
+    while spans[-1] > accuracy and len(spans) <= most:
         ranges = eq.work.split(_step.compiled, eq.states, size, held, improvement, change, after)
         change, after = after, change
         spans.append(max(high for _, high in ranges) - min(low for low, _ in ranges))

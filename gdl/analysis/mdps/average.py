@@ -32,6 +32,8 @@ class _Answer:
     bias: Array | None
     optimal: Array
     radius: float = 0
+    advantage: Array | None = None
+    """r + Ph − h under the bias h, if the search has left it."""
     is_close: bool = False
     """Whether some other choice is nearly as good as the policy's."""
 
@@ -53,11 +55,19 @@ def solve_average(task: Task) -> Solution:
             values=gain,
             q_values=q_values,
             bias=bias,
-            q_bias=None if bias is None else own.reward + own.expected(bias) - q_values,
+            q_bias=_q_bias(own, answer, q_values),
             choices=answer.policy,
             optimal=answer.optimal if posed is own else np.ones(own.choices, bool),
             error_bound=0 if own.exact else written(answer.radius + rounding, gain),
         )
+
+
+def _q_bias(own: Equations, answer: _Answer, q_values: Array) -> Array | None:
+    if answer.bias is None:
+        return None
+    if answer.advantage is not None and len(answer.advantage) == own.choices:
+        return np.asarray(own.each_choice(answer.bias - answer.gain) + answer.advantage)
+    return np.asarray(own.reward + own.expected(answer.bias) - q_values)
 
 
 def with_best_gain(task: Task, solution: Solution) -> Solution:
@@ -110,7 +120,7 @@ def _in_floats(task: Task, eq: Equations) -> _Answer:
     """
     if not eq.choices:
         return _Answer(eq.best_paid(), np.zeros(eq.states), np.zeros(eq.states), np.zeros(0, bool))
-    accuracy = Accuracy(share=0 if eq.transitions <= solve.MODEST else min(task.tolerance, 1e-6))
+    accuracy = Accuracy(share=0 if eq.small else min(task.tolerance, 1e-6))
     gains = best_gains(eq, task, accuracy)
     accuracy = Accuracy(absolute=accuracy.of(gains.values))
     conserving, relative = _relative(task, eq, gains, accuracy)
@@ -135,6 +145,7 @@ def _in_floats(task: Task, eq: Equations) -> _Answer:
         bias=relative.values + shift.values if is_known else None,
         optimal=tied,
         radius=_radius(task, eq, gains, policy, accuracy),
+        advantage=relative.seen.advantage if gains.relative and shift.is_constant else None,
         is_close=eq.small and _is_close(relative),
     )
 

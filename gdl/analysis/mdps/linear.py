@@ -26,10 +26,11 @@ SERIES_TERMS = 200
 SERIES_ACCURACY = 1e-2
 
 
-def linear_solver(eq: Equations, *, direct: bool = False) -> Solver:
+def linear_solver(eq: Equations, *, direct: bool = False, forwards: bool = False) -> Solver:
     """A function from a policy and b to the x with x = b + γ P x, for the policy's transitions P.
 
     Unless it is `direct`, it may give only the first digits, and leave the rest to a further round.
+    `forwards` puts Pᵀ in place of P, so that b is where play starts and x counts visits.
     """
     nodes = eq.states + len(eq.shared or ())
     if eq.exact:
@@ -41,9 +42,12 @@ def linear_solver(eq: Equations, *, direct: bool = False) -> Solver:
     linked = eq.with_lotteries_as_states()
 
     def whole(policy: Array, known: Array) -> Array:
-        return solve(_Chain.of(eq, linked, policy), np.append(known, zeros(nodes - eq.states, eq.exact)))[: eq.states]
+        chain = _Chain.of(eq, linked, policy)
+        found = solve(chain.reversed() if forwards else chain, np.append(known, zeros(nodes - eq.states, eq.exact)))
+        return found[: eq.states] if forwards or eq.exact else np.where(eq.terminal, 0, found[: eq.states])
 
-    return _Series(eq, whole).solve if eq.shared and solve not in (_eliminate, _dense) and not direct else whole
+    by_series = eq.shared and solve not in (_eliminate, _dense) and not direct and not forwards
+    return _Series(eq, whole).solve if by_series else whole
 
 
 @attrs.frozen(eq=False)
@@ -54,8 +58,8 @@ class _Chain:
     source: Array
     target: Array
     weight: Array
-    leak: Array
-    """What each row of γP lacks of 1."""
+    diagonal: Array
+    """That of I − γP, summed from the ways out: 1 − γp would lose a rare exit to rounding."""
 
     @classmethod
     def of(cls, eq: Equations, linked: Equations, policy: Array) -> _Chain:
@@ -66,19 +70,20 @@ class _Chain:
         source, target = np.repeat(nodes, linked.lengths[policy[nodes]]), linked.target[branches]
         away = source != target
         weight = discount[source[away]] * linked.probability[branches[away]]
-        return cls(linked, source[away], target[away], weight, 1 - discount)
+        diagonal = zeros(linked.states, eq.exact) + (1 - discount)
+        np.add.at(diagonal, source[away], weight)
+        return cls(linked, source[away], target[away], weight, diagonal)
 
-    def diagonal(self) -> Array:
-        """That of I − γP, summed from the ways out: 1 − γp would lose a rare exit to rounding."""
-        return np.asarray(self.leak + np.bincount(self.source, self.weight, len(self.leak)), float)
+    def reversed(self) -> _Chain:
+        return attrs.evolve(self, source=self.target, target=self.source)
 
 
 def _dense(chain: _Chain, known: Array) -> Array:
-    matrix = np.diag(chain.diagonal())
+    matrix = np.diag(chain.diagonal)
     np.subtract.at(matrix, (chain.source, chain.target), chain.weight)
     try:
         # The transpose needs no pivoting, so a state that can reach no reward is worth exactly 0.
-        return np.where(chain.equations.terminal, 0, known @ np.linalg.inv(matrix.T))
+        return np.asarray(known @ np.linalg.inv(matrix.T))
     except np.linalg.LinAlgError:
         return np.full(len(known), np.nan)
 
@@ -88,11 +93,10 @@ def _eliminate(chain: _Chain, known: Array) -> Array:
     eq = chain.equations
     leads: list[dict[int, Fraction]] = [{} for _ in range(eq.states)]
     users: list[set[int]] = [set() for _ in range(eq.states)]
-    stays, totals = (1 - chain.leak).tolist(), known.tolist()
+    stays, totals = (1 - chain.diagonal).tolist(), known.tolist()
     for source, target, weight in zip(chain.source.tolist(), chain.target.tolist(), chain.weight, strict=True):
         leads[source][target] = leads[source].get(target, 0) + weight
         users[target].add(source)
-        stays[source] -= weight
     for state in reversed(range(eq.states)):
         leaves = 1 - Fraction(stays[state])
         row = leads[state] = {target: weight / leaves for target, weight in leads[state].items()}
@@ -129,11 +133,11 @@ class _Series:
     def solve(self, policy: Array, known: Array) -> Array:
         if not self.is_slow:
             eq = self.equations
-            chain, endless = eq.keeping(marked(eq.choices, policy)), not eq.terminal.any()
-            total, term, deciding = known.copy(), known.copy(), ~eq.terminal
+            chain, deciding = eq.keeping(marked(eq.choices, policy)), policy != NO_CHOICE
+            total, term, endless = known.copy(), known.copy(), deciding.all()
             enough = max(SERIES_ACCURACY * np.ptp(known), 1e-14 * largest(known))
             for _ in range(SERIES_TERMS):
-                term[deciding] = eq.discount * chain.expected(term)
+                term[deciding], term[~deciding] = eq.discount * chain.expected(term), 0
                 total += term
                 if term.max() - term.min() <= enough:
                     return total + term.mean() * eq.discount / (1 - eq.discount) if endless else total
@@ -158,7 +162,7 @@ class _Sparse:
         from scipy.sparse import linalg
 
         eq, source, target, weight = chain.equations, chain.source, chain.target, chain.weight
-        diagonal = chain.diagonal()
+        diagonal = chain.diagonal
         factorable = self.equations.states <= FACTORABLE_STATES or not self.is_wide
         iterative = self.is_wide and not (factorable and (self.direct or self.has_failed))
         moves = sparse.csr_array((weight / diagonal[source], (source, target)), (eq.states, eq.states))
@@ -183,4 +187,4 @@ class _Sparse:
                 return np.full(eq.states, np.nan)
             eq.work.touched += 10 * factors.nnz
             solution = factors.solve(known, "T")
-        return np.where(eq.terminal, 0, scale * solution)
+        return np.asarray(scale * solution)

@@ -109,6 +109,10 @@ class Method:
         """Come within the goal, in floats. The proof calls this too, for equations of its own."""
         return policy_iteration(eq, goal, start or Start.promising(eq))
 
+    def relative(self, eq: Equations, goal: Goal, start: Start | None) -> Array:
+        """For `average`: values at a discount very near 1. Unless play can end, they may all lack one constant."""
+        return self.search(eq, goal, start).seen.values
+
     def guess(self, eq: Equations, goal: Goal, start: Start | None, watch: Watcher) -> Guess:
         """`search` for the answer itself. It may show `watch` the appraisal of each step."""
         return self.search(eq, goal, start)

@@ -124,14 +124,14 @@ def _discounted_values(
 ) -> Array:
     """With `level` taken off each reward, since what is left of the gain is multiplied by 1 / `rest`."""
     reward = eq.reward - (eq.each_choice(level) if np.ndim(level) else level)
-    near = attrs.evolve(eq, reward=reward, noise=np.zeros(eq.choices), discount=1 - rest)
+    near = attrs.evolve(eq, reward=reward, discount=1 - rest)
     typical = float(np.mean(level))
 
     def gain(values: Array, improvement: Array) -> float:
         return typical + float(improvement.mean()) + rest * float(values.mean())
 
     goal = Goal(absolute=accuracy.absolute / 5, share=accuracy.share / 5, start_value=gain)
-    values = method.search(near, goal, None if policy is None else Start.afresh(near, policy)).seen.values
+    values = method.relative(near, goal, None if policy is None else Start.afresh(near, policy))
     return np.nan_to_num(values, nan=0, posinf=0, neginf=0)
 
 
