@@ -12,6 +12,7 @@ AREAS = (
     "building",
     "reading",
     "solving",
+    "averaging",
     "learning",
     "regret",
     "equilibria",

@@ -5,8 +5,10 @@ is ended counts as having finished then, so the ratio is a lower bound. Making a
 """
 
 import multiprocessing
+import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from scipy import sparse
@@ -18,7 +20,7 @@ from benchmarks.harness import Row, race, seconds
 TOLERANCE = 1e-6
 PATIENCE = 3
 MOST_FOR_STORM = 7_000_000
-"""Transitions. Storm takes them one by one from Python, which for more would outlast the whole benchmark."""
+"""Transitions. Storm reads them as text, which for more would take longer than all the rest."""
 
 
 def random(states: int) -> gdl.Mdp:
@@ -69,24 +71,27 @@ def relative_value_iteration(mdp: gdl.Mdp) -> Solve:
     return solve
 
 
+def drn_lines(mdp: gdl.Mdp, sign: int) -> Iterator[str]:
+    """The model in Storm's explicit format, with each reward times the sign."""
+    moves, rewards = matrices(mdp)
+    starts, amounts = moves.indptr.tolist(), (sign * rewards + 0.0).tolist()
+    entries = list(map("\t\t{} : {!r}\n".format, moves.indices.tolist(), moves.data.tolist()))
+    yield "@type: MDP\n@value_type: double\n@parameters\n\n@reward_models\namount\n"
+    yield f"@nr_states\n{len(mdp.states)}\n@nr_choices\n{len(rewards)}\n@model\n"
+    for state in range(len(mdp.states)):
+        yield f"state {state} [0]{' init' if state == mdp.start_state[0] else ''}\n"
+        for action, choice in enumerate(mdp.choices(state)):
+            yield f"\taction {action} [{amounts[choice]!r}]\n"
+            yield from entries[starts[choice] : starts[choice + 1]]
+
+
 def storm(mdp: gdl.Mdp) -> Solve:
     import stormpy
-    from stormpy import storage
 
-    (moves, rewards), states = matrices(mdp), len(mdp.states)
-    builder = storage.SparseMatrixBuilder(force_dimensions=False, has_custom_row_grouping=True)
-    starts, targets, probabilities = moves.indptr.tolist(), moves.indices.tolist(), moves.data.tolist()
-    for state in range(states):
-        builder.new_row_group(int(mdp.choice_start[state]))
-        for choice in mdp.choices(state):
-            for entry in range(starts[choice], starts[choice + 1]):
-                builder.add_next_value(choice, targets[entry], probabilities[entry])
-    labels, start = stormpy.StateLabeling(states), int(mdp.start_state[0])
-    labels.add_label("init")
-    labels.add_label_to_state("init", start)
-    sign = -1 if rewards.max() <= 0 else 1
-    amounts = {"": stormpy.SparseRewardModel(optional_state_action_reward_vector=(sign * rewards).tolist())}
-    model = stormpy.SparseMdp(stormpy.SparseModelComponents(builder.build(), labels, amounts))
+    sign, start = -1 if mdp.branch_reward.max() <= 0 else 1, int(mdp.start_state[0])
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "model.drn")).write_text("".join(drn_lines(mdp, sign)))
+        model = stormpy.build_model_from_drn(str(path))
     (question,) = stormpy.parse_properties("Rmin=? [LRA]" if sign < 0 else "Rmax=? [LRA]")
     # Storm's own defaults. Left to itself, stormpy would ask for a sound method.
     return lambda: sign * stormpy.model_checking(model, question, environment=stormpy.Environment()).get_value(start)

@@ -1,7 +1,7 @@
 """Relative values on a lattice, such as several queues, where LU factors fill in: Gauss–Seidel sweeps of each policy.
 
-The sweeps run outwards from where play drifts to, which is first taken to be the best reward. They need the gain, since a state that is
-solved for takes no fixed time. It is steered so that the first state's value stops moving.
+The sweeps run outwards from where play drifts to, which is first taken to be the best reward. They need the gain,
+since a state that is solved for takes no fixed time. It is steered so that the first state's value stops moving.
 """
 
 from __future__ import annotations
