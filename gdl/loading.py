@@ -9,12 +9,12 @@ from typing import Any, cast
 import attrs
 
 from gdl.builder import MAX_SIZE, build
+from gdl.builder.data import ReadFile
 from gdl.diagnostics import Source, Span, usage_error
 from gdl.files import UNREADABLE, PathLike, read_sheet, read_source
 from gdl.io import warned
 from gdl.model.base import Game, Model
 
-ReadFile = Callable[[str, Span], Source]
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 TABLES = (".csv", ".tsv")
 _GAME_TEXT = re.compile(r"(?:\s|#.*)*+(?:game|mdp)\b")
@@ -41,7 +41,7 @@ def read_model(
     read_file: ReadFile | None = None,
     progress: Callable[[str], object] | None = None,
 ) -> Model:
-    """The model in a source, whose warnings are left in `model.warnings`. `read_file` reads the table it names.
+    """The model in a source, whose warnings are left in `model.warnings`. `read_file` reads the files it names.
 
     A long build calls `progress` with a line that says how much it has made.
     """

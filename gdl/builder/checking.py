@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from gdl.builder import problems
 from gdl.builder.limits import Recursive
-from gdl.builder.operations import FUNCTIONS
+from gdl.builder.operations import PARAMETERS
 from gdl.builder.resolution import Named, Resolution, names_in, word_of
 from gdl.diagnostics import Diagnostic
 from gdl.model import properties
@@ -133,7 +133,7 @@ class _Checker(Recursive):
         keyword = KEYWORDS.get(type(declaration))
         if keyword in ONCE:
             self.once(f"`{keyword}`", declaration)
-        if keyword in ("discount", "horizon"):
+        if keyword in ("discount", "horizon", "final"):
             if self.model is GameTree:
                 message = f"`{keyword}` cannot stand in a game without `state` rules"
                 self.report(problems.WRONG_KIND, declaration, message, "remove it, or write `state` in place of `node`")
@@ -150,6 +150,8 @@ class _Checker(Recursive):
                     self.report(problems.RESERVED_RULE, name, "no rule may be named `end`", "choose another name")
             case nodes.Table() | nodes.TableFile():
                 self.names.tables.append(declaration)
+                if isinstance(declaration, nodes.TableFile):
+                    self.names.files[declaration.name] = declaration.span
             case nodes.Policy(name=name):
                 self.once(f"the policy `{name.word}`", name)
             case nodes.Terminal(states=states):
@@ -189,6 +191,7 @@ class _Checker(Recursive):
     def value(self, declaration: nodes.Declaration) -> None:
         """Check a declaration that sees only what is above it."""
         names = self.names
+        names.may_read = isinstance(declaration, nodes.Param | nodes.Let)
         match declaration:
             case nodes.Players(players=players):
                 self.expressions([player.count for player in players if player.count])
@@ -200,6 +203,7 @@ class _Checker(Recursive):
                 names.bind(parameters)
                 names.expression(body)
                 names.leave(0)
+        names.may_read = False
         for definition in definitions_in(declaration):
             names.publish(definition)
 
@@ -289,7 +293,7 @@ class _Checker(Recursive):
         if isinstance(use, nodes.Name):
             return not self.names.visible(use.name) and (use.name == "end" or use.name in self.rules)
         word = use.function.name
-        return word in self.rules and word not in FUNCTIONS and not self.names.function(word)
+        return word in self.rules and word not in PARAMETERS and not self.names.function(word)
 
     def pay(self, pay: nodes.Pay) -> None:
         self.expressions(pay.amounts)
@@ -297,11 +301,13 @@ class _Checker(Recursive):
         wanted = 1 if self.file.kind == "mdp" else self.player_count
         if self.context == "policy":
             self.belongs(pay, "a reward", "mdp")
-        elif pay.players:
+        elif pay.players and self.file.kind == "mdp":
             self.belongs(pay, "a payoff by player", "game", "write one amount, as in `(3)`")
+        elif pay.players:
+            return
         elif wanted and len(pay.amounts) != wanted and (len(pay.amounts) > 1 or self.is_number(pay.amounts[0])):
             message = f"this pays {counted(len(pay.amounts), 'amount')}, but there must be {wanted}"
-            fix = "give one amount for each player" if self.context == "game" else "an MDP's reward is one number"
+            fix = "give one amount for each player" if self.file.kind == "game" else "an MDP's reward is one number"
             self.report(problems.PAYOFF_COUNT, pay, message, fix)
 
     @staticmethod
@@ -398,7 +404,7 @@ class _Checker(Recursive):
             self.players([branch.who])
         for label in branch.labels:
             if isinstance(move, Cases):
-                self.pattern_head(label, variables, may_be_player=not branch.who)
+                self.pattern_head(label, variables, may_be_player=self.context == "policy" and not branch.who)
                 variables = variables + self.pattern_arguments(label)
             else:
                 self.label(label, variables)
@@ -431,7 +437,7 @@ class _Checker(Recursive):
             if self.player_names and not label.bare and word not in self.rules:
                 return  # a printed name, which only the built game can tell
         noun, rules = ("node", self.rules) if self.model is GameTree else ("state", self.states)
-        if word in rules or not self.player_names:
+        if word in rules or not (self.player_names and may_be_player):
             self.rule(label, noun, rules)
             return
         fix = self.names.suggest(word, [*self.player_names, *rules])

@@ -23,8 +23,9 @@ from gdl.builder.columns.kinds import (
 )
 from gdl.builder.columns.operations import apply
 from gdl.builder.columns.rows import by_distinct, codes_of, even, merge
+from gdl.builder.data import DataFiles
 from gdl.builder.limits import LEVELS_ON_A_STACK, Fault, Meter, Recursive, add_notes, on_fresh_stack, wants_calls
-from gdl.builder.operations import OPERATIONS, QUICK, interval
+from gdl.builder.operations import CONSTANTS, OPERATIONS, QUICK, READERS, interval
 from gdl.builder.resolution import Resolution, names_in
 from gdl.builder.values import FALSE, TRUE, Env, Inexact, Value, Values, check_count, in_call, weight
 from gdl.diagnostics import GdlError, Span
@@ -118,8 +119,8 @@ def keys_of(pattern: nodes.Pattern) -> list[int]:
 
 
 class Compiler(Recursive):
-    def __init__(self, names: Resolution, meter: Meter, exact: bool) -> None:
-        self.names, self.meter, self.exact = names, meter, exact
+    def __init__(self, names: Resolution, meter: Meter, exact: bool, files: DataFiles | None = None) -> None:
+        self.names, self.meter, self.exact, self.files = names, meter, exact, files
         self.constants: dict[int, Value] = {}
         self._functions: dict[int, tuple[list[int], Code, bool]] = {}
         """Each function's parameters, its body, and whether that holds a loop."""
@@ -137,8 +138,11 @@ class Compiler(Recursive):
     def each(self, expressions: Iterable[nodes.Expression]) -> list[Code]:
         return [self.compile(node) for node in expressions]
 
-    def name(self, use: nodes.Node) -> Code:
-        key = id(self.names.definition(use))
+    def name(self, use: nodes.Name) -> Code:
+        definition = self.names.definition(use)
+        if definition is None:
+            return self._applied(lambda _: CONSTANTS[use.name], [], use.span)
+        key = id(definition)
         return constant(self.constants[key]) if key in self.constants else variable(key)
 
     def compile(self, node: nodes.Expression) -> Code:
@@ -158,6 +162,10 @@ class Compiler(Recursive):
                 return self._chain(node)
             case nodes.Call() if definition := self.names.definition(node.function):
                 return self._call(node, *self._functions[id(definition)])
+            case nodes.Call() if node.function.name in READERS:
+                assert self.files
+                read = partial(by_distinct, partial(self.files.value, node))
+                return self._applied(read, self.each(node.arguments), span)
             case nodes.Call():
                 return self._operation(node.function.name, self.each(node.arguments), span)
             case nodes.Index():

@@ -236,6 +236,26 @@ def binomial(successes: Value, trials: Value, chance: Value) -> Value:
     return multiply(ways, multiply(power(chance, k), power(subtract(1, chance), n - k)))
 
 
+@lru_cache(1 << 14)
+def binomial_cdf(successes: Value, trials: Value, chance: Value) -> Value:
+    k, n, p = math.floor(number(successes)), whole(trials), number(chance)
+    if not 0 <= p <= 1 or n < 0:
+        raise _undefined(f"`binomial_cdf({brief(successes)}, {brief(trials)}, {brief(chance)})` is not defined")
+    if k < 0 or k >= n or p in (0, 1):
+        return int(k >= n or (k >= 0 and p == 0))
+    if type(p) is float:
+        from scipy.special import bdtr
+
+        return from_number(float(bdtr(k, n, p)))
+    wins, losses = p.numerator, p.denominator - p.numerator
+    _check_bits(n * math.log2(p.denominator))
+    total = term = losses**n
+    for taken in range(k):
+        term = term * (n - taken) * wins // ((taken + 1) * losses)
+        total += term
+    return from_number(Fraction(total, p.denominator**n))
+
+
 def _floating(compute: Callable[..., float], name: str) -> Operation:
     def operation(*values: Value) -> Value:
         try:
@@ -256,6 +276,16 @@ def _poisson(k: Any, mean: Any) -> float:
     if k < 100 and mean < 500:
         return float(mean) ** k / math.factorial(k) * math.exp(-mean)
     return math.exp(k * _log(mean) - mean - math.lgamma(k + 1))
+
+
+def _poisson_cdf(k: Any, mean: Any) -> float:
+    if mean < 0:
+        raise ValueError
+    if k < 100:  # the usual case needs no SciPy, which is slow to import
+        return min(math.fsum(_poisson(each, mean) for each in range(math.floor(k) + 1)), 1.0)
+    from scipy.special import pdtr
+
+    return float(pdtr(float(math.floor(k)), float(mean)))
 
 
 def _log(x: Any) -> float:
@@ -311,12 +341,20 @@ FUNCTIONS: dict[str, tuple[Operation, tuple[str, ...] | None]] = {
     "replace": (replace, ("xs", "i", "value")),
     "comb": (comb, ("n", "k")),
     "binomial": (binomial, ("k", "n", "p")),
+    "binomial_cdf": (binomial_cdf, ("k", "n", "p")),
     "sqrt": (_floating(math.sqrt, "sqrt"), ("x",)),
     "exp": (_floating(partial(_as_in_columns, np.exp), "exp"), ("x",)),
     "log": (_floating(_log, "log"), ("x",)),
+    "sin": (_floating(math.sin, "sin"), ("x",)),
+    "cos": (_floating(math.cos, "cos"), ("x",)),
     "poisson": (_floating(_poisson, "poisson"), ("k", "mean")),
+    "poisson_cdf": (_floating(_poisson_cdf, "poisson_cdf"), ("k", "mean")),
     "normal_cdf": (_floating(_normal_cdf, "normal_cdf"), ("x", "mean", "sd")),
 }
+READERS = {"column": ("file", "heading"), "matrix": ("file",)}
+"""The functions that read a data file, with their parameters."""
+PARAMETERS = {name: parameters for name, (_, parameters) in FUNCTIONS.items()} | READERS
+CONSTANTS = {"pi": from_number(math.pi)}
 OPERATIONS = OPERATORS | {name: operation for name, (operation, _) in FUNCTIONS.items()}
 
 

@@ -42,9 +42,19 @@ class Sites:
     """For each site, its point."""
     note: Callable[[int], Note]
     """Says where a site is."""
+    are_states: bool = False
+    """Whether a `point` is a state, which has no mover, whatever the kind of model."""
 
     @classmethod
     def of_states(cls, model: MarkovModel) -> Sites:
+        def note(state: int) -> Note:
+            return Note(f"at the state `{model.states[state]}`", model.place(state))
+
+        start = np.arange(len(model.states) + 1)
+        return cls(model, model.states, start, start[:-1], note, are_states=True)
+
+    @classmethod
+    def of_points(cls, model: MarkovModel) -> Sites:
         """Every point of a model whose calls are its states."""
 
         def note(point: int) -> Note:
@@ -87,6 +97,7 @@ class PatternWalk(Walk):
     def __init__(self, program: Program, sites: Sites) -> None:
         super().__init__(program)
         self.sites, self.model = sites, sites.model
+        self.players = () if sites.are_states else self.model.players
         self.found: list[tuple[Array, Value]] = []
         self.named_players: set[int] = set()
 
@@ -112,7 +123,8 @@ class PatternWalk(Walk):
         return covered
 
     def _warn_unmatched(self, branch: nodes.Branch) -> None:
-        noun, pattern = self.model.point_noun, branch.labels[0] if branch.labels else branch
+        noun = "state" if self.sites.are_states else self.model.point_noun
+        pattern = branch.labels[0] if branch.labels else branch
         message = f"this branch never applies: it matches no {noun}, or only those that an earlier branch takes"
         self.program.warn(problems.UNMATCHED_BRANCH.at(pattern.span, message, "mend it, move it up, or remove it"))
 
@@ -145,7 +157,7 @@ class PatternWalk(Walk):
         definition = program.names.definition(pattern)
         if isinstance(definition, nodes.Name):
             value = env[id(definition)]
-            return value if isinstance(value, tuple) and self.model.players else self._as_player(spell(value))
+            return value if isinstance(value, tuple) and self.players else self._as_player(spell(value))
         if not (definition and isinstance(program.names.declaration(definition), nodes.Players)):
             return None
         # A player's first information set has their name, and needless quotes ask for that.
@@ -153,7 +165,7 @@ class PatternWalk(Walk):
         return None if is_set else program.expressions.constants[id(definition)]
 
     def _as_player(self, name: str) -> str | None:
-        return name if name in self.model.players else None
+        return name if name in self.players else None
 
     def _places(self, pattern: nodes.Label | None, env: Env) -> Iterator[tuple[Array, Env]]:
         program, sites = self.program, self.sites
@@ -178,7 +190,7 @@ class PatternWalk(Walk):
     def _named(self, name: str) -> Array:
         """The sites of the point, or else of the call, that is printed so."""
         sites = self.sites
-        if self.model.players and (point := self.model.points.find(name)) is not None:
+        if self.players and (point := self.model.points.find(name)) is not None:
             order, points = self._by_point
             return order[slice(*points.searchsorted(np.array([point, point + 1], points.dtype)))]
         call = sites.calls.find(name)

@@ -84,6 +84,9 @@ UNMET_EXPECTATION = _problem(
     "N016", "unmet-expectation", "The model lacks a property that the file expects.",
     _GAME + "expect generic\nstart A { l -> (@); r -> (2) }", "2", "1",
 )  # fmt: skip
+MISPLACED_DATA = Problem(
+    "N017", "misplaced-data", "`column` or `matrix` is outside a top-level `let` or `param`, or has no literal path."
+)
 
 # Values.
 

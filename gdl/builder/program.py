@@ -14,6 +14,7 @@ from gdl.builder import problems
 from gdl.builder.blocks import Entry, Gather, Rows, bound
 from gdl.builder.checking import definitions_in, resolve
 from gdl.builder.columns.rows import by_distinct
+from gdl.builder.data import DataFiles, ReadFile
 from gdl.builder.expressions import Compiler, tupled
 from gdl.builder.labels import Labels
 from gdl.builder.limits import Fault, Meter, add_notes
@@ -50,7 +51,13 @@ def evaluate_in(compiler: Compiler, span: Span) -> Value:
 
 class Program:
     def __init__(
-        self, file: nodes.File, params: Mapping[str, Any], max_size: int, exact: bool, progress: Progress | None = None
+        self,
+        file: nodes.File,
+        params: Mapping[str, Any],
+        read_file: ReadFile,
+        max_size: int,
+        exact: bool,
+        progress: Progress | None = None,
     ) -> None:
         self.file, self.exact = file, exact
         self._progress, self._reported = progress, time.monotonic()
@@ -63,7 +70,8 @@ class Program:
         self.names: Resolution = resolve(file, written)  # type: ignore[arg-type]
         if self.names.diagnostics:
             raise GdlError(*self.names.diagnostics)
-        self.expressions = Compiler(self.names, self.meter, exact)
+        self.files = DataFiles(read_file)
+        self.expressions = Compiler(self.names, self.meter, exact, self.files)
         self.lotteries: dict[Any, Any] = {}
         """Some lotteries that have been checked."""
         self.needs_to_end = False

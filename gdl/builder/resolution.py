@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 from gdl.builder import problems
 from gdl.builder.limits import Recursive
-from gdl.builder.operations import FUNCTIONS
-from gdl.diagnostics import Diagnostic, Note, Problem, near_matches, suggest
+from gdl.builder.operations import CONSTANTS, PARAMETERS, READERS
+from gdl.diagnostics import Diagnostic, Note, Problem, Span, near_matches, suggest
 from gdl.syntax import nodes
 from gdl.text import counted
 
@@ -44,6 +44,10 @@ class Resolution(Recursive):
         self.definitions: list[Named] = []
         self.references: list[tuple[Named, Named]] = []
         self.tables: list[nodes.Table | nodes.TableFile] = []
+        self.files: dict[str, Span] = {}
+        """The table and data files that are named, each with the first place that names it."""
+        self.may_read = False
+        """Whether what is being checked is a top-level `let` or `param`."""
         self.declared: dict[str, Named] = {}
         """Every top-level value and function, whether or not it is in scope yet."""
         self._definition: dict[int, Named] = {}
@@ -158,10 +162,10 @@ class Resolution(Recursive):
         if definition:
             self.refer(use, definition)
         if isinstance(definition and self.declaration(definition), nodes.Function) or (
-            not definition and word in FUNCTIONS and word not in self.declared
+            not definition and word in PARAMETERS and word not in self.declared
         ):
             self.report(problems.NOT_A_VALUE, use, f"`{word}` is a function, not a value", f"call it: `{word}(…)`")
-        elif not definition:
+        elif not definition and (word not in CONSTANTS or word in self.declared):
             self._undefined(use, {"true", "false"} & {word.casefold()}, may_be_word)
 
     def function(self, word: str) -> nodes.Function | None:
@@ -175,14 +179,27 @@ class Resolution(Recursive):
         if function := self.function(word):
             self.refer(use, function.name)
             self.check_count(call, word, given, map(word_of, function.parameters))
-        elif word in FUNCTIONS:
-            self.check_count(call, word, given, FUNCTIONS[word][1] or ["x"] * max(given, 1))
+        elif word in PARAMETERS:
+            self.check_count(call, word, given, PARAMETERS[word] or ["x"] * max(given, 1))
+            if word in READERS and given:
+                self._file(call)
         elif definition := self.visible(word):
             self.refer(use, definition)
             fix = f"index a list as `{word}[i]`, or multiply as `{word} * (…)`"
             self.report(problems.NOT_A_VALUE, use, f"`{word}` is a value, not a function", fix)
         else:
-            self._undefined(use, FUNCTIONS, False)
+            self._undefined(use, PARAMETERS, False)
+
+    def _file(self, call: nodes.Call) -> None:
+        word, path = call.function.name, call.arguments[0]
+        if not self.may_read:
+            message = f"`{word}` reads a file, so it can stand only in a top-level `let` or `param`"
+            self.report(problems.MISPLACED_DATA, call, message, f"name it above, as in `let data = {word}(…)`")
+        elif isinstance(path, nodes.Constant) and isinstance(path.value, str):
+            self.files.setdefault(path.value, path.span)
+        else:
+            message = "the file's name must be written out here"
+            self.report(problems.MISPLACED_DATA, path, message, 'write a path in quotes, such as "data.csv"')
 
     def _undefined(self, use: nodes.Name, built_in: Iterable[str], may_be_word: bool) -> None:
         word = use.name

@@ -206,6 +206,8 @@ def from_python(thing: Any) -> Value:
         return TRUE if thing else FALSE
     if isinstance(thing, str):
         return normal(str(thing))
+    if type(thing).__module__.partition(".")[0] in ("pandas", "polars") and hasattr(thing, "shape"):
+        return from_python(_cells(thing))
     if isinstance(thing, np.ndarray) and not thing.ndim:
         return from_python(thing[()])
     if isinstance(thing, list | tuple | range | np.ndarray):
@@ -219,6 +221,14 @@ def from_python(thing: Any) -> Value:
         message = f"{thing!r} is not a finite number, a truth value, a string or a list"
         raise Fault(problems.WRONG_VALUE, message) from None
     return fraction.numerator if fraction.denominator == 1 else fraction
+
+
+def _cells(data: Any) -> list[Any]:
+    """The items of a series, or the rows of a frame. Each column keeps its own type."""
+    if len(data.shape) == 1:
+        return list(data.to_numpy())
+    columns = data.get_columns() if hasattr(data, "get_columns") else [each for _, each in data.items()]
+    return list(zip(*map(_cells, columns), strict=True))
 
 
 def to_python(value: Value) -> Any:

@@ -2,13 +2,14 @@
 
 import glob
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from gdl.builder import resolve
 from gdl.diagnostics import GdlError
 from gdl.files import read_source
 from gdl.linting.settings import project_settings
-from gdl.syntax import nodes
 from gdl.syntax.parser import read
 
 SKIPPED_FOLDERS = ("node_modules", "site-packages", "__pycache__")
@@ -25,7 +26,7 @@ def game_files(paths: Iterable[Path]) -> list[Path]:
 
 
 def affected_files(changed: Iterable[Path]) -> list[Path]:
-    """The `.game` files among those, and the ones under this folder whose table is among them."""
+    """The `.game` files among those, and the ones under this folder whose table or data is among them."""
     files = game_files(changed)
     games = [file for file in files if _is_game(file.name)]
     tables = {Path(os.path.realpath(file)) for file in files if not _is_game(file.name)}
@@ -44,13 +45,13 @@ def _is_game(name: str) -> bool:
 
 
 def _tables_of(file: Path) -> set[Path]:
-    """Where the tables that a file names really are. It is found without building the model."""
+    """Where the tables and data that a file names really are. It is found without building the model."""
     try:
         source = read_source(file)
     except GdlError:
         return set()
-    tree = read(source).file if "table" in source.text else None
-    names = [each.name for each in tree.declarations if isinstance(each, nodes.TableFile)] if tree else []
+    tree = read(source).file if re.search("table|column|matrix", source.text) else None
+    names = resolve(tree).files if tree else {}
     return {Path(os.path.realpath(file.parent / name)) for name in names if "\0" not in name}
 
 

@@ -5,14 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from pathlib import Path
 
 import attrs
 from lsprotocol import types as lsp
 
 from gdl.builder import Resolution, resolve
 from gdl.builder.checking import definitions_in
-from gdl.builder.operations import FUNCTIONS
+from gdl.builder.operations import CONSTANTS, PARAMETERS
 from gdl.builder.resolution import Named, word_of
+from gdl.builder.values import spell
 from gdl.diagnostics import Diagnostic, Source, Span
 from gdl.lsp.client import Client
 from gdl.model import properties
@@ -77,13 +79,13 @@ class Document:
         return lsp.Range(self.position(span.start), self.position(span.end))
 
     def diagnostic(self, found: Diagnostic) -> lsp.Diagnostic:
-        """One from elsewhere, such as a CSV file, is shown at the line that names the table."""
+        """One from elsewhere, such as a CSV file, is shown at the line that names that file."""
         span, lines = found.span, [found.message]
         if not self._holds(span):
             lines = [f"{span}: {found.message}"] if span else lines
-            tables = [each.span for each in self.declarations if span and isinstance(each, nodes.TableFile)]
+            named = {str(Path(self.source.name).parent / name): place for name, place in self.names.files.items()}
             head = self.reading.file.span if self.reading.file else None
-            span = tables[0] if tables else head
+            span = named.get(span.source.name, head) if span else head
         lines += found.advice()
         related = [
             lsp.DiagnosticRelatedInformation(lsp.Location(self.uri, self.range(note.span)), note.text)
@@ -157,7 +159,8 @@ class Document:
             ]
         items = {word: lsp.CompletionItem(word, kind=kinds.Variable) for word in self._locals(offset)}
         items |= {word: lsp.CompletionItem(word, kind=kinds.Keyword) for word in grammar().literals if word.isalpha()}
-        items |= {word: lsp.CompletionItem(word, kind=kinds.Function, detail=_function(word)) for word in FUNCTIONS}
+        items |= {word: lsp.CompletionItem(word, kind=kinds.Function, detail=_function(word)) for word in PARAMETERS}
+        items |= {word: lsp.CompletionItem(word, kind=kinds.Constant) for word in CONSTANTS}
         for name, declaration in self._declared():
             word = word_of(name) if isinstance(name, nodes.Name) else write_label(name.word)
             items[word] = lsp.CompletionItem(
@@ -192,7 +195,7 @@ class Document:
             for name, declaration in self._declared()
         ]
         for each in self.declarations:
-            if isinstance(each, nodes.Start | nodes.Table | nodes.TableFile) and each.span.text[0] != "{":
+            if isinstance(each, nodes.Start | nodes.Final | nodes.Table | nodes.TableFile) and each.span.text[0] != "{":
                 whole = self.range(each.span)
                 symbols.append(lsp.DocumentSymbol(each.span.text[:5], lsp.SymbolKind.Module, whole, whole))
         return sorted(symbols, key=lambda symbol: symbol.selection_range.start)
@@ -212,10 +215,12 @@ def _signature(name: Named, declaration: nodes.Declaration) -> str:
 
 
 def _function(word: str) -> str:
-    return f"{word}({', '.join(FUNCTIONS[word][1] or ['…'])})"
+    return f"{word}({', '.join(PARAMETERS[word] or ['…'])})"
 
 
 def _built_in(word: str) -> tuple[str, str]:
     if word in properties.BY_NAME:
         return "", f"Expects {properties.BY_NAME[word].meaning}."
-    return _function(word) if word in FUNCTIONS else "", ""
+    if word in CONSTANTS:
+        return f"{word} = {spell(CONSTANTS[word])}", ""
+    return _function(word) if word in PARAMETERS else "", ""

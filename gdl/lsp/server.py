@@ -14,7 +14,6 @@ from gdl.lsp.client import Client, path_of
 from gdl.lsp.document import Document
 from gdl.lsp.problems import NOT_FULLY_CHECKED
 from gdl.lsp.worker import Worker, findings
-from gdl.syntax import nodes
 from gdl.syntax.formatter import format_source
 from gdl.version import __version__
 
@@ -64,7 +63,7 @@ class Server(LanguageServer):
         in_text = findings(document.source, int(self.budget["maxSize"]), build=False)
         if not file or any(found.severity == "error" for found in in_text):
             return publish(in_text)
-        if not path_of(document.uri) and any(isinstance(each, nodes.TableFile) for each in file.declarations):
+        if not path_of(document.uri) and document.names.files:
             return publish(in_text)  # it is in no folder, so no table is beside it
         building = self.evaluate("findings", document)
         try:

@@ -7,12 +7,13 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from gdl.builder import constant_values
 from gdl.diagnostics import Diagnostic, GdlError, Source
 from gdl.linting.linter import Linter
+from gdl.loading import read_beside
 from gdl.syntax.parser import read
 
 
@@ -69,7 +70,7 @@ def findings(source: Source, max_size: int, *, build: bool = True) -> list[Diagn
 
 def constants(source: Source, max_size: int) -> dict[str, str]:
     file = read(source).file
-    return constant_values(file, max_size) if file else {}
+    return constant_values(file, partial(read_beside, source), max_size) if file else {}
 
 
 def _serve() -> None:

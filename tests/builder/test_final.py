@@ -59,3 +59,10 @@ def test_parentheses_round_a_step_change_nothing(way, step):
 def test_a_value_wins_over_a_rule_of_its_name():
     game = built("game\nplayers A\nlet n = 3\nstart A { l -> (n); r -> (m) }\nnode n = (1)\nnode m = n")
     assert (game.payoff("l"), game.payoff("r")) == ([3], [1])
+
+
+def test_final_in_a_stochastic_game():
+    text = "game\nplayers A, B\nhorizon 2\nstart s(0)\nstate s(k) = A { up -> s(k + 1); stop -> end }\n"
+    game = built(text + 'final { "s(2)" -> (8, 4); s(1) -> (B: 3) }')
+    values = dict(zip(game.states, game.objective.final_values.tolist(), strict=True))
+    assert values == {"s(0)": [0, 0], "s(1)": [0, 3], "s(2)": [8, 4], "end": [0, 0]}

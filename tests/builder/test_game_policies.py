@@ -94,7 +94,7 @@ def test_a_policy_that_peeks_shows_both_plays(way):
     with evaluating(way):
         error = refusal(POKER + "policy p { Two, reply(c, _) -> if c == 1 then call else fold }")
     assert (error.name, error.span.line) == ("policy-peeks", 7)
-    assert [note.text for note in error.notes][0] == "after card(1), bet, it plays `call`"
+    assert error.notes[0].text == "after card(1), bet, it plays `call`"
     assert error.notes[1].text.endswith("bet, it plays `fold`")
 
 

@@ -11,7 +11,8 @@ EFFORT = "game\nparam n = 3\nplayers P[n]\nstart together P pick 1..7 as es then
 PAIRS = [
     (
         'together A, B hidden pick [0..2, ["x", "y"]] as [a, b] then C { l -> (a, b == "x", 1); r -> (0, 0, a) }',
-        'together A, B hidden { for a in 0..2, b in ["x", "y"] { a, b -> C { l -> (a, b == "x", 1); r -> (0, 0, a) } } }',
+        'together A, B hidden { for a in 0..2, b in ["x", "y"] {\n'
+        'a, b -> C { l -> (a, b == "x", 1); r -> (0, 0, a) } } }',
     ),
     (
         "let two = [C, A]; together two, B pick 1..5 as xs then (xs)",
@@ -23,8 +24,10 @@ PAIRS = [
         "node f(k) = together A, B { for a in 0..k % 3, b in 0..k { a, b -> (a, b, k) } }",
     ),
     (
-        "C { for k in 0..1 { k -> f([[A], [A, B]][k]) } }\nnode f(who) = together who pick 1..2 as xs then (A: sum(xs))",
-        "C { 0 -> A { 1 -> (A: 1); 2 -> (A: 2) }\n1 -> together A, B { for a in 1..2, b in 1..2 { a, b -> (A: a + b) } } }",
+        "C { for k in 0..1 { k -> f([[A], [A, B]][k]) } }\n"
+        "node f(who) = together who pick 1..2 as xs then (A: sum(xs))",
+        "C { 0 -> A { 1 -> (A: 1); 2 -> (A: 2) }\n"
+        "1 -> together A, B { for a in 1..2, b in 1..2 { a, b -> (A: a + b) } } }",
     ),
 ]
 

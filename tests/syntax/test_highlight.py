@@ -5,7 +5,7 @@ import pytest
 from pygments import token
 from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
 
-from gdl.builder.operations import FUNCTIONS
+from gdl.builder.operations import PARAMETERS
 from gdl.syntax.grammar import grammar
 from gdl.syntax.highlight import TEXTMATE, GameLexer
 from tests.syntax.mutations import EXAMPLES
@@ -42,4 +42,4 @@ def test_the_textmate_grammar_knows_every_keyword_sign_and_function():
     plain = {word for word in grammar().literals if colours(word).get(word) in (None, token.Name, token.Text)}
     assert plain <= words  # these are keywords only in their place
     functions = rules["function"]["match"]
-    assert set(re.findall(r"\w\w+", functions)) == set(FUNCTIONS)
+    assert set(re.findall(r"\w\w+", functions)) == set(PARAMETERS)

@@ -53,7 +53,7 @@ def build_markov_model(program: Program, table: Source | None) -> MarkovModel:
     return attrs.evolve(
         model,
         objective=model.objective if program.exact else model.objective.rounded(),
-        policies=named_policies(program, Sites.of_states(model)) if program.one(nodes.Policy) else {},
+        policies=named_policies(program, Sites.of_points(model)) if program.one(nodes.Policy) else {},
         span=program.file.span,
     )
 
@@ -128,7 +128,7 @@ def _from_rules(program: Program, objective: Objective) -> Mdp:
 
 def _game_from_rules(program: Program, objective: Objective) -> StochasticGame:
     walk = StochasticWalk(program)
-    names, fields, _ = _explored(walk, objective)
+    names, fields, only_ends = _explored(walk, objective)
     labels, choice_label = program.labels.compact(walk.decisions.choice_label.items)
     game = StochasticGame(
         players=program.players.names,
@@ -146,7 +146,7 @@ def _game_from_rules(program: Program, objective: Objective) -> StochasticGame:
             raise _lost_rest(program.lost_rest, endless)
         fix = "add a `discount` below 1, such as `discount 0.95`, or a `horizon`"
         raise problems.ENDLESS_PLAY.error(endless.span, f"at discount 1, {endless.text}", fix, endless.notes)
-    return game
+    return with_final(program, game, only_ends)
 
 
 def _explored(walk: StateWalk, objective: Objective) -> tuple[StateNames, dict[str, Any], Bools]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, TypeVar
 
 import attrs
 import numpy as np
@@ -21,10 +21,11 @@ from gdl.builder.rules import END, Rule, steps_in
 from gdl.builder.values import Env
 from gdl.diagnostics import GdlError
 from gdl.model.arrays import Bools
-from gdl.model.mdp import Mdp
+from gdl.model.markov import MarkovModel
 from gdl.model.outcomes import Flattener
 from gdl.syntax import nodes
 
+M = TypeVar("M", bound=MarkovModel)
 GOES_ON = Rule("goes on", is_state=True)
 STATES_AT_ONCE = 1 << 14
 
@@ -57,26 +58,29 @@ class _Declared(PatternWalk):
 
     def end(self, step: nodes.End | nodes.Pay, env: Env, front: Front) -> None:
         if front.rewards:
-            share = apply("*", front.probability, front.rewards[0])
-            self.found.append((front.source, stored(share, len(front.source), self.program.exact)))
+            shares = [apply("*", front.probability, each) for each in front.rewards]
+            by_player = [stored(share, len(front.source), self.program.exact) for share in shares]
+            self.found.append((front.source, np.stack(by_player, 1)))
 
 
-def with_final(program: Program, mdp: Mdp, only_ends: Bools) -> Mdp:
-    """The MDP with the values that its `final` gives to the states outside that mask."""
-    node, objective = program.one(nodes.Final), mdp.objective
+def with_final(program: Program, model: M, only_ends: Bools) -> M:
+    """The model with the values that its `final` gives to the states outside that mask."""
+    node, objective = program.one(nodes.Final), model.objective
     if not node:
-        return mdp
+        return model
     if not objective.is_finite:
-        message = "`final` gives values at the horizon, and this MDP has none"
+        message = "`final` gives values at the horizon, and this model has none"
         program.warn(problems.FINAL_WITHOUT_HORIZON.at(node.span, message, "add one, as in `horizon 10`, or remove it"))
-        return mdp
-    walk = _Declared(program, Sites.of_states(mdp))
+        return model
+    walk = _Declared(program, Sites.of_states(model))
     walk.apply(node.block, ~only_ends)
-    own = objective.final_values
-    values = stored(0, len(mdp.states), program.exact) if own is None else own.copy()
+    values = stored(0, len(model.states) * model.player_count, program.exact).reshape(-1, model.player_count)
     for states, shares in walk.found:
         np.add.at(values, states, shares)
-    return attrs.evolve(mdp, objective=attrs.evolve(objective, final_values=values if values.any() else None))
+    values = values if model.players else values[:, 0]
+    if objective.final_values is not None:
+        values += objective.final_values
+    return attrs.evolve(model, objective=attrs.evolve(objective, final_values=values if values.any() else None))
 
 
 def final_values(program: Program, states: Calls) -> tuple[Array | None, Bools]:
