@@ -6,7 +6,19 @@ from fractions import Fraction
 
 import numpy as np
 
-from gdl.builder.columns.kinds import LARGEST, Array, Coded, Column, Floats, Scaled, as_floats, scaled, take_one
+from gdl.builder.columns.kinds import (
+    LARGEST,
+    Array,
+    Coded,
+    Column,
+    Floats,
+    Mixed,
+    Ratios,
+    Scaled,
+    as_floats,
+    scaled,
+    take_one,
+)
 from gdl.builder.columns.operations import apply
 from gdl.builder.columns.rows import by_distinct, concatenate, tabled
 from gdl.builder.values import SMALLEST_FLOAT, Inexact, Value, as_fraction, from_number, number, rounded
@@ -16,8 +28,10 @@ LONGEST_DENOMINATOR = 1 << 14
 
 def amount(value: Value) -> Value:
     """A value as a reward. One that no float can hold is refused here, where its place is known."""
-    if type(value) in (Scaled, Floats) or (type(value) is int and -LARGEST < value < LARGEST):
+    if type(value) in (Scaled, Ratios, Floats) or (type(value) is int and -LARGEST < value < LARGEST):
         return value
+    if type(value) is Mixed:
+        return Mixed(value.is_float, value.floats, amount(value.exact))
     if isinstance(value, Column):
         return scaled(value) or by_distinct(amount, [value])
     result = from_number(number(value))
@@ -61,7 +75,7 @@ def totals(probability: Value, code: Array, example: Array) -> Value:
 
 def joined(values: Sequence[Value], sizes: Sequence[int]) -> Value:
     """Numbers as one column that is about to be stored. If some are floating-point columns, all become so."""
-    if Floats in map(type, values):
+    if not {Floats, Mixed}.isdisjoint(map(type, values)):
         return Floats(np.concatenate([stored(value, size, False) for value, size in zip(values, sizes, strict=True)]))
     return concatenate(values, sizes)
 
@@ -69,7 +83,7 @@ def joined(values: Sequence[Value], sizes: Sequence[int]) -> Value:
 def stored(value: Value, size: int, exact: bool) -> Array:
     """Numbers as a model holds them."""
     if not exact and (numbers := as_floats(value)) is not None:
-        if type(value) in (Floats, Inexact):
+        if type(value) in (Floats, Mixed, Inexact):
             numbers = numbers + 0.0  # no -0.0
         return numbers if isinstance(value, Column) else np.full(size, numbers)
     code, table = tabled(value, size)

@@ -10,7 +10,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl.builder.values import EXACT_IN_FLOATS, FALSE, LISTS, TRUE, Env, Inexact, Truth, Value, Values, make_list
+from gdl.builder.values import (
+    EXACT_IN_FLOATS,
+    FALSE,
+    LISTS,
+    TRUE,
+    Env,
+    Inexact,
+    Truth,
+    Value,
+    Values,
+    from_number,
+    make_list,
+)
 from gdl.model.arrays import Bools, starts_of
 
 Array = NDArray[Any]
@@ -78,6 +90,49 @@ class Floats(Column):
     def digits(self) -> Digits:
         found, code = np.unique(self.numbers, return_inverse=True)
         return [(code, len(found))]
+
+
+class Ratios(Column):
+    """Exact numbers with a denominator for each row, such as `1 / x`. They need not be in lowest terms."""
+
+    __slots__ = ("bottom", "top")
+
+    def __init__(self, top: Array, bottom: Array) -> None:
+        self.top, self.bottom, self.size = top, bottom, len(top)
+
+    def take(self, rows: Array | slice) -> Ratios:
+        return Ratios(self.top[rows], self.bottom[rows])
+
+    def in_lowest_terms(self) -> Ratios:
+        common = np.gcd(self.top, self.bottom)
+        return Ratios(self.top // common, self.bottom // common)
+
+    def tolist(self) -> list[Value]:
+        return list(map(from_number, map(Fraction, self.top.tolist(), self.bottom.tolist())))
+
+    def digits(self) -> Digits:
+        lowest = self.in_lowest_terms()
+        return [*integers(lowest.top).digits(), *integers(lowest.bottom).digits()]
+
+
+class Mixed(Column):
+    """Floating-point numbers in the rows of a mask, and exact ones in the rest. Each part is 0 in the other's rows."""
+
+    __slots__ = ("exact", "floats", "is_float")
+
+    def __init__(self, is_float: Bools, floats: Value, exact: Value) -> None:
+        self.is_float, self.floats, self.exact, self.size = is_float, floats, exact, len(is_float)
+
+    def take(self, rows: Array | slice) -> Mixed:
+        return Mixed(self.is_float[rows], *take([self.floats, self.exact], rows))
+
+    def tolist(self) -> list[Value]:
+        rows = rows_of([self.exact, self.floats], self.size)
+        return [row[is_float] for row, is_float in zip(rows, self.is_float.tolist(), strict=True)]
+
+    def digits(self) -> Digits:
+        parts = [Truths(self.is_float), self.floats, self.exact]
+        return [digit for part in parts if isinstance(part, Column) for digit in part.digits()]
 
 
 class Truths(Column):
@@ -175,7 +230,7 @@ class Ragged(Column):
         return digits
 
 
-COLUMNS = frozenset({Scaled, Floats, Truths, Coded, Lists, Ragged})
+COLUMNS = frozenset({Scaled, Ratios, Floats, Mixed, Truths, Coded, Lists, Ragged})
 COMPOUND = COLUMNS | LISTS
 
 
@@ -252,16 +307,29 @@ def aligned(values: Sequence[Value]) -> list[Scaled] | None:
     return parts
 
 
+def fractional(value: Value) -> Scaled | Ratios | None:
+    """Exact numbers, in a form that has a `top` and a `bottom`."""
+    return value if type(value) is Ratios else scaled(value)
+
+
+def extent(numbers: Scaled | Ratios) -> tuple[int, int]:
+    """Bounds on the size of the tops, and of the bottoms."""
+    if isinstance(numbers, Scaled):
+        return max(numbers.high, -numbers.low), numbers.bottom
+    return int(np.abs(numbers.top).max()), int(numbers.bottom.max())
+
+
 def as_floats(value: Value) -> Any:
     """Numbers correctly rounded, as an array or one float; None if that cannot be done all at once."""
     if type(value) is Floats:
         return value.numbers
     if type(value) is Inexact:
         return value.value
-    exact = scaled(value)
-    if exact is None or max(exact.bottom, exact.high, -exact.low) > EXACT_IN_FLOATS:
-        return None
-    return exact.top / exact.bottom
+    if type(value) is Mixed:
+        others = as_floats(value.exact)
+        return None if others is None else np.where(value.is_float, as_floats(value.floats), others)
+    exact = fractional(value)
+    return None if exact is None or max(extent(exact)) > EXACT_IN_FLOATS else exact.top / exact.bottom
 
 
 def column(code: Array, table: Sequence[Value]) -> Value:

@@ -1,9 +1,9 @@
 """Short cuts for operations on columns. One that returns None leaves the work to the single-value operation."""
 
-import math
 import operator
 from collections.abc import Callable, Sequence
-from functools import reduce
+from fractions import Fraction
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -12,15 +12,15 @@ from gdl.builder.columns.kinds import (
     COLUMNS,
     LARGEST,
     LONGEST_LIST,
-    Array,
     Coded,
-    Floats,
     Lists,
+    Mixed,
     Ragged,
+    Ratios,
     Scaled,
     Truths,
     aligned,
-    as_floats,
+    column,
     integers,
     list_of,
     scaled,
@@ -28,11 +28,26 @@ from gdl.builder.columns.kinds import (
     take_one,
     width,
 )
-from gdl.builder.columns.rows import SMALL_TABLE, by_distinct, even, groups_of, mask_of, merge
+from gdl.builder.columns.numbers import on_floats, on_ratios
+from gdl.builder.columns.rows import (
+    FLOATING,
+    NUMBERS,
+    SMALL_TABLE,
+    by_distinct,
+    codes_of,
+    concatenate,
+    even,
+    groups_of,
+    mask_of,
+    merge,
+)
+from gdl.builder.limits import Fault
 from gdl.builder.operations import COMPARISONS, OPERATIONS, Operation
-from gdl.builder.values import Inexact, Truth, Value
+from gdl.builder.values import Truth, Value
 
-FLOATING = frozenset({Floats, Inexact})
+FEW_DIVISORS = 32
+"""So few are likely to have a common multiple that fits."""
+HIGHEST_POWER = 8
 
 
 def apply(name: str, *values: Value) -> Value:
@@ -44,48 +59,24 @@ def apply(name: str, *values: Value) -> Value:
         kinds = set(map(type, values))
         if Ragged in kinds:
             result = _on_ragged(name, values)
+        elif Mixed in kinds:
+            result = _on_mixed(name, values)
         elif not FLOATING.isdisjoint(kinds) or name in ("sqrt", "exp", "log", "normal_cdf"):
-            result = _on_floats(name, values)
+            result = on_floats(name, values)
+        elif Ratios in kinds:
+            result = on_ratios(name, values)
     return by_distinct(OPERATIONS[name], values) if result is None else result
 
 
-def _normal_cdf(x: Array, mean: Array, sd: Array) -> Any:
-    # NumPy has no error function, and importing SciPy would take longer than most models do.
-    distances = (mean - x) / (np.where(sd > 0, sd, np.nan) * math.sqrt(2))
-    return np.fromiter(map(math.erfc, distances.tolist()), float) / 2
-
-
-ON_FLOATS: dict[str, Callable[..., Any]] = {
-    "+": np.add,
-    "-": np.subtract,
-    "*": np.multiply,
-    "/": np.divide,
-    "^": np.power,
-    "abs": np.abs,
-    "sqrt": np.sqrt,
-    "exp": np.exp,
-    "log": np.log,
-    "normal_cdf": _normal_cdf,
-}
-
-
-def _on_floats(name: str, values: Sequence[Value]) -> Value:
-    numbers = list(map(as_floats, values))
-    if any(each is None for each in numbers):
-        return None
-    if name in ON_FLOATS:
-        with np.errstate(all="ignore"):
-            result = ON_FLOATS[name](*numbers)
-        return Floats(result) if np.isfinite(result).all() else None
-    if name in ("floor", "ceil") and np.abs(numbers[0]).max() < LARGEST:
-        return integers(getattr(np, name)(numbers[0]).astype(np.int64))
-    if name in COMPARISONS and {Truth, Truths}.isdisjoint(map(type, values)):
-        # A fraction may equal a float only after it is rounded.
-        is_rounded = any(exact and exact.bottom > 1 for exact in map(scaled, values))
-        return None if is_rounded and np.equal(*numbers).any() else Truths(COMPARISONS[name](*numbers))
-    if name in ("min", "max") and len(values) == 2 and FLOATING.issuperset(map(type, values)):
-        return Floats((np.minimum if name == "min" else np.maximum)(*numbers))
-    return None
+def _on_mixed(name: str, values: Sequence[Value]) -> Value:
+    """The rows with floats are taken apart from those with exact numbers."""
+    position = list(map(type, values)).index(Mixed)
+    mixed, own = values[position], list(values)
+    groups, results = groups_of(mixed.is_float.astype(np.int64)), []
+    for rows in groups:
+        own[position] = mixed.floats if mixed.is_float[rows[0]] else mixed.exact
+        results.append(apply(name, *take(own, rows)))
+    return merge(results, groups)
 
 
 def _on_ragged(name: str, values: Sequence[Value]) -> Value:
@@ -169,7 +160,40 @@ def _multiply(a: Value, b: Value) -> Value:
 
 
 def _divide(a: Value, b: Value) -> Value:
-    return apply("*", a, by_distinct(OPERATIONS["/"], (1, b))) if scaled(a) and scaled(b) else None
+    if not (scaled(a) and scaled(b)):
+        return None
+    if type(b) is Scaled and b.high - b.low >= FEW_DIVISORS and len(codes_of([b])[1]) > FEW_DIVISORS:
+        return on_ratios("/", (a, b))
+    return apply("*", a, by_distinct(OPERATIONS["/"], (1, b)))
+
+
+def _power(base: Value, exponent: Value) -> Value:
+    if type(base) not in (Scaled, Ratios):
+        return None
+    if type(exponent) is Fraction:
+        return on_floats("^", (base, exponent))
+    if type(exponent) is not int or not 0 < abs(exponent) <= HIGHEST_POWER:
+        return None
+    result = reduce(partial(apply, "*"), [base] * abs(exponent))
+    return result if exponent > 0 else apply("/", 1, result)
+
+
+def _sign(value: Value) -> Value:
+    return Scaled(np.sign(value.top), 1, -1, 1) if type(value) in (Scaled, Ratios) else None
+
+
+def _floor(value: Value) -> Value:
+    return integers(value.top // value.bottom) if type(value) in (Scaled, Ratios) else None
+
+
+def _ceil(value: Value) -> Value:
+    return integers(-(-value.top // value.bottom)) if type(value) in (Scaled, Ratios) else None
+
+
+def _round(value: Value) -> Value:
+    if type(value) not in (Scaled, Ratios):
+        return None
+    return integers(np.sign(value.top) * ((2 * np.abs(value.top) + value.bottom) // (2 * value.bottom)))
 
 
 def _floor_divide(a: Value, b: Value) -> Value:
@@ -188,7 +212,9 @@ def _remainder(a: Value, b: Value) -> Value:
     return None
 
 
-def _comparison(test: Callable[[Any, Any], Any]) -> Operation:
+def _comparison(sign: str) -> Operation:
+    test = COMPARISONS[sign]
+
     def compare(a: Value, b: Value) -> Value:
         if type(a) is Scaled and type(b) is int:
             return Truths(test(a.top, b * a.bottom))
@@ -196,10 +222,24 @@ def _comparison(test: Callable[[Any, Any], Any]) -> Operation:
             return None
         if type(a) is Coded and type(b) is str and len(a.table) <= SMALL_TABLE and {str} == set(map(type, a.table)):
             return Truths(np.array([test(text, b) for text in a.table])[a.code])
+        if (left := _items(a)) is not None and (right := _items(b)) is not None:
+            return _compare_lists(sign, left, right, width((a, b)))
         parts = aligned((a, b))
         return Truths(test(parts[0].top, parts[1].top)) if parts else None
 
     return compare
+
+
+def _compare_lists(sign: str, left: Sequence[Value], right: Sequence[Value], size: int) -> Value:
+    """Lists go by their first difference, and then by length."""
+    holds = np.full(size, COMPARISONS[sign](len(left), len(right)))
+    try:
+        for a, b in reversed(list(zip(left, right, strict=False))):
+            there = sign == "!=" if sign in ("==", "!=") else mask_of(apply(sign, a, b), size)
+            holds = np.where(mask_of(apply("==", a, b), size), holds, there)
+    except Fault:  # items after the first difference need not be of one kind
+        return None
+    return Truths(holds)
 
 
 def _extreme(name: str, pick: Callable[..., int], picks: Callable[[Any, Any], Any]) -> Operation:
@@ -210,6 +250,9 @@ def _extreme(name: str, pick: Callable[..., int], picks: Callable[[Any, Any], An
         if parts := aligned(values):
             x, y = parts
             return Scaled(picks(x.top, y.top), x.bottom, pick(x.low, y.low), pick(x.high, y.high))
+        kinds, (a, b) = set(map(type, values)), values
+        if kinds <= NUMBERS and not kinds <= FLOATING:  # each row keeps the kind of number that it picks
+            return _where(mask_of(apply("<" if name == "min" else ">", b, a), width(values)), b, a)
         return None
 
     return extreme
@@ -224,8 +267,8 @@ def _clamp(value: Value, low: Value, high: Value) -> Value:
         if value.high > high:
             value = Scaled(np.minimum(value.top, high), 1, min(value.low, high), high)
         return value
-    parts = aligned((low, high))
-    if parts and np.all(parts[0].top <= parts[1].top) and scaled(value):
+    values = value, low, high
+    if NUMBERS.issuperset(map(type, values)) and mask_of(apply("<=", low, high), width(values)).all():
         return apply("min", apply("max", value, low), high)
     return None
 
@@ -244,9 +287,17 @@ def _quantifier(join: Callable[[Any, Any], Any]) -> Operation:
 
 
 def _contains(value: Value, among: Value) -> Value:
-    if type(among) is not Lists:
+    if type(among) is Lists:
+        return apply("any", list_of([apply("==", item, value) for item in among.items]))
+    if not isinstance(among, tuple) or not among or type(value) not in (Scaled, Lists):
         return None
-    return apply("any", list_of([apply("==", item, value) for item in among.items]))
+    count = len(among)
+    both = concatenate([column(np.arange(count), among), value], [count, value.size])
+    leaves = both.items if type(both) is Lists else [both]
+    if not {Scaled, int}.issuperset(map(type, leaves)):
+        return None
+    code, _ = codes_of(leaves)
+    return Truths(np.isin(code[count:], code[:count]))
 
 
 def _is_index(index: Value, sequence: Sequence[Value]) -> bool:
@@ -298,9 +349,14 @@ SHORT_CUTS: dict[str, Operation] = {
     "-": _subtract,
     "*": _multiply,
     "/": _divide,
+    "^": _power,
+    "sign": _sign,
+    "floor": _floor,
+    "ceil": _ceil,
+    "round": _round,
     "//": _floor_divide,
     "%": _remainder,
-    **{sign: _comparison(test) for sign, test in COMPARISONS.items()},
+    **{sign: _comparison(sign) for sign in COMPARISONS},
     "in": _contains,
     "not in": lambda value, among: apply("not", apply("in", value, among)),
     "not": lambda condition: Truths(~mask_of(condition, condition.size)),

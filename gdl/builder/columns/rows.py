@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -16,13 +17,17 @@ from gdl.builder.columns.kinds import (
     Column,
     Floats,
     Lists,
+    Mixed,
     Ragged,
+    Ratios,
     Scaled,
     Truths,
     Unfit,
     aligned,
     any_column,
+    as_floats,
     column,
+    fractional,
     list_of,
     ragged,
     rows_of,
@@ -32,6 +37,8 @@ from gdl.builder.columns.kinds import (
 from gdl.builder.values import LISTS, Inexact, Truth, Value, Values, holds, weight
 from gdl.model.arrays import Bools, starts_of
 
+EXACT, FLOATING = frozenset({Scaled, Ratios, int, Fraction}), frozenset({Floats, Inexact})
+NUMBERS = EXACT | FLOATING | {Mixed}
 SMALL_TABLE = 16
 """An operation is tried on the whole of a table this small, without finding which entries are in use."""
 
@@ -150,12 +157,15 @@ def concatenate(values: Sequence[Value], sizes: Sequence[int]) -> Value:
         return column(np.arange(len(values)).repeat(sizes), values)
     sized = list(zip(values, sizes, strict=True))
     if kinds <= {Scaled, int, Fraction} and (parts := aligned(values)):
-        tops = [part.top if part.size else np.full(size, part.top) for part, size in zip(parts, sizes, strict=True)]
         low, high = min([part.low for part in parts]), max([part.high for part in parts])
-        return Scaled(np.concatenate(tops), parts[0].bottom, low, high)
-    if kinds <= {Floats, Inexact}:
-        numbers = [value.numbers if type(value) is Floats else np.full(size, value.value) for value, size in sized]
-        return Floats(np.concatenate(numbers))
+        return Scaled(_joined([part.top for part in parts], sizes), parts[0].bottom, low, high)
+    if kinds <= FLOATING:
+        return Floats(_joined(list(map(as_floats, values)), sizes))
+    if Ratios in kinds and kinds <= EXACT and all(fractions := list(map(fractional, values))):
+        return Ratios(*[_joined([getattr(each, field) for each in fractions], sizes) for field in ("top", "bottom")])
+    if kinds <= NUMBERS and not kinds <= EXACT:
+        is_float, floats, exact = zip(*map(_mixed_parts, values), strict=True)
+        return Mixed(_joined(is_float, sizes), concatenate(floats, sizes), concatenate(exact, sizes))
     if kinds <= {Truths, Truth}:
         return Truths(np.concatenate([mask_of(value, size) for value, size in sized]))
     if kinds <= {Lists, Ragged, *LISTS}:
@@ -168,6 +178,18 @@ def concatenate(values: Sequence[Value], sizes: Sequence[int]) -> Value:
         codes.append(code + len(table))
         table += found
     return column(np.concatenate(codes), table)
+
+
+def _joined(parts: Sequence[Any], sizes: Sequence[int]) -> Array:
+    """Arrays in turn. A single number among them is repeated."""
+    sized = zip(parts, sizes, strict=True)
+    return np.concatenate([part if type(part) is np.ndarray else np.full(size, part) for part, size in sized])
+
+
+def _mixed_parts(numbers: Value) -> tuple[Any, Value, Value]:
+    if type(numbers) is Mixed:
+        return numbers.is_float, numbers.floats, numbers.exact
+    return (False, Inexact(0.0), numbers) if type(numbers) in EXACT else (True, numbers, 0)
 
 
 def _concatenate_lists(values: Sequence[Value], sizes: Sequence[int]) -> Value:
