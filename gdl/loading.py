@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import attrs
 
@@ -13,7 +13,7 @@ from gdl.builder.data import ReadFile
 from gdl.diagnostics import Source, Span, usage_error
 from gdl.files import UNREADABLE, PathLike, read_sheet, read_source
 from gdl.io import warned
-from gdl.model.base import Game, Model
+from gdl.model.base import Model
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 TABLES = (".csv", ".tsv")
@@ -56,13 +56,10 @@ def read_model(
     return attrs.evolve(model, sources=tuple(Path(name).resolve() for name in names if os.path.isfile(name)))
 
 
-def fixed(model: Any, policies: Iterable[str]) -> Any:
+def fixed(model: Model, policies: Iterable[str]) -> Model:
     """A game with those policies fixed, in turn."""
     for name in policies:
-        if not isinstance(model, Game):
-            fix = f"evaluate a policy of an MDP with `bellman -o policy={name}`"
-            raise usage_error("`--fix` is for games: in an MDP it would leave nobody to decide", fix)
-        model = cast(Any, model).fix(name)
+        model = model.fix(name)
     return model
 
 

@@ -236,6 +236,19 @@ def test_slippery_grid(example):
     assert round(values[0, 0], 6) == -21.661177
 
 
+def test_horse(example):
+    game = example()
+    assert gdl.run(game, "equilibrium").start_value == pytest.approx([1, 1, 1])
+    down, across = (gdl.run(game, "evaluate", policy=name).extra for name in ("down", "across"))
+    assert (down["nash"], down["perfect_bayesian"]) == (True, False)
+    assert (across["nash"], across["perfect_bayesian"]) == (True, True)
+
+
+def test_minimum_effort(example):
+    payoffs = sorted(pure_equilibria(example()).values())
+    assert payoffs == [pytest.approx([0.6 + effort / 10] * 3) for effort in range(1, 8)]
+
+
 def test_spence(example):
     game = example()
     assert gdl.run(game, "equilibrium").start_value == pytest.approx([(4 - 1) / 4 + 2 * 3 / 4, 0])

@@ -20,6 +20,7 @@ from gdl.cli.streams import OutputLost
 @click.option("--set", "sets", multiple=True, metavar="PARAM=VALUES", help="A parameter's values: 0.1,0.2 or 2..20.")
 @click.option("-o", "--option", "options", multiple=True, metavar="[LEARNER.]OPTION=VALUES", help="An option's values.")
 @click.option("--episodes", metavar="VALUES", help="Episodes in each run: 1e6, or 1e3,1e6.")
+@common.fix
 @common.runs
 @common.seed
 @common.exact
@@ -43,6 +44,7 @@ def sweep(
     sets: Sequence[str],
     options: Sequence[str],
     episodes: str | None,
+    fix: Sequence[str],
     runs: str | None,
     seed: int | None,
     exact: bool,
@@ -92,6 +94,7 @@ def sweep(
                     name: map(_unquoted, split_values(text)) for name, text in common.assignments(options).items()
                 },
                 episodes=lengths,
+                fix=fix,
                 runs=runs,  # type: ignore[arg-type]
                 seed=seed,
                 exact=exact,

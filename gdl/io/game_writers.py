@@ -1,7 +1,8 @@
 """Writing a game: as a `.game` text, spelt out and laid out as `gdl fmt` would, or in Gambit's formats."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -15,6 +16,7 @@ from gdl.io.writing import (
     Writers,
     heading,
     is_simultaneous,
+    policy_lines,
     write_name,
     write_numbers,
     write_payoffs,
@@ -22,6 +24,7 @@ from gdl.io.writing import (
 from gdl.model.game import GameTree
 from gdl.model.properties import perfect_recall
 from gdl.syntax.literals import write_label, write_string
+from gdl.text import listed
 
 DEEPEST = 12
 """A subtree this far down becomes a `node` of its own, so that no line drifts off the page."""
@@ -35,8 +38,12 @@ def write_tree(game: GameTree, warn: Warn) -> str:
     elif not perfect_recall.holds(game):
         lines.append("expect imperfect_recall")
     payoffs = write_payoffs(game.payoffs[game.ends])
-    together = len(game.points) > 1 and is_simultaneous(game)
-    return "\n".join([*lines, "", *(_matrix if together else _tree)(game, payoffs)]) + "\n"
+    if len(game.points) > 1 and is_simultaneous(game):
+        moves, patterns = _matrix(game, payoffs), [write_name(game.players[player]) for player in game.infoset_player]
+    else:
+        movers, patterns = _movers(game)
+        moves = _tree(game, movers, payoffs)
+    return "\n".join([*lines, "", *moves, *policy_lines(game, patterns)]) + "\n"
 
 
 def _matrix(game: GameTree, payoffs: list[str]) -> Iterator[str]:
@@ -47,23 +54,28 @@ def _matrix(game: GameTree, payoffs: list[str]) -> Iterator[str]:
     yield "}"
 
 
-def _movers(game: GameTree) -> list[str]:
-    """Each set's decision, up to its brace. Every move is seen, so only a set of several nodes needs `knows`."""
+def _movers(game: GameTree) -> tuple[list[str], list[str]]:
+    """Each set's decision, up to its brace; and if there are policies, the pattern that matches it.
+
+    Every move is seen, so a set needs `knows` only if it has several nodes, or if policies must name it.
+    """
     shared = np.bincount(game.node_infoset[game.node_infoset >= 0], minlength=len(game.points)) > 1
     players, taken, movers = list(map(write_label, game.players)), set(), []
+    patterns = []
     for infoset, player in enumerate(game.infoset_player.tolist()):
         movers.append(players[player])
-        if shared[infoset]:
+        if shared[infoset] or game.policies:
             known = re.sub(f"^{re.escape(game.players[player])}(?: knows | |:)", "", game.points[infoset])
             while (player, known) in taken:
                 known += "'"
             taken.add((player, known))
             movers[-1] += f" knows ({known if re.fullmatch(WHOLE, known) else write_string(known)})"
-    return movers
+            patterns.append(write_string(f"{game.players[player]} knows {known or '()'}"))
+    return movers, patterns
 
 
-def _tree(game: GameTree, payoffs: list[str]) -> Iterator[str]:
-    movers, labels = _movers(game), list(map(write_name, game.labels))
+def _tree(game: GameTree, movers: list[str], payoffs: list[str]) -> Iterator[str]:
+    labels = list(map(write_name, game.labels))
     paid, probabilities = dict(zip(game.ends.tolist(), payoffs, strict=True)), write_numbers(game.node_probability)
     node_infoset, node_label = game.node_infoset.tolist(), game.node_label.tolist()
     parts = [0]
@@ -89,4 +101,15 @@ def _tree(game: GameTree, payoffs: list[str]) -> Iterator[str]:
                     waiting.append((child, depth + 1, f"{branch} -> "))
 
 
-WRITERS: Writers = {".game": write_tree, ".efg": write_efg, ".nfg": write_nfg}
+def _for_gambit(write: Callable[[GameTree, Warn], str], game: GameTree, warn: Warn) -> str:
+    if game.policies:
+        message = f"Gambit's formats do not hold the policies ({listed(game.policies)})"
+        warn(NOT_CARRIED.at(None, message, "write a .game file to keep them"))
+    return write(game, warn)
+
+
+WRITERS: Writers = {
+    ".game": write_tree,
+    ".efg": partial(_for_gambit, write_efg),
+    ".nfg": partial(_for_gambit, write_nfg),
+}

@@ -13,7 +13,7 @@ from typing import Any, ClassVar, Literal, Self, cast
 import attrs
 import numpy as np
 
-from gdl.diagnostics import Diagnostic, Problem, Span, suggest
+from gdl.diagnostics import Diagnostic, Problem, Span, suggest, usage_error
 from gdl.hooks import supplied
 from gdl.model.arrays import Ints, Numbers, frozen_ints, row_of_each, to_fractions
 from gdl.model.names import Names, Places
@@ -97,6 +97,11 @@ class Model(ABC):
     def exact(self) -> Self:
         """This model with its numbers as the fractions that they were rounded from."""
         return self if self.is_exact else cast(Self, self._exact)
+
+    def fix(self, name: str) -> Model:
+        """This game with the moves of the players that the named policy covers as lotteries."""
+        message = f"only a game can have a policy fixed: in {self.noun} nobody would be left to decide"
+        raise usage_error(message, f"evaluate it with `-o policy={name}`")
 
     def rounded(self) -> Self:
         """This model with its numbers as float64."""

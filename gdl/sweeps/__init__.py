@@ -34,6 +34,7 @@ def sweep(
     params: Mapping[str, Any] | None = None,
     options: Mapping[str, Any] | None = None,
     episodes: float | Sequence[float] | None = None,
+    fix: str | Sequence[str] = (),
     runs: float | None = None,
     seed: int | None = None,
     exact: bool = False,
@@ -47,6 +48,7 @@ def sweep(
 ) -> Sweep:
     """Run learners on a model's file, for every combination of the values in `params`, `options` and `episodes`.
 
+    `fix` names policies that play for their players in every cell, as in `model.fix`.
     `keep` names more of each result to put in the table, such as `policy` or `values[A]`. Finished
     cells are saved in the folder `out`, and the same call goes on from them. `cluster` is a Dask
     scheduler's address, or a `Client`; without it, `jobs` local processes do the work.
@@ -55,7 +57,7 @@ def sweep(
     grid = as_grid(params)
     keep = [keep] if isinstance(keep, str) else list(keep)
     lengths = [Request(episodes=each).episodes for each in as_grid({"episodes": episodes})["episodes"]]
-    subject = subject_of(model, grid, max_size)
+    subject = subject_of(model, grid, max_size, [fix] if isinstance(fix, str) else fix)
     wanted: Any = learners if isinstance(learners, list | tuple) else [learners]
     configured, cells = make_cells(wanted or _defaults(subject, grid), grid, as_grid(options), lengths)
     versions = needed_versions(configured)

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import attrs
 import numpy as np
 
-from gdl.builder import check_names
-from gdl.diagnostics import GdlError, Source, suggest, usage_error
-from gdl.files import OTHER_FORMATS, PathLike
-from gdl.loading import is_table, read_beside, read_input, read_model
+from gdl.builder import resolve
+from gdl.diagnostics import GdlError, Source, Span, suggest, usage_error
+from gdl.files import OTHER_FORMATS, UNREADABLE, PathLike
+from gdl.loading import fixed, is_table, read_beside, read_input, read_model
 from gdl.model.base import Model
 from gdl.model.names import Names
 from gdl.model.objective import Objective
@@ -24,21 +24,29 @@ from gdl.syntax.parser import parse
 
 @attrs.frozen(eq=False)
 class Written:
-    """A file's text, and that of the table it names."""
+    """A file's text, and those of the table and data that it names."""
 
     source: Source
     tables: Mapping[str, Source]
     max_size: int
+    fix: Sequence[str] = ()
 
     @property
     def sources(self) -> tuple[Path, ...]:
         return tuple(Path(each.name).resolve() for each in (self.source, *self.tables.values()))
 
     def build(self, params: Mapping[str, Any]) -> Model:
-        return read_model(self.source, params, max_size=self.max_size, read_file=lambda name, _: self.tables[name])
+        model = read_model(self.source, params, max_size=self.max_size, read_file=self._named)
+        return fixed(model, self.fix)
+
+    def _named(self, name: str, span: Span) -> Source:
+        if name not in self.tables:
+            fix = "read it in a `let`, and pick among the lists with a parameter"
+            raise UNREADABLE.error(span, f"a sweep reads only the files that the model names, and not {name}", fix)
+        return self.tables[name]
 
     def digest(self) -> str:
-        return digest([self.source.text, {name: table.text for name, table in self.tables.items()}])
+        return digest([self.source.text, {name: table.text for name, table in self.tables.items()}, *self.fix])
 
 
 @attrs.frozen(eq=False)
@@ -83,17 +91,18 @@ def _content(model: Model) -> Iterator[Any]:
     yield from (list(policies), *policies.values())
 
 
-def subject_of(model: PathLike | Model, params: Iterable[str], max_size: int) -> Subject:
+def subject_of(model: PathLike | Model, params: Iterable[str], max_size: int, fix: Sequence[str] = ()) -> Subject:
     """Read all that the model needs. Mistakes that every cell would share are raised now."""
     if isinstance(model, Model):
         if params:
             raise usage_error("a model that is already built has no parameters to sweep", "give its file's path")
-        return Built(model)
+        return Built(fixed(model, fix))
     source = read_input(model)
     if Path(model).suffix.lower() in OTHER_FORMATS or is_table(source):
-        return Written(source, {}, max_size)
+        return Written(source, {}, max_size, fix)
     file = parse(source)
-    if errors := [finding for finding in check_names(file) if finding.severity == "error"]:
+    names = resolve(file)
+    if errors := [finding for finding in names.diagnostics if finding.severity == "error"]:
         raise GdlError(*errors)
     declared = [each.name.name for each in file.declarations if isinstance(each, nodes.Param)]
     for name in params:
@@ -101,5 +110,5 @@ def subject_of(model: PathLike | Model, params: Iterable[str], max_size: int) ->
             raise usage_error(
                 f"{model} has no parameter `{name}`", suggest(name, declared) or "declare it with `param`"
             )
-    named = [each for each in file.declarations if isinstance(each, nodes.TableFile)]
-    return Written(source, {each.name: read_beside(source, each.name, each.span) for each in named}, max_size)
+    named = {name: read_beside(source, name, span) for name, span in names.files.items()}
+    return Written(source, named, max_size, fix)

@@ -143,3 +143,11 @@ def test_angles(way):
 
 def test_the_files_own_names_win():
     assert built(f"mdp\nlet pi = 3\nlet matrix(x) = x + pi\nparam data = [matrix(1)]{REST}").params["data"] == [4]
+
+
+def test_a_sweep_reads_the_data_and_notices_a_change(load, tmp_path):
+    load(COLUMN, "p\n1\n2\n")
+    assert gdl.sweep(tmp_path / "m.game", "bellman", out=tmp_path / "cells", jobs=1).table["start_value"][0] == 2
+    load(COLUMN, "p\n1\n")
+    with pytest.raises(gdl.GdlError, match="model"):
+        gdl.sweep(tmp_path / "m.game", "bellman", out=tmp_path / "cells", jobs=1)

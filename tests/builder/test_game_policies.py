@@ -6,6 +6,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+import gdl
 from tests.builder.building import WAYS, built, evaluating, refusal
 
 POKER = """game
@@ -170,3 +171,32 @@ def test_sets_are_numbered_by_the_first_nodes_that_are_left():
     fixed = built(text).fix("p")
     assert [(name, fixed.actions(name)) for name in fixed.infosets] == [("B knows 1", ["u"]), ("B knows 0", ["x", "y"])]
     assert fixed.node_infoset[1:3].tolist() == [0, 1]
+
+
+def test_a_sweep_keeps_the_fixed_policy(tmp_path):
+    (tmp_path / "poker.game").write_text(POKER + ONE + "policy timid { Two -> fold }")
+    settings = {"params": {"bluff": [0, 0.5]}, "out": tmp_path / "cells", "jobs": 1}
+    done = gdl.sweep(tmp_path / "poker.game", "nash", fix="one", **settings)
+    # Two folds against a player who never bluffs, and calls one who does so half the time.
+    assert done.table["start_value_Two"].to_list() == pytest.approx([1 / 3, 1 / 6])
+    with pytest.raises(gdl.GdlError):
+        gdl.sweep(tmp_path / "poker.game", "nash", fix="timid", **settings)
+
+
+def test_fix_on_the_command_line(cli, tmp_path, examples):
+    (tmp_path / "poker.game").write_text(POKER + ONE)
+    assert "1 information set" in cli("info", tmp_path / "poker.game", "--fix", "one", "--exact").out
+    with pytest.raises(gdl.GdlError, match="only a game"):
+        gdl.load(examples / "gambler.game").fix("bold")
+
+
+@pytest.mark.parametrize(
+    "text", [POKER + ONE, "game\nplayers P[2]\nstart together P pick 1..2 as xs then (xs)\npolicy one { P[1] -> 2 }"]
+)
+def test_a_saved_game_keeps_its_policies(text, tmp_path):
+    game = built(text.replace("param", "let"))
+    gdl.save(game, tmp_path / "saved.game")
+    assert list(played(gdl.load(tmp_path / "saved.game"), "one").values()) == list(played(game, "one").values())
+    with pytest.warns(gdl.GdlWarning) as warnings:
+        gdl.save(game, tmp_path / "saved.efg")
+    assert any("policies (one)" in str(each.message) for each in warnings)
