@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from functools import partial
 from itertools import permutations
 from typing import Any
 
@@ -18,7 +19,10 @@ UNCHECKED = gdl.Problem("COR002", "no-checked-distribution", "The linear program
 PROGRAM_TOO_LARGE = gdl.Problem("COR003", "program-too-large", "The linear program has too many coefficients.")
 _MOST_COEFFICIENTS = 10**7
 _MOST_EXACT_CELLS = 5 * 10**6
+_MOST_PIVOTED_CELLS = 10**4
 _TOLERANCE = 1e-9
+_DUST = 1e-14  # of probability
+_SCALE = 100
 
 
 def _numbers(given: Any) -> tuple[Fraction, ...]:
@@ -60,9 +64,13 @@ class Correlated(gdl.Learner):
         payoffs = form.payoffs.astype(float)
         welfare = _centred(payoffs @ (weights / (max(abs(weights)) or 1)).astype(float))
         losses = _losses(incentives, payoffs, form.errors.astype(float))
-        distribution, prices = context.aside(lambda: _solve(welfare, losses))
-        if game.is_exact or not _is_optimal(welfare, losses, distribution, prices):
-            distribution = _solve_exactly(form, weights, incentives, distribution, prices)
+        for method in ("highs-ds", "highs-ipm"):
+            distribution, prices = context.aside(partial(_solve, welfare, losses, method))
+            if is_optimal := _is_optimal(welfare, losses, distribution, prices):
+                break
+        if game.is_exact or not is_optimal:
+            guess = _likely_basis(welfare, losses, distribution, prices) if is_optimal else ([], [])
+            distribution = _solve_exactly(form, weights, incentives, *guess)
         return _result(form, distribution, self.coarse)
 
 
@@ -100,16 +108,18 @@ def _losses(incentives: Sequence[Incentive], payoffs: Array, errors: Array) -> A
     return sparse.csr_array((np.concatenate(rows), np.concatenate(columns), starts), (len(incentives), len(payoffs)))
 
 
-def _solve(welfare: Array, losses: Any) -> tuple[Array, Array]:
+def _solve(welfare: Array, losses: Any, method: str) -> tuple[Array, Array]:
     """HiGHS's guess at the distribution, and at the price of each incentive. Zeros if it has none."""
     from scipy.optimize import linprog
 
     zeros, ones = np.zeros(losses.shape[0]), np.ones((1, len(welfare)))
-    answer = linprog(-welfare, A_ub=-losses, b_ub=zeros, A_eq=ones, b_eq=[1])
+    tightest = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
+    # HiGHS's tolerances are absolute, so larger numbers get more digits.
+    answer = linprog(-_SCALE * welfare, -losses, zeros, ones, [_SCALE], method=method, options=tightest)
     if not answer.success:
         return np.zeros_like(welfare), zeros
-    distribution = np.where(answer.x > 1e-14, answer.x, 0)
-    return distribution / distribution.sum(), np.maximum(-answer.ineqlin.marginals, 0)
+    distribution = np.where(answer.x > _DUST * _SCALE, answer.x, 0)
+    return distribution / distribution.sum(), np.maximum(-answer.ineqlin.marginals / _SCALE, 0)
 
 
 def _is_optimal(welfare: Array, losses: Any, distribution: Array, prices: Array) -> bool:
@@ -117,17 +127,26 @@ def _is_optimal(welfare: Array, losses: Any, distribution: Array, prices: Array)
 
     Each test goes by the sizes of its own terms, so that one huge payoff hides nothing.
     """
-    is_obeyed = losses @ distribution >= -_TOLERANCE * (abs(losses) @ distribution)
+    is_obeyed = losses @ distribution >= -abs(losses) @ (_TOLERANCE * distribution + _DUST * (distribution > 0))
     excess = welfare + prices @ losses - welfare @ distribution
     sizes = abs(welfare) + abs(welfare) @ distribution + prices @ abs(losses)
     noise = _TOLERANCE * (sizes + abs(welfare[welfare != 0]).min(initial=1))
     return bool(distribution.any() and is_obeyed.all() and (excess <= noise).all())
 
 
+def _likely_basis(welfare: Array, losses: Any, distribution: Array, prices: Array) -> tuple[list[int], list[int]]:
+    """The profiles that the prices do not rule out, and the incentives that bind or have a price."""
+    excess = welfare + prices @ losses - welfare @ distribution
+    binds = (losses @ distribution < _TOLERANCE) & (abs(losses) @ distribution > 0)
+    profiles = (distribution > 0) | ((excess > -_TOLERANCE) & (prices @ abs(losses) > 0))
+    return np.flatnonzero(profiles).tolist(), np.flatnonzero(binds | (prices > 0)).tolist()
+
+
 def _solve_exactly(
-    form: gdl.analysis.NormalForm, weights: Array, incentives: Sequence[Incentive], guess: Array, prices: Array
+    form: gdl.analysis.NormalForm, weights: Array, incentives: Sequence[Incentive], rows: list[int], columns: list[int]
 ) -> Array:
-    if len(form.payoffs) * len(incentives) > _MOST_EXACT_CELLS:
+    cells = len(form.payoffs) * len(incentives)
+    if cells > _MOST_EXACT_CELLS or (len(rows) * len(columns) if rows else cells) > _MOST_PIVOTED_CELLS:
         if form.game.is_exact:
             raise PROGRAM_TOO_LARGE.error(None, "the linear program is too large for fractions", "leave out --exact")
         message = "the answer in floats failed its check, and the linear program is too large for fractions"
@@ -138,7 +157,6 @@ def _solve_exactly(
         losses[told, column] = payoffs[told, player] - payoffs[other, player]
     unit = math.lcm(*(weight.denominator for weight in weights))
     welfare = payoffs @ np.array([int(weight * unit) for weight in weights], object)
-    rows, columns = np.flatnonzero(guess).tolist(), np.flatnonzero(prices).tolist()
     best = gdl.analysis.best_mixture(losses, welfare - welfare.min() + 1, rows=rows, columns=columns)
     distribution = np.zeros(len(payoffs), form.payoffs.dtype)
     distribution[list(best.rows)] = list(best.rows.values())

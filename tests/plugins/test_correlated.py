@@ -72,3 +72,9 @@ def test_against_every_way_to_disobey(shape, seed, coarse):
             drawn[tuple(int(name[1:]) for name in each["strategies"].values())] = each["probability"]
         assert sum(result.start_value) == pytest.approx(best) and drawn.sum() == pytest.approx(1)
         assert max(gains @ drawn.ravel()) <= (0 if exact else 1e-9)
+
+
+def test_floats_suffice_for_an_ordinary_game(monkeypatch):
+    monkeypatch.delattr(correlated, "_solve_exactly")
+    payoffs = np.random.default_rng(0).random((2, 30, 30))
+    assert sum(gdl.run(gdl.GameTree.from_arrays(*payoffs), "correlated").start_value) <= payoffs.sum(axis=0).max()

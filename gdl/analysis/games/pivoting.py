@@ -30,17 +30,29 @@ def _maximise(tableau: Numbers) -> tuple[Numbers, Numbers, int]:
     rows, columns = tableau.shape[0] - 1, tableau.shape[1] - 1
     outside, basis = list(range(columns)), list(range(columns, columns + rows))
     determinant, steps = 1, 0
+    # A second right-hand side, with no pattern, breaks the ties at which the method would stall.
+    tableau = np.insert(tableau, columns, [1 + 7919 * row**2 % 1009 for row in range(rows + 1)], axis=1)
     while improving := [column for column in range(columns) if tableau[-1, column] < 0]:
         # The steepest column is quick, and Bland's rule cannot cycle.
         steps += 1
-        column = min(improving, key=(tableau[-1] if steps < 10 * (rows + columns) else outside).__getitem__)
-        limiting = [row for row in range(rows) if tableau[row, column] > 0]
-        row = min(limiting, key=lambda row: (Fraction(tableau[row, -1], tableau[row, column]), basis[row]))
+        is_careful = steps > 50 * (rows + columns)
+        column = min(improving, key=(outside if is_careful else tableau[-1]).__getitem__)
+        limiting = _least_ratios(tableau, [row for row in range(rows) if tableau[row, column] > 0], -1, column)
+        row = min(limiting if is_careful else _least_ratios(tableau, limiting, -2, column), key=basis.__getitem__)
         tableau, determinant = pivot(tableau, determinant, row, column)
         basis[row], outside[column] = outside[column], basis[row]
     amounts, prices = np.zeros((2, columns + rows), object)
-    amounts[basis], prices[outside] = tableau[:-1, -1], tableau[-1, :-1]
+    amounts[basis], prices[outside] = tableau[:-1, -1], tableau[-1, :columns]
     return amounts[:columns], prices[columns:], determinant
+
+
+def _least_ratios(tableau: Numbers, rows: list[int], top: int, bottom: int) -> list[int]:
+    least = rows[:1]
+    for row in rows[1:]:
+        excess = tableau[row, top] * tableau[least[0], bottom] - tableau[least[0], top] * tableau[row, bottom]
+        if excess <= 0:
+            least = [row] if excess < 0 else [*least, row]
+    return least
 
 
 @attrs.frozen(kw_only=True, eq=False)
