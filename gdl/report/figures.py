@@ -57,9 +57,10 @@ def shortened(name: object, most: int = 40) -> str:
     return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
 
 
-def wrapped(title: str) -> str:
-    """A panel's title, on two lines if it is too long for one."""
-    return "\n".join(literal(line, 200) for line in textwrap.wrap(shortened(title, 100), 54, break_on_hyphens=False))
+def wrapped(title: str, width: int = 54) -> str:
+    """A panel's title, on several lines if it is too long for one."""
+    lines = textwrap.wrap(shortened(title, 100), width, break_on_hyphens=False)
+    return "\n".join(literal(line, width) for line in lines)
 
 
 def literal(name: object, most: int = 60) -> str:

@@ -59,6 +59,10 @@ class Argument:
         """The distinct cells, in order."""
         return np.unique(self.cells)
 
+    def follows(self, other: Argument) -> bool:
+        """Whether the other's value settles this one's, as who moves settles who waits."""
+        return len(np.unique(np.stack([self.cells, other.cells]), axis=1).T) == len(other.used)
+
     def text(self, cell: float) -> str:
         """The value in a cell; nothing for a cell that is off the scale."""
         if self.scale is None:

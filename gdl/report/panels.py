@@ -167,6 +167,7 @@ def _first(title: str, shown: int, count: int) -> str:
 
 
 def _name_rows(axes: Axes, names: Sequence[str], title: str) -> None:
-    axes.set_yticks(range(len(names)), [literal(name, 30) for name in names], fontsize=9)
+    axes.set_yticks(range(len(names)), [literal(name, 44) for name in names], fontsize=9)
+    room = 54 - np.clip(max(map(len, names), default=0) - 20, 0, 24)  # long names leave the title less
     spare = max(0, 4 - len(names)) / 2
-    axes.set(title=literal(title), ylim=(len(names) - 0.4 + spare, -0.6 - spare))
+    axes.set(title=wrapped(title, int(room)), ylim=(len(names) - 0.4 + spare, -0.6 - spare))

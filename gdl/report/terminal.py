@@ -229,7 +229,10 @@ def _beliefs_text(beliefs: Beliefs, point: int) -> str:
 def _best_text(numbers: Mapping[str, Any], show: Callable[[Any], str], least: bool = False) -> str:
     known = {action: number for action, number in numbers.items() if number == number}
     kept = sorted(known, key=known.__getitem__, reverse=not least)[:MOST_ACTIONS]
-    pairs = [f"{action} {show(number)}" for action, number in known.items() if action in kept]
+    mark = (
+        ":" if any(action.lstrip("-")[:1].isdigit() for action in kept) else ""
+    )  # else two numbers would run together
+    pairs = [f"{action}{mark} {show(number)}" for action, number in known.items() if action in kept]
     return ", ".join(pairs + ["…"] * (len(known) > MOST_ACTIONS))
 
 

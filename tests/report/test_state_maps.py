@@ -155,3 +155,14 @@ def test_costs_are_plotted_as_costs():
     model = paying("n", "n in 1..3", "choose { a -> (-n) }")
     values, _ = plotted(attrs.evolve(model, objective=attrs.evolve(model.objective, minimize=True)))
     assert values.get_title() == "costs" and values.lines[0].get_ydata().tolist() == [1, 2, 3]
+
+
+def test_a_game_of_turns_shows_each_player_only_where_they_move():
+    game = gdl.loads(
+        "game\nplayers A, B\nstart s(9, A, B)\nstate s(n, me, you) = if n <= 0 then (me: 0, you: 1) else me {\n"
+        "  1 -> s(n - 1, you, me)\n  2 -> s(n - 2, you, me)\n}"
+    )
+    result = gdl.Result(model=game, policy=gdl.ByChoice(game, np.tile([0.75, 0.25], len(game.points))))
+    titles = [" ".join(axes.get_title().split()) for axes in gdl.plot(result).axes]
+    assert titles == [f"policy of {me}, probability as area (result), me = {me}" for me in "AB"]
+    assert "1: 0.75, 2: 0.25" in repr(result)

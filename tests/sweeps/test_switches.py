@@ -30,3 +30,12 @@ def test_a_sweep_says_where_a_flag_starts_to_hold(tmp_path):
     done = gdl.sweep(file, Sells, params={"p": range(5)}, jobs=1)
     assert repr(done).endswith("sells: no for p 0 to 2; yes for p 3 to 4")
     assert done.plot().axes[0].lines[0].get_ydata().tolist() == [0, 0, 0, 1, 1]
+
+
+def test_a_sweep_takes_a_stochastic_game(tmp_path):
+    (file := tmp_path / "a.game").write_text(
+        "game\nplayers A, B\nparam d = 0\ndiscount d\nstart s\nstate s = B { stay -> reward (2, 1) then s; go -> (0, 3) }"
+    )
+    done = gdl.sweep(file, "equilibrium", params={"d": [0.5, 0.9]}, keep="values[s]", jobs=1)
+    assert done.table["start_value_B"].round(6).to_list() == [3, 10]
+    assert done.table["values[s][0]"].round(6).to_list() == [0, 20]

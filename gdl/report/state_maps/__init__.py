@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 import attrs
+import numpy as np
 from matplotlib.axes import Axes
 
 from gdl.diagnostics import suggest, usage_error
@@ -16,7 +17,7 @@ from gdl.learning.result import Result
 from gdl.model import properties
 from gdl.model.base import Model
 from gdl.model.markov import MarkovModel
-from gdl.report.actions import directions, movers
+from gdl.report.actions import NONE, directions, movers
 from gdl.report.lattice import Argument, Lattice, evenly, lattice_of
 from gdl.report.panels import Panel, Series, lines
 from gdl.report.state_maps.along import amount_lines, name_ticks, policy_line, value_line
@@ -42,6 +43,7 @@ def arranged(model: Model | None, axes: Sequence[str] = ()) -> tuple[Lattice, bo
     ranked = [*(by_name[name] for name in axes), *sorted(others, key=_fitness, reverse=True)]
     if not (lattice and ranked and (axes or ranked[0].is_numeric)):
         return None
+    ranked[2:] = [each for at, each in enumerate(ranked[2:], 2) if not any(map(each.follows, ranked[1:at]))]
     if axes or len(ranked) == 1:
         return lattice.along(ranked), len(axes) == 2
     grid = lattice.along([*(each for each in others if each in ranked[:2]), *ranked[2:]])
@@ -92,7 +94,7 @@ def _add_value_lines(series: list[Series], lattice: Lattice, name: str, result: 
 
 
 def _policy_lines(lattice: Lattice, name: str, result: Result) -> Iterator[Panel]:
-    for play in _plays(result):
+    for play in _plays(lattice, result):
         if policies := result.staged().get("policy"):
             yield partial(policy_by_stage, lattice=lattice, play=play, policies=policies, name=name)
         else:
@@ -101,7 +103,7 @@ def _policy_lines(lattice: Lattice, name: str, result: Result) -> Iterator[Panel
 
 def _grids(lattice: Lattice, name: str, result: Result) -> Iterator[Panel]:
     yield from (partial(value_grid, lattice=lattice, values=values, name=name) for values in _values(result))
-    yield from (partial(policy_grid, lattice=lattice, play=play, name=name) for play in _plays(result))
+    yield from (partial(policy_grid, lattice=lattice, play=play, name=name) for play in _plays(lattice, result))
 
 
 def _line_families(lattice: Lattice, name: str, result: Result) -> Iterator[Panel]:
@@ -111,8 +113,11 @@ def _line_families(lattice: Lattice, name: str, result: Result) -> Iterator[Pane
     for values in _values(result):
         series = [value_line(part, values, part.where[-1], style) for style, part in enumerate(parts)]
         yield partial(_lines, title=lattice.title(values.title, name) + some, x=lattice.arguments[0], series=series)
-    for play in _plays(result):
-        if play.has_many_amounts:
+    for play in _plays(lattice, result):
+        own = [part for part in parts if (play.points[part.states] != NONE).any()]
+        if len(own) == 1 and len(parts) == count:
+            yield partial(policy_line, lattice=own[0], play=play, name=name)
+        elif play.has_many_amounts:
             title = lattice.title(play.title, name) + some
             yield partial(amount_lines, parts=parts, play=play, title=title)
         else:
@@ -135,11 +140,13 @@ def _values(result: Result) -> list[Values]:
     return [Values(result, player) for player in range(1 if is_duel else view.array.shape[1])]
 
 
-def _plays(result: Result) -> list[Play]:
-    if not result.policy:
-        return []
-    assert isinstance(result.model, MarkovModel)
-    return [Play(result.policy, result.optimal_actions, *mover) for mover in movers(result.model).items()]
+def _plays(lattice: Lattice, result: Result) -> Iterator[Play]:
+    """That of each player who moves there, without the states that are outside the family."""
+    for player, points in movers(lattice.model).items():
+        if result.policy and (points[lattice.states] != NONE).any():
+            inside = np.full(len(points), NONE)
+            inside[lattice.family] = points[lattice.family]
+            yield Play(result.policy, result.optimal_actions, player, inside)
 
 
 def _some_stages(name: str, result: Result, most: int) -> list[tuple[str, Result]]:
