@@ -75,7 +75,7 @@ class _Writer:
         return write_lottery(list(map(self._branch, range(first, last))), self.game.branch_probability[first:last])
 
     def _branch(self, branch: int) -> str:
-        target = self.targets[self.game.branch_target[branch]]
+        target = self.targets[int(self.game.branch_target[branch])]
         if not self.game.branch_reward[branch].any():
             return target
         return self.rewards[branch] if target == END else f"reward {self.rewards[branch]} then {target}"

@@ -56,7 +56,7 @@ def _lottery(model: MarkovModel, row: int) -> frozenset[tuple[int, float]]:
 def _lesser_rows(table: Floats) -> Iterator[tuple[int, int]]:
     """Each row that is below another in every column, with the best such."""
     rivals = np.argsort(-table.sum(1), kind="stable")[: max(MOST_PAIRS // table.size, 1)]
-    is_below = (table[rivals] - table[:, None] > ROUNDING * abs(table[rivals])).all(2)
+    is_below = np.asarray((table[rivals] - table[:, None] > ROUNDING * abs(table[rivals])).all(2))
     for row in np.flatnonzero(is_below.any(1)).tolist():
         yield row, int(rivals[is_below[row].argmax()])
 

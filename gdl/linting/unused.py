@@ -126,7 +126,7 @@ class UnusedPlayer(LintRule):
         for player in np.flatnonzero(np.bincount(game.point_player, minlength=len(game.players)) == 0):
             name = game.players[player]
             # One who only receives, like the dictator's partner, is still part of the game.
-            declared = self.subject.names.declared.get(name) if _is_indifferent(game, player) else None
+            declared = self.subject.names.declared.get(name) if _is_indifferent(game, int(player)) else None
             if declared and _unused(self.subject, [declared]) and not _is_spelt(self.subject.file, name):
                 message = f"`{name}` never moves, and gets the same whatever happens"
                 yield self.problem.at(declared.span, message, "give them a move, or delete them and their payoffs")

@@ -18,7 +18,17 @@ from gdl.learning.result import Result
 from gdl.model.base import Model
 from gdl.model.markov import MarkovModel
 from gdl.model.views import ByChoice, ByPoint
-from gdl.report.figures import GREY, STOPPED_EARLY, Picture, check_picture_path, colour, literal, save_figure, styled
+from gdl.report.figures import (
+    GREY,
+    STOPPED_EARLY,
+    Picture,
+    check_picture_path,
+    colour,
+    literal,
+    save_figure,
+    styled,
+    wrapped,
+)
 from gdl.report.groups import MOST_SHOWN, as_shown, is_split, largest_groups, percent, share_left_out
 from gdl.report.panels import Panel, Series, bars, choice_bars, lines, policy_bars, remark, table, value_bars
 from gdl.report.precision import Precision
@@ -31,6 +41,8 @@ __all__ = ["check_axes", "check_picture_path", "figure_of", "plot"]
 Named = Sequence[tuple[str, Result]]
 
 MOST_TABLES = 2
+EARLY = 0.04
+"""The part of a curve that may run off its panel."""
 
 
 def plot(results: Result | Iterable[Result], path: PathLike | None = None, *, axes: str | Sequence[str] = ()) -> Figure:
@@ -150,7 +162,21 @@ def _curve_panels(named: Named) -> Iterator[Panel]:
             mixed = ", all groups together" if is_split(result) else ""
             shared[f"{measure} ({name}){mixed}", axis] = columns
     for (measure, axis), series in shared.items():
-        yield partial(lines, series=series, title=measure, axis=axis, log=True)
+        yield partial(_curves, series=series, title=measure, axis=axis)
+
+
+def _curves(axes: Axes, series: Sequence[Series], title: str, axis: str) -> None:
+    """Evenly spaced points get a linear axis, on which a wild start must not flatten the rest."""
+    gaps = [np.diff(each.x)[:-1] for each in series]  # a run may stop between two points
+    is_even = all(len(each) > 2 and np.allclose(each, each[0]) for each in gaps)
+    lines(axes, series, title, axis, log=not is_even)
+    x, y = np.concatenate([(each.x, each.y) for each in series], axis=1)
+    later = y[(x > x.min() + EARLY * np.ptp(x)) & np.isfinite(y)] if is_even else ()
+    if len(later) and np.ptp(y[np.isfinite(y)]) > 2 * np.ptp(later) > 0:
+        low, high = axes.get_ylim()
+        margin = 0.08 * np.ptp(later)
+        axes.set_ylim(max(low, min(later) - margin), min(high, max(later) + margin))
+        axes.set_title(wrapped(f"{title} (the first points are off the scale)"))
 
 
 def _column_names(result: Result, count: int) -> Sequence[str]:
@@ -197,15 +223,27 @@ def _summary_panels(name: str, result: Result) -> list[Panel]:
                 partial(value_bars, values=view, show=show, title=f"{result.worded(view.title, key)} ({name})")
             )
     for measure, numbers in result.each_run.items():
-        if measure != "start_value" and numbers.ndim == 1 and len(numbers) > 1:
-            panels.append(partial(_histogram, numbers=numbers, title=f"{result.worded(measure, measure)} ({name})"))
+        if measure != "start_value" and len(numbers) > 1:
+            columns = _by_player(result, result.worded(measure, measure), numbers.T, numbers.ndim - 1)
+            panels += [partial(_histogram, numbers=own, title=f"{title} ({name})") for title, own in columns.items()]
     panels += [partial(table, shown=precision.table(shown)) for shown in result.tables[:MOST_TABLES]]
     if not panels and result.metrics:
-        means = [metric["mean"] for metric in result.metrics.values()]
-        texts = [precision.figure_text(mean, 4) for mean in means]
-        names = [result.worded(key, key) for key in result.metrics]
-        panels.append(partial(bars, names=names, numbers=means, texts=texts, title=name))
+        means: dict[str, Any] = {}
+        for key, metric in result.metrics.items():
+            means |= _by_player(result, result.worded(key, key), metric["mean"], np.ndim(metric["mean"]))
+        texts = [precision.figure_text(mean, 4) for mean in means.values()]
+        panels.append(partial(bars, names=list(means), numbers=list(means.values()), texts=texts, title=name))
     return panels or [partial(remark, text=f"{name} gave nothing to plot")]
+
+
+def _by_player(result: Result, title: str, numbers: Any, extra_axes: int) -> dict[str, Any]:
+    """A measure under its title, or each player's under theirs. One of any other shape is left out."""
+    players = result.model.players if result.model else ()
+    if not extra_axes:
+        return {title: numbers}
+    if extra_axes == 1 and len(numbers) == len(players):
+        return {f"{title} of {player}": own for player, own in zip(players, numbers, strict=True)}
+    return {}
 
 
 def _figure_at(precision: Precision, view: ByPoint, point: int) -> str:

@@ -143,7 +143,7 @@ def _points(result: Result, precision: Precision) -> Iterator[Block]:
 
 def _are_one_gain(q_values: ByChoice) -> bool:
     """In the long run, one action mostly makes no difference, and then a column of them says nothing."""
-    return _is_average(q_values.model) and q_values.array.min() == q_values.array.max()
+    return _is_average(q_values.model) and bool(q_values.array.min() == q_values.array.max())
 
 
 def _is_average(model: Model | None) -> bool:

@@ -23,6 +23,7 @@ TIMED = HEAD + (
     "discount 0.5\nhorizon 2\nstart s(0)\n"
     "state s(n) = if n == 2 then (8, 4) else together B, A { x, u -> s(n + 1); y, u -> reward (1/3, 0) then s(n) }"
 )
+FINAL = TIMED + "\nfinal { s(n) -> (n, 1) }"
 SHARED = make_game(
     ["A", "B"],
     {
@@ -56,7 +57,9 @@ def copy_of(game, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:.*has no")
-@pytest.mark.parametrize("game", [TURNS, TIMED, SHARED], ids=["turns", "timed", "shared"])
+@pytest.mark.parametrize(
+    "game", [TURNS, TIMED, SHARED, FINAL, dilemma()], ids=["turns", "timed", "shared", "final", "policies"]
+)
 def test_a_saved_game_reads_back_the_same(game, tmp_path):
     game = gdl.loads(game) if isinstance(game, str) else game
     copy = copy_of(game, tmp_path)

@@ -185,3 +185,10 @@ def test_pyplot_and_the_users_settings_are_left_alone(tmp_path):
         "assert 'matplotlib.pyplot' not in sys.modules and m.rcParams['svg.fonttype'] == before"
     )
     assert subprocess.run([sys.executable, "-c", program], cwd=tmp_path).returncode == 0
+
+
+def test_evenly_spaced_points_get_a_linear_axis_that_a_wild_start_does_not_flatten():
+    episodes = np.arange(1, 101)
+    points = {"episodes": episodes, "mean": np.where(episodes < 3, -2000, episodes - 120)}
+    [axes] = gdl.plot(gdl.Result(curves={"score": points})).axes
+    assert axes.get_xscale() == "linear" and axes.get_ylim()[0] > -130 and "off the scale" in axes.get_title()

@@ -166,3 +166,10 @@ def test_a_game_of_turns_shows_each_player_only_where_they_move():
     titles = [" ".join(axes.get_title().split()) for axes in gdl.plot(result).axes]
     assert titles == [f"policy of {me}, probability as area (result), me = {me}" for me in "AB"]
     assert "1: 0.75, 2: 0.25" in repr(result)
+
+
+def test_a_view_with_a_title_is_plotted_as_values_are():
+    model = paying("n", "n in 1..3", "choose { a -> (n) }")
+    squares = [(n or 0) ** 2 for n in model.states.arguments()["n"]]
+    [axes] = gdl.plot(gdl.Result(model=model, extra={"key": gdl.ByPoint(model, squares, title="squares")})).axes
+    assert axes.get_title() == "squares" and axes.lines[0].get_ydata().tolist() == [1, 4, 9]

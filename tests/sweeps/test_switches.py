@@ -34,7 +34,8 @@ def test_a_sweep_says_where_a_flag_starts_to_hold(tmp_path):
 
 def test_a_sweep_takes_a_stochastic_game(tmp_path):
     (file := tmp_path / "a.game").write_text(
-        "game\nplayers A, B\nparam d = 0\ndiscount d\nstart s\nstate s = B { stay -> reward (2, 1) then s; go -> (0, 3) }"
+        "game\nplayers A, B\nparam d = 0\ndiscount d\nstart s\n"
+        "state s = B { stay -> reward (2, 1) then s; go -> (0, 3) }"
     )
     done = gdl.sweep(file, "equilibrium", params={"d": [0.5, 0.9]}, keep="values[s]", jobs=1)
     assert done.table["start_value_B"].round(6).to_list() == [3, 10]

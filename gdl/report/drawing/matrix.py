@@ -48,7 +48,7 @@ def matrix_part(model: Model, overlay: Overlay) -> tuple[Scene, Diagram]:
     texts = np.stack([_texts(payoffs[..., player]) for player in range(len(form.counts))], -1)
     played = _played(shares, form.counts)
 
-    names = [((shortened(name, 24), colour(player)),) for player, name in enumerate(model.players)]
+    names: list[Words] = [((shortened(name, 24), colour(player)),) for player, name in enumerate(model.players)]
     grid, scene = _Grid.of(texts, headings), Scene([], [], [])
     if len(names) == 2:
         grid.draw(scene, names, headings, texts, best, played)
@@ -151,7 +151,7 @@ class _Grid:
                 scene.shades.append((box, EQUILIBRIUM))
             if played[row, column]:
                 scene.strokes.append(Stroke(_rim(box + 3 * np.array([1, 1, -1, -1])), INK, 1.6))
-            _write_cell(scene, xs[column], ys[row], texts[row, column], best[row, column])
+            _write_cell(scene, xs.item(column), ys.item(row), texts[row, column], best[row, column])
 
 
 def _rim(box: Floats) -> Floats:

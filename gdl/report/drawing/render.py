@@ -47,7 +47,7 @@ def _panel(figure: Figure, scene: Scene, diagram: Diagram) -> Axes:
     axes.set_ylim(bottom - below, top + above)
     axes.set_axis_off()
     for box, tint in scene.shades:
-        axes.add_artist(Rectangle(box[:2], *box[2:] - box[:2], color=tint, lw=0, zorder=_SHADES))
+        axes.add_artist(Rectangle(tuple(box[:2]), *box[2:] - box[:2], color=tint, lw=0, zorder=_SHADES))
     for stroke in scene.strokes:
         _stroke(axes, stroke)
     for mark in scene.marks:

@@ -17,9 +17,11 @@ from gdl.learning.result import Result
 from gdl.model import properties
 from gdl.model.base import Model
 from gdl.model.markov import MarkovModel
+from gdl.model.views import ByPoint
 from gdl.report.actions import NONE, directions, movers
 from gdl.report.lattice import Argument, Lattice, evenly, lattice_of
 from gdl.report.panels import Panel, Series, lines
+from gdl.report.precision import Precision
 from gdl.report.state_maps.along import amount_lines, name_ticks, policy_line, value_line
 from gdl.report.state_maps.grids import policy_by_stage, policy_grid, value_grid
 from gdl.report.state_maps.shown import Play, Values
@@ -27,6 +29,9 @@ from gdl.report.terminal import heading
 
 MOST_LINES = 8
 MOST_PARTS = 4
+
+Along = dict[tuple[str, str], tuple[Argument, list[Series]]]
+"""By title and argument, the lines that share a panel."""
 
 
 def arranged(model: Model | None, axes: Sequence[str] = ()) -> tuple[Lattice, bool] | None:
@@ -47,7 +52,7 @@ def arranged(model: Model | None, axes: Sequence[str] = ()) -> tuple[Lattice, bo
     if axes or len(ranked) == 1:
         return lattice.along(ranked), len(axes) == 2
     grid = lattice.along([*(each for each in others if each in ranked[:2]), *ranked[2:]])
-    return (lattice.along(ranked), False) if _suits_lines(*ranked[:2], grid) else (grid, True)
+    return (lattice.along(ranked), False) if _suits_lines(ranked[0], ranked[1], grid) else (grid, True)
 
 
 def _fitness(argument: Argument) -> tuple[bool, int]:
@@ -65,7 +70,7 @@ def _suits_lines(first: Argument, second: Argument, grid: Lattice) -> bool:
 def state_panels(named: Sequence[tuple[str, Result]], axes: Sequence[str] = ()) -> tuple[list[Panel], str]:
     """Panels for the results whose states have a numeric argument, and a remark on any that are left out."""
     panels: list[Panel] = []
-    along: dict[tuple[str, str], tuple[Argument, list[Series]]] = {}
+    along: Along = {}
     remark = ""
     for name, result in named:
         if not (found := arranged(result.model, axes)):
@@ -76,20 +81,21 @@ def state_panels(named: Sequence[tuple[str, Result]], axes: Sequence[str] = ()) 
             fixed = " and ".join(argument.name for argument in lattice.arguments[2:])
             remark = f"{len(parts)} of the {count:,} values of {fixed} are shown."
         if len(lattice.arguments) == 1:
-            key = heading(result, "values"), lattice.arguments[0].name
-            _add_value_lines(along.setdefault(key, (lattice.arguments[0], []))[1], lattice, name, result)
+            _add_value_lines(along, lattice, name, result)
             panels += _policy_lines(lattice, name, result)
             continue
         for part in parts:
             for title, stage in _some_stages(name, result, 3 if count == 1 else 1):
                 panels += (_grids if is_grid else _line_families)(part, title, stage)
-    shared = [partial(_lines, title=title, x=x, series=series) for (title, _), (x, series) in along.items() if series]
+    shared = [partial(_lines, title=title, x=x, series=series) for (title, _), (x, series) in along.items()]
     return [*shared, *panels], remark
 
 
-def _add_value_lines(series: list[Series], lattice: Lattice, name: str, result: Result) -> None:
+def _add_value_lines(along: Along, lattice: Lattice, name: str, result: Result) -> None:
+    [x] = lattice.arguments
     for title, stage in _some_stages(name, result, 6):
         for values in _values(stage):
+            _, series = along.setdefault((values.noun, x.name), (x, []))
             series.append(value_line(lattice, values, ", ".join(filter(None, [title, values.player])), len(series)))
 
 
@@ -129,15 +135,24 @@ def _lines(axes: Axes, title: str, x: Argument, series: list[Series]) -> None:
     lines(axes, series, title, x.name, joined=x.is_numeric)
 
 
-def _values(result: Result) -> list[Values]:
-    """Each player's, but in a zero-sum game of two only the first's."""
-    view, model = result.values, result.model
-    if not view or view.noun != "state" or model is None:
-        return []
-    if view.array.ndim == 1:
-        return [Values(result)]
-    is_duel = len(model.players) == 2 and properties.zero_sum.holds(model)
-    return [Values(result, player) for player in range(1 if is_duel else view.array.shape[1])]
+def _values(result: Result) -> Iterator[Values]:
+    """Its values, and its other numbers for states that have a title. A zero-sum game of two shows the first's."""
+    views: list[tuple[ByPoint | None, str, Precision | None]] = [
+        (result.values, heading(result, "values"), Precision.of(result))
+    ]
+    for key, view in result.extra.items():
+        if isinstance(view, ByPoint) and view.title:
+            views.append((view, result.worded(view.title, key), None))
+    for view, noun, precision in views:
+        if not view or view.noun != "state":
+            continue
+        is_duel = precision and view.model.player_count == 2 and properties.zero_sum.holds(view.model)
+        if view.array.ndim == 1:
+            yield Values(view, noun, precision)
+        elif view.array.shape[1] == len(view.model.players):
+            yield from (
+                Values(view, noun, precision, player) for player in range(1 if is_duel else view.array.shape[1])
+            )
 
 
 def _plays(lattice: Lattice, result: Result) -> Iterator[Play]:

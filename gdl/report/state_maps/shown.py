@@ -12,7 +12,6 @@ from gdl.model.arrays import Bools, Floats, Ints
 from gdl.model.views import ActionSets, ByChoice, ByPoint
 from gdl.report.actions import NONE, amounts, likeliest
 from gdl.report.precision import Precision
-from gdl.report.terminal import heading
 
 FEW_AMOUNTS = 4
 """Up to this many amounts have a colour each, as other actions do."""
@@ -20,36 +19,39 @@ FEW_AMOUNTS = 4
 
 @attrs.frozen(eq=False)
 class Values:
-    result: Result
+    view: ByPoint
+    noun: str
+    """What they are: `values`, `costs`."""
+    precision: Precision | None
+    """None for numbers that the result's error bound does not cover."""
     column: int | None = None
     """Whose they are, in a game."""
 
     @property
-    def _view(self) -> ByPoint:
-        assert self.result.values is not None
-        return self.result.values
-
-    @cached_property
-    def _precision(self) -> Precision:
-        return Precision.of(self.result)
-
-    @property
     def player(self) -> str:
-        return "" if self.column is None else self._view.model.players[self.column]
+        return "" if self.column is None else self.view.model.players[self.column]
 
     @property
     def title(self) -> str:
-        return heading(self.result, "values") + (f" of {self.player}" if self.player else "")
+        return f"{self.noun} of {self.player}" if self.player else self.noun
+
+    @cached_property
+    def _precision(self) -> Precision:
+        return self.precision or Precision.of(Result())
 
     @cached_property
     def numbers(self) -> Floats:
-        """For each state; NaN where the result has none."""
-        numbers = self._precision.values(self._view)
-        return numbers if self.column is None else numbers[:, self.column]
+        """For each state; NaN where the result has none. If they differ only within the bound, they are made equal."""
+        numbers = self._precision.values(self.view)
+        numbers = numbers if self.column is None else numbers[:, self.column]
+        finite = np.isfinite(numbers)
+        if finite.any() and self._precision.bounds is None and np.ptp(numbers[finite]) <= self._precision.bound:
+            return np.where(finite, numbers[finite][0], numbers)
+        return numbers
 
     def text(self, state: int) -> str:
-        value = self._view.at(state) if self.column is None else self._view.at(state)[self.column]
-        return self._precision.at_entry(self._view, state).value(value, 3)
+        value = self.view.at(state) if self.column is None else self.view.at(state)[self.column]
+        return self._precision.at_entry(self.view, state).value(value, 3)
 
 
 @attrs.frozen(eq=False)
