@@ -227,8 +227,10 @@ def _varying_total(game: StochasticGame) -> Witness | None:
         witness = _unbalanced(game, total * share, total * ~game.is_terminal)
     else:
         row, witness = 0, _unbalanced(game, sums[0], final_sums[0])
+    if not witness:
+        return None
     other = f", and the rewards to {show_number(sums[row], 15)} {_step_text(game, row)}"
-    return witness and attrs.evolve(witness, text=witness.text + other)
+    return attrs.evolve(witness, text=witness.text + other)
 
 
 @_property(Game, "a zero-sum game")

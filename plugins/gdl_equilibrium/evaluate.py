@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 
 import gdl
+from gdl_equilibrium.markov import evaluation, results
 from gdl_equilibrium.preferences import Array
 from gdl_equilibrium.wording import MOST_ROWS, mixture_text, some, titled
 
@@ -22,24 +23,29 @@ _FAILURES = {
 class Evaluate(gdl.Learner):
     """What a policy that you wrote pays, whether it is an equilibrium, and if not, who deviates where."""
 
-    accepts = gdl.GameTree
+    accepts = gdl.Game
+    criteria = ("discounted", "total", "horizon", "final")
     source = "Fudenberg and Tirole (1991), Game Theory"
     exact = True
 
     policy: Any = gdl.option(None, "The name of a `policy` in the file, if it has several, or `uniform`")
     tolerance: float = gdl.option(0, "A gain up to this, in the game's payoffs, does not count", low=0)
 
-    def check(self, game: gdl.GameTree) -> Iterator[gdl.Diagnostic]:
+    def check(self, game: gdl.Game) -> Iterator[gdl.Diagnostic]:
+        if isinstance(game, gdl.StochasticGame):
+            yield from results.refusals(game)
         if self.policy is None and len(game.policies) != 1:
             names = ", ".join(game.policies)
             fix = f"give -o policy=NAME, one of {names}" if names else "write a `policy`, or give -o policy=uniform"
             message = "it is not clear which policy to check" if names else "the game has no policy to check"
             yield gdl.analysis.BAD_POLICY.at(game.span, message, fix)
 
-    def run(self, game: gdl.GameTree, context: gdl.Context) -> gdl.Result:
+    def run(self, game: gdl.GameTree | gdl.StochasticGame, context: gdl.Context) -> gdl.Result:
         policy = gdl.analysis.read_policy(game, next(iter(game.policies)) if self.policy is None else self.policy)
         if not game.is_exact:  # thirds written as 0.333333 should lose no payoff
             policy /= np.bincount(game.choice_point, policy)[game.choice_point]
+        if isinstance(game, gdl.StochasticGame):
+            return evaluation.evaluate(game, policy, self.tolerance, context)
         outcomes = _outcomes(game, policy)
         result = gdl.Result(
             policy=gdl.ByChoice(game, policy),

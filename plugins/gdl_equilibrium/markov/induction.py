@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+import attrs
 import numpy as np
 
 import gdl
@@ -25,8 +26,8 @@ def refusals(game: gdl.StochasticGame) -> Iterator[gdl.Diagnostic]:
 
 
 def solve(game: gdl.StochasticGame, context: gdl.Context) -> gdl.Result:
-    solver = Solver(game, context)
-    stages = check(game, solver.staged(), context) if game.objective.is_finite else _checked(game, solver)
+    solver = Solver(_with_ints(game) if game.is_exact else game, context)
+    stages = check(solver.game, solver.staged(), context) if game.objective.is_finite else _checked(game, solver)
     optimal = [_optimal(game, stage) for stage in stages]
     tied = [np.flatnonzero(np.bincount(game.choice_point[each]) > 1) for each in optimal]
     ties = np.unique(np.concatenate(tied))
@@ -35,12 +36,25 @@ def solve(game: gdl.StochasticGame, context: gdl.Context) -> gdl.Result:
     return gdl.Result(**keys, optimal_actions=best, notes=[ties_note(game, ties)] if len(ties) else [])
 
 
+def _with_ints(game: gdl.StochasticGame) -> gdl.StochasticGame:
+    """Python's ints are far quicker than its fractions. They stay exact as long as nothing is divided."""
+    if (np.diff(game.point_start) > 1).any():
+        return game
+    simple = np.frompyfunc(lambda number: number.numerator if number.denominator == 1 else number, 1, 1)
+    return attrs.evolve(
+        game,
+        branch_probability=simple(game.branch_probability),
+        branch_reward=simple(game.branch_reward),
+        objective=attrs.evolve(game.objective, discount=simple(game.discount)),
+    )
+
+
 def _checked(game: gdl.StochasticGame, solver: Solver) -> results.Stages:
     """If no change of one action gains anything at all, no plan does, and no MDP need be solved."""
     policy, values = solver.stationary()
-    q = gdl.analysis.q_values(game, policy, values)
+    q = gdl.analysis.q_values(solver.game, policy, values)
     is_best = (q <= values[game.point_state, game.point_player][game.choice_point]).all()
-    if not (is_best and np.array_equal(gdl.analysis.backed_up(game, policy, values), values)):
+    if not (is_best and np.array_equal(gdl.analysis.backed_up(solver.game, policy, values), values)):
         return check(game, [policy], solver.context)
     found = {"values": values, "q_values": q, "best_values": values, "best_q_values": q}
     return [gdl.analysis.Deviations(policy=policy, **found, error_bound=0, possible=np.ones(len(values), bool))]

@@ -43,7 +43,7 @@ class Solver:
 
     @_competitive.default
     def _is_competitive(self) -> bool:
-        return is_competitive(self.game)
+        return bool((np.diff(self.game.point_start) > 1).any()) and is_competitive(self.game)
 
     def policies(self) -> list[Array]:
         """A policy for each stage, or one for all if there is no horizon."""
