@@ -11,9 +11,9 @@ import gdl
 from gdl_equilibrium.markov.equilibrium import check
 from gdl_equilibrium.markov.parts import Array
 from gdl_equilibrium.markov.results import Stages, as_numbers, described, start_mean
+from gdl_equilibrium.wording import MOST_ROWS, some
 
 ROUNDING = 1e-12
-MOST_CHANGES = 3
 _FAILURES = {
     "nash": "This is not a Nash equilibrium.",
     "subgame_perfect": "This is a Nash equilibrium, but not subgame perfect: it has a poor move off the path.",
@@ -62,20 +62,16 @@ def _responses(game: gdl.StochasticGame, stage: gdl.analysis.Deviations, best: A
 def _gains_table(game: gdl.StochasticGame, stages: Stages, best: list[Array], gains: Array) -> gdl.Table:
     rows = []
     for player, name in enumerate(game.players):
-        changes = [
-            (number, choice)
-            for number, (stage, choices) in enumerate(zip(stages, best, strict=True))
-            for choice in choices[
-                (game.point_player == player) & stage.possible[game.point_state] & (stage.policy[choices] != 1)
-            ]
-        ]
-        words = [
-            f"{game.states[game.point_state.item(game.choice_point[choice])]}{_when(game, number)}: "
-            f"{game.action_name(choice)}"
-            for number, choice in changes[:MOST_CHANGES]
-        ]
-        words += [f"… {len(changes) - MOST_CHANGES:,} more"] * (len(changes) > MOST_CHANGES)
-        rows.append([name, gains[player], "; ".join(words) or "nothing"])
+        words: list[str] = []
+        total = 0
+        for number, (stage, choices) in enumerate(zip(stages, best, strict=True)):
+            counts = (game.point_player == player) & stage.possible[game.point_state]
+            changed = np.flatnonzero(counts & (stage.policy[choices] != 1))
+            total += len(changed)
+            for point in changed[: MOST_ROWS - len(words)]:
+                state = game.states[game.point_state.item(point)]
+                words.append(f"{state}{_when(game, number)}: {game.action_name(choices[point])}")
+        rows.append([name, gains[player], some(words, total=total) or "nothing"])
     return gdl.Table(["player", "gain", "a best response changes"], rows)
 
 
