@@ -17,6 +17,7 @@ AREAS = (
     "regret",
     "equilibria",
     "enumerating",
+    "stochastic",
     "editing",
     "sweeping",
     "commands",

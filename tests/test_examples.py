@@ -40,6 +40,12 @@ def pure_equilibria(game):
     }
 
 
+def is_saddle(result, state, paid):
+    """Whether Shapley's equation holds there: each player's mixture is sure of the state's value in that matrix."""
+    rows, columns = (list(result.policy[f"{player} at {state}"].values()) for player in result.model.players)
+    return [np.dot(rows, paid).min(), np.dot(paid, columns).max()] == pytest.approx([result.values[state][0]] * 2)
+
+
 def states_taking(result, action):
     return [state for state, best in result.optimal_actions.items() if action in best]
 
@@ -56,6 +62,13 @@ def test_absent_minded(example):
     game, onward = example(), np.linspace(0, 1, 31)
     values = expected_payoffs(game, np.column_stack([1 - onward, onward]))[:, 0]
     assert (onward[values.argmax()], values.max()) == pytest.approx((2 / 3, 4 / 3))
+
+
+def test_alternating_offers(example):
+    for pie, patience in (100, 0.9), (60, 0.5):
+        ann, bob = gdl.run(example(pie=pie, patience=patience), "equilibrium").start_value
+        # Each answer is within a piece of indifference, and those errors add up over the rounds.
+        assert (ann, bob) == pytest.approx(np.array([1, patience]) * pie / (1 + patience), abs=1 / (1 - patience**2))
 
 
 def test_auction(example):
@@ -96,6 +109,11 @@ def test_beer_quiche(example):
     assert found == {"beer beer": (2.9, 0.9), "quiche quiche": (2.1, 0.9)}
 
 
+def test_big_match(example):
+    result = gdl.run(example(), "equilibrium", exact=True)
+    assert (result.start_value, result.policy["Row at open"]["fix"]) == ([5, -5], Fraction(1, 11))
+
+
 def test_centipede(example):
     for rounds in 1, 6, 25:
         assert gdl.run(example(rounds=rounds), "backward-induction").start_value == [5, 2]
@@ -111,6 +129,26 @@ def test_chicken(example):
     assert sorted(pure_equilibria(game).values()) == [(2, 7), (7, 2)]
     mixed = gdl.run(game, "qre", precision=1e7)
     assert mixed.policy["Row"]["dare"] == pytest.approx(1 / 3) and mixed.start_value == pytest.approx([14 / 3] * 2)
+
+
+def test_connect_four(example):
+    @cache
+    def value(mine, theirs, goal):
+        """Discs are bits, in columns of four with the top one empty, so that no line wraps round."""
+        cells = [((mine | theirs) >> 4 * x & 7) + 1 << 4 * x for x in range(4) if (mine | theirs) >> 4 * x & 7 < 7]
+        lines = [sum(1 << start + k * step for k in range(goal)) for start in range(16) for step in (1, 3, 4, 5)]
+        wins = any((mine | cell) & line == line for cell in cells for line in lines)
+        return 1 if wins else max((-value(theirs, mine | cell, goal) for cell in cells), default=0)
+
+    for goal, known in (3, 1), (4, 0):
+        assert gdl.run(example(goal=goal), "backward-induction").start_value[0] == value(0, 0, goal) == known
+
+
+def test_endless_dilemma(example):
+    for patience in 0.49, 0.5, 0.9:
+        result = gdl.run(example(patience=patience), "evaluate", policy="grim")
+        assert result.subgame_perfect == (patience >= 0.5)
+        assert result.start_value == pytest.approx([3 / (1 - patience)] * 2)
 
 
 def test_environment1(example):
@@ -182,11 +220,44 @@ def test_monty_hall(example):
     assert [*expected_payoffs(game, switching)[0], *nash_conv(game, switching)] == pytest.approx([2 / 3, 0])
 
 
+def test_nim(example):
+    for heaps in [1, 3, 5, 7], [1, 2, 4], [2, 2]:
+        first = 1 if np.bitwise_xor.reduce(heaps) else -1
+        assert gdl.run(example(heaps=heaps), "backward-induction", exact=True).start_value == [first, -first]
+
+
+def test_pricing(example):
+    prices = np.linspace(1.472927 - 0.0452054, 1.924981 + 0.0452054, 15)
+    appeal = np.exp((2 - prices) / 0.25)
+    profit = ((prices - 1) * appeal)[:, None] / (appeal[:, None] + appeal + 1)
+    result = gdl.run(example(), "equilibrium")
+    (taken,) = set(result.policy.array.reshape(-1, 15).argmax(axis=1))
+    assert profit[:, taken].argmax() == taken and abs(prices[taken] - 1.472927) < 0.04
+    assert result.start_value == pytest.approx([profit[taken, taken] / 0.05] * 2)
+
+
 def test_public_goods(example):
     game = example()
     keeping, giving = pure(game, lambda _: "keep"), pure(game, lambda _: "give")
     assert nash_conv(game, keeping) == pytest.approx([0])
     assert expected_payoffs(game, np.vstack([keeping, giving])) == pytest.approx(np.array([[2] * 3, [3.2] * 3]))
+
+
+def test_pursuit(example):
+    result = gdl.run(example(), "equilibrium")
+
+    def landing(hunter, hare):
+        hunter, hare = hunter % 12, hare % 12
+        return 0.95 * result.values[f"spot({hunter}, {hare})"][0] - 0.1 * (hare % 5 == 0 and hunter != hare)
+
+    for hunter, hare in product(range(12), repeat=2):
+        paid = [
+            [0.8 * landing(hunter + a, hare + b) + 0.2 * landing(hunter, hare + b) for b in (-1, 0, 1)]
+            for a in range(-2, 3)
+        ]
+        state = f"spot({hunter}, {hare})"
+        assert result.values[state] == [1, -1] if hunter == hare else is_saddle(result, state, paid)
+    assert round(result.start_value[0], 6) == 0.433844
 
 
 def test_queue(example):
@@ -247,6 +318,36 @@ def test_horse(example):
 def test_minimum_effort(example):
     payoffs = sorted(pure_equilibria(example()).values())
     assert payoffs == [pytest.approx([0.6 + effort / 10] * 3) for effort in range(1, 8)]
+
+
+def test_soccer(example):
+    result, steps = gdl.run(example(), "equilibrium"), [1j, -1j, 1, -1, 0]
+    cells = [complex(x, y) for x in range(5) for y in range(4)]
+
+    def name(spots, ball):
+        return f"field({[[int(spot.real), int(spot.imag)] for spot in spots]}, {ball})"
+
+    def worth(spots, ball, moves):
+        for who, step in moves:
+            there = spots[who] + step
+            if who == ball and there in (5 + 1j, 5 + 2j, -1 + 1j, -1 + 2j):
+                return np.sign(there.real)
+            if there == spots[1 - who]:
+                ball = 1 - who
+            elif there in cells:
+                spots = (there, spots[1]) if who == 0 else (spots[0], there)
+        return 0.9 * values[name(spots, ball)][0]
+
+    values = dict(result.values)
+    for *spots, ball in product(cells, cells, (0, 1)):
+        if spots[0] != spots[1]:
+            both = [
+                [worth(spots, ball, [(0, a), (1, b)]) + worth(spots, ball, [(1, b), (0, a)]) for b in steps]
+                for a in steps
+            ]
+            assert is_saddle(result, name(spots, ball), np.divide(both, 2))
+    assert round(values["field([[1, 2], [3, 1]], 0)"][0], 6) == 0.218484
+    assert (result.policy.array % 1).any()
 
 
 def test_spence(example):

@@ -58,7 +58,7 @@ def of_model(model: Model) -> dict[str, Witness | None]:
     return {name: each.witness(model) for name, each in BY_NAME.items() if isinstance(model, each.of)}
 
 
-def _property(of: type[Model], meaning: str) -> Callable[[Callable[[Any], Witness | None]], Property]:
+def _property(of: Any, meaning: str) -> Callable[[Callable[[Any], Witness | None]], Property]:
     def declare(witness: Callable[[Any], Witness | None]) -> Property:
         BY_NAME[witness.__name__] = Property(witness.__name__, meaning, of, witness)
         return BY_NAME[witness.__name__]

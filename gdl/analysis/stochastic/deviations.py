@@ -77,7 +77,7 @@ def _staged(game: StochasticGame, policies: list[Numbers], progress: Callable[[f
     final = game.objective.final_values
     values = best = np.zeros((len(game.states), len(game.players)), game.row_reward.dtype) if final is None else final
     stages: list[Deviations] = []
-    step_error, bound = _step_error(game), 0
+    step_error, bound = _step_error(game), 0.0
     for policy, possible in zip(policies[::-1], _possible(game)[::-1], strict=True):
         progress(len(stages) / len(policies))
         bound = 0 if game.is_exact else game.discount * bound + step_error(max(abs(values).max(), abs(best).max()))

@@ -82,13 +82,13 @@ def _faced(
         action_start[states + lottery + 1] = action_start[states + lottery] + 1
     # A counting sort. Counts are kept two places on, so that filling leaves each start in its own place.
     played, branch_start = np.flatnonzero(row_weight), np.zeros(len(reward) + 2, np.int64)
-    for row in played:
-        branch_start[row_action[row] + 2] += start[row + 1] - start[row]
+    for each in played:
+        branch_start[row_action[each] + 2] += start[each + 1] - start[each]
     branch_start = np.cumsum(branch_start)
     targets, weights = np.empty(branch_start[-1], np.uint32), np.empty(branch_start[-1])
-    for row in played:
-        for branch in range(start[row], start[row + 1]):
-            place = branch_start[row_action[row] + 1]
-            targets[place], weights[place] = branch_target[branch], row_weight[row] * probability[branch]
-            branch_start[row_action[row] + 1] += 1
+    for each in played:
+        for branch in range(start[each], start[each + 1]):
+            place = branch_start[row_action[each] + 1]
+            targets[place], weights[place] = branch_target[branch], row_weight[each] * probability[branch]
+            branch_start[row_action[each] + 1] += 1
     return action_start, branch_start, targets, weights, reward

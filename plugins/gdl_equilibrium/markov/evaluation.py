@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -23,15 +24,18 @@ _FAILURES = {
 def evaluate(game: gdl.StochasticGame, policy: Array, tolerance: float, context: gdl.Context) -> gdl.Result:
     """A gain of up to `tolerance` does not count, nor does one that rounding can explain."""
     stages = check(game, [policy], context)
-    doubt = 0 if game.is_exact else 2 * stages[0].error_bound + ROUNDING * abs(stages[0].values).max(axis=0)
-    allowed, gains = np.maximum(tolerance, doubt), as_numbers(game, start_mean(game, stages[0].gains))
+    if game.is_exact:
+        allowed = np.full(len(game.players), Fraction(str(tolerance)))
+    else:
+        allowed = np.maximum(tolerance, 2 * stages[0].error_bound + ROUNDING * abs(stages[0].values).max(axis=0))
+    gains = as_numbers(game, start_mean(game, stages[0].gains))
     deviations = {}
     if (deviators := gains > allowed).any():
         deviations["nash"] = _deviation(game, stages, deviators, on_path=True)
     if (deviators := np.any([stage.gains > allowed for stage in stages], axis=(0, 1))).any():
         deviations["subgame_perfect"] = _deviation(game, stages, deviators, on_path=False)
     best = [_best_choices(game, stage, allowed) for stage in stages]
-    extra = {kind: kind not in deviations for kind in _FAILURES}
+    extra: dict[str, Any] = {kind: kind not in deviations for kind in _FAILURES}
     extra |= {"gains": gains.tolist(), "deviations": deviations, "best_responses": _responses(game, stages[0], best[0])}
     if game.objective.is_finite:
         extra["best_responses_by_stage"] = [_responses(game, *pair) for pair in zip(stages, best, strict=True)]
@@ -42,11 +46,10 @@ def evaluate(game: gdl.StochasticGame, policy: Array, tolerance: float, context:
     return gdl.Result(**described(game, stages, **extra), error_bound=stages[0].error_bound, tables=tables, notes=notes)
 
 
-def _best_choices(game: gdl.StochasticGame, stage: gdl.analysis.Deviations, allowed: Any) -> Array:
+def _best_choices(game: gdl.StochasticGame, stage: gdl.analysis.Deviations, allowed: Array) -> Array:
     """For each decision, the choice of a best response: the policy's own likeliest, if that is as good as any."""
     q, firsts = stage.best_q_values, game.choice_start[:-1]
-    slack = np.broadcast_to(allowed, len(game.players))[game.choice_player]
-    is_best = q >= np.maximum.reduceat(q, firsts)[game.choice_point] - slack
+    is_best = q >= np.maximum.reduceat(q, firsts)[game.choice_point] - allowed[game.choice_player]
     return np.asarray(np.lexsort((-stage.policy.astype(float), ~is_best, game.choice_point))[firsts])
 
 

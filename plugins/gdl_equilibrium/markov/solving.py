@@ -8,11 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from fractions import Fraction
+from itertools import islice
 
 import attrs
 import numpy as np
 
 import gdl
+from gdl_equilibrium import one_shot
 from gdl_equilibrium.markov.homotopy import SETTLED, Guess, Homotopy
 from gdl_equilibrium.markov.linear import Linear
 from gdl_equilibrium.markov.matrix_games import minimax
@@ -181,9 +183,21 @@ class _Sweeper:
         if len(inner.target):
             self.policy[choices], now[node] = solver._cyclic(inner, solver.pulse)
             return
-        policy = _exact_saddle(inner) if solver._competitive else solver.by_path(inner, solver.pulse)
+        policy = _exact_saddle(inner) if solver._competitive else _one_shot(inner, solver)
         self.policy[choices] = policy
         now[node] = policy[inner.row_choice].prod(axis=1, where=inner.row_choice >= 0) @ inner.reward
+
+
+def _one_shot(part: Part, solver: Solver) -> Array:
+    """Lemke and Howson's pivoting, if the kernel confirms what it finds; else the logit path."""
+    shape, values = np.diff(part.choice_start), part.zeros()
+    payoffs = [(part.reward / part.ranges())[:, player].reshape(shape) for player in part.point_player]
+    scratch, node = (np.empty_like(part.reward), np.empty(part.choices)), np.zeros(1, np.int64)
+    for policy in islice(one_shot.guesses(payoffs, solver.pulse), 3):
+        with np.errstate(all="ignore"):
+            if sweep.for_work(part.steps)(part, node, values, values, policy, scratch, (TIE, False, False)):
+                return policy
+    return solver.by_path(part, solver.pulse)
 
 
 def _exact_saddle(part: Part) -> Array:

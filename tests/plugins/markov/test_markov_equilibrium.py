@@ -178,7 +178,8 @@ GAMES_OF_BOTH_KINDS = {
 @pytest.mark.parametrize("name", GAMES_OF_BOTH_KINDS)
 def test_a_finite_game_has_one_value_with_state_and_with_node(name):
     tree, graph = (
-        gdl.loads(f"game\nplayers A, B\n{GAMES_OF_BOTH_KINDS[name].replace('RULE', rule)}") for rule in ("node", "state")
+        gdl.loads(f"game\nplayers A, B\n{GAMES_OF_BOTH_KINDS[name].replace('RULE', rule)}")
+        for rule in ("node", "state")
     )
     value = gdl.run(tree, "equilibrium", exact=True).start_value
     assert gdl.run(graph, "equilibrium", exact=True).start_value == value
