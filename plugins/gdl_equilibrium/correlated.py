@@ -127,7 +127,8 @@ def _is_optimal(welfare: Array, losses: Any, distribution: Array, prices: Array)
 
     Each test goes by the sizes of its own terms, so that one huge payoff hides nothing.
     """
-    is_obeyed = losses @ distribution >= -abs(losses) @ (_TOLERANCE * distribution + _DUST * (distribution > 0))
+    least_loss = np.minimum.reduceat(np.where(losses.data == 0, 1, abs(losses.data)), losses.indptr[:-1])
+    is_obeyed = losses @ distribution >= -_TOLERANCE * (abs(losses) @ distribution + least_loss)
     excess = welfare + prices @ losses - welfare @ distribution
     sizes = abs(welfare) + abs(welfare) @ distribution + prices @ abs(losses)
     noise = _TOLERANCE * (sizes + abs(welfare[welfare != 0]).min(initial=1))

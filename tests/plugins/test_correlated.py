@@ -74,7 +74,8 @@ def test_against_every_way_to_disobey(shape, seed, coarse):
         assert max(gains @ drawn.ravel()) <= (0 if exact else 1e-9)
 
 
-def test_floats_suffice_for_an_ordinary_game(monkeypatch):
+@pytest.mark.parametrize("seed", [0, 6])  # their best distributions have probabilities near 1e-12
+def test_floats_suffice_for_an_ordinary_game(monkeypatch, seed):
     monkeypatch.delattr(correlated, "_solve_exactly")
-    payoffs = np.random.default_rng(0).random((2, 30, 30))
+    payoffs = np.random.default_rng(seed).random((2, 30, 30))
     assert sum(gdl.run(gdl.GameTree.from_arrays(*payoffs), "correlated").start_value) <= payoffs.sum(axis=0).max()
