@@ -6,6 +6,7 @@ import pytest
 
 import gdl
 from gdl.builder.graph.explorer import Explorer
+from gdl.builder.mdps.names import StateNames
 from tests.builder.building import WAYS, built, evaluating, refusal
 
 DUEL = "game\nplayers A, B\n"
@@ -155,3 +156,16 @@ def test_a_tree_that_is_too_large_suggests_states_if_nothing_is_hidden():
     error = refusal(tree)
     assert "516,124,195 nodes" in error.message and "`state`" in error.fix
     assert "`state`" not in refusal(tree.replace("else me", "else me hidden")).fix
+
+
+def test_a_state_is_named_without_naming_the_others(monkeypatch):
+    monkeypatch.delattr(StateNames, "tolist")
+    assert built(NIM).states.name(0) == "turn([1, 3, 5, 7], A, B)"
+
+
+@pytest.mark.parametrize(
+    ("one", "other"), [('"1"', "1"), ('"-1/2"', "-1/2"), ('"true"', "true"), ('[""]', "[]"), ('["a, b"]', '["a", "b"]')]
+)
+def test_states_that_would_read_alike_are_kept_apart(one, other):
+    states = built(f"{HEAD}start s(0)\nstate s(x) = A {{ l -> s({one}); r -> s({other}) }}").states
+    assert len({states.name(state) for state in range(3)}) == 3

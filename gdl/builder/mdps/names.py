@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -18,6 +19,8 @@ from gdl.model.names import Names
 from gdl.syntax.literals import write_string
 
 LARGEST_GROUP = 1 << 16
+PLAIN_STRING = re.compile(r"(?!true$|false$|-?\d)[^,()\[\]]+(\[\d+\])?")
+"""Even without its quotes, such a string reads like no other value. A player's name is one."""
 
 
 class Group(NamedTuple):
@@ -37,12 +40,14 @@ def names_of(states: Calls) -> StateNames:
         parameters = tuple(each.name for each in rule.parameters)
         for start in range(0, size, LARGEST_GROUP):
             groups.append(Group(rule.name, parameters, rule.span, *family.read(start, start + LARGEST_GROUP)))
-        may_clash |= "(" in rule.name or any(_has_string(axis.values) for axis in family.axes)
+        may_clash |= "(" in rule.name or any(_has_odd_string(axis.values) for axis in family.axes)
     return StateNames(groups, len(states), may_clash)
 
 
-def _has_string(values: Sequence[Value]) -> bool:
-    return any(type(value) is str or (isinstance(value, tuple) and _has_string(value)) for value in values)
+def _has_odd_string(values: Sequence[Value]) -> bool:
+    strings = {value for value in values if type(value) is str}
+    items = [item for value in values if isinstance(value, tuple) for item in value]
+    return not all(map(PLAIN_STRING.fullmatch, strings)) or (bool(items) and _has_odd_string(items))
 
 
 class StateNames(Names):
