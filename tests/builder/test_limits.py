@@ -1,5 +1,6 @@
 import gc
 import sys
+import weakref
 
 import pytest
 
@@ -79,3 +80,19 @@ def test_a_build_reports_its_progress(monkeypatch):
     text, lines = MDP + "start s(0)\nstate s(n) = choose { up -> s(min(n + 1, 2)) }", []
     build(Source("<text>", text), {}, read_file=None, progress=lines.append)
     assert lines[-1] == "3 states, 3 transitions so far"
+
+
+def test_a_model_that_is_dropped_frees_its_arrays_without_a_collection():
+    gc.disable()
+    try:
+        mdp = built(MDP + "start s(0)\nstate s(n) = choose { up -> s(min(n + 1, 2)) }")
+        memory = weakref.ref(mdp.branch_target.base)
+        del mdp
+        assert memory() is None
+    finally:
+        gc.enable()
+
+
+def test_a_deep_game_is_the_same_when_its_calls_are_guessed():
+    game = built(GAME + "start t(0)\nnode t(k) = if k == 5000 then (-1) else A { take -> (k); pass -> t(k + 1) }")
+    assert game.payoffs[game.ends, 0].tolist() == [*range(5000), -1]

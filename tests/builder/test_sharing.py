@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from gdl.builder import limits
+from gdl.builder.graph.explorer import Explorer
 from tests.builder.building import WAYS, built, evaluating, refusal, table_of
 
 HEAD = "mdp\ndiscount 0.9\n"
@@ -81,3 +82,13 @@ def test_floating_point_numbers_do_not_depend_on_the_way_of_evaluating(way):
         expected = {f"s({n + 1})": math.exp(-n / 7), "s(0)": 1 - math.exp(-n / 7)}
         assert mdp.transitions(f"s({n})", "go") == pytest.approx(expected, rel=1e-14)
         assert mdp.reward(f"s({n})", "go") == pytest.approx(math.log(n + 1 / 3) * (n + 1) ** 0.3, rel=1e-14)
+
+
+def test_a_long_chain_of_lotteries_is_evaluated_on_columns(monkeypatch):
+    singles, one = [], Explorer._one
+    monkeypatch.setattr(Explorer, "_one", lambda *arguments: singles.append(one(*arguments)))
+    rules = "node f(n) = if n == top then end else chance { 1/10000 -> a; _ -> reward 1 then f(n + 1) }"
+    text = f"{HEAD}param top = 20000\nstart a\nstate a = choose {{ go -> f(0) }}\n{rules}"
+    assert built(text).reward("a", "go") == pytest.approx(sum(0.9999**n for n in range(1, 20001)))
+    assert refusal(text, top=-1).code == "X002"
+    assert len(singles) < 1000

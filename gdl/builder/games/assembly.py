@@ -86,14 +86,16 @@ class _Assembly:
         self.program, self.walk = program, walk
         self.edges = edges = Edges(walk)
         self.target, self.label = edges.target, edges.label
-        self.mover, self.knows, self.place = (each[self.target] for each in (edges.mover, edges.knows, edges.place))
-        first, count = edges.starts[self.target], np.diff(edges.starts)[self.target].astype(np.int32)
+        self.mover, self.knows, self.place = (
+            each.take(self.target) for each in (edges.mover, edges.knows, edges.place)
+        )
+        first, count = edges.starts.take(self.target), np.diff(edges.starts).astype(np.int32).take(self.target)
         edge = unfold(first, count)
-        self.tree = Tree(edge, count[edge])
+        self.tree = Tree(edge, count.take(edge))
         self.observer = Observer(*edges.sights())
 
     def sets(self) -> Sets:
-        return self.observer.sets(self.tree, self.mover[self.tree.edge], self.knows[self.tree.edge])
+        return self.observer.sets(self.tree, self.mover.take(self.tree.edge), self.knows.take(self.tree.edge))
 
     def game(self) -> GameTree:
         sets = self.sets()
@@ -103,7 +105,7 @@ class _Assembly:
         tree, is_labelled = self.tree, self.label != NO_LABEL
         label = np.full(len(self.label), NO_LABEL, np.int32)
         labels, label[is_labelled] = self.program.labels.compact(self.label[is_labelled])
-        node_label = label[tree.edge]
+        node_label = label.take(tree.edge)
         return GameTree(
             points=self.names(sets),
             labels=labels,
@@ -114,10 +116,10 @@ class _Assembly:
             child_start=tree.child_start,
             node_infoset=sets.of_node,
             node_label=node_label,
-            node_probability=self.edges.probabilities()[tree.edge],
+            node_probability=self.edges.probabilities().take(tree.edge),
             payoffs=self.payoffs(),
             span=self.program.file.span,
-            places=NodePlaces(self.walk.spans, self.place[tree.edge]),
+            places=NodePlaces(self.walk.spans, self.place.take(tree.edge)),
         )
 
     def sites(self, game: GameTree) -> Sites:
@@ -161,7 +163,7 @@ class _Assembly:
         if (uneven := tree.child_count[nodes] != tree.child_count[models]).any():
             raise self.mismatch(sets, nodes[uneven][0])
         own, theirs = items_of(tree.child_start, nodes), items_of(tree.child_start, models)
-        own_label, their_label = self.label[tree.edge[own]], self.label[tree.edge[theirs]]
+        own_label, their_label = (self.label.take(tree.edge.take(each)) for each in (own, theirs))
         if np.array_equal(own_label, their_label):
             return None
         row = row_of_each(starts_of(tree.child_count[nodes]))

@@ -8,13 +8,13 @@ import numpy as np
 
 from gdl.builder.amounts import over_one_denominator, stored, stored_probabilities
 from gdl.builder.columns.kinds import Array, aligned, int_array, integers, take_one
-from gdl.builder.columns.rows import by_distinct, distinct, sort, tabled
+from gdl.builder.columns.rows import by_distinct, distinct, inverse, sort, tabled
 from gdl.builder.games.sights import UNSEEN, Sight
 from gdl.builder.games.walk import PASSING, GameWalk
 from gdl.builder.graph.order import topological_order
 from gdl.builder.limits import how_many
 from gdl.builder.values import EXACT_IN_FLOATS, Value
-from gdl.model.arrays import starts_of
+from gdl.model.arrays import row_of_each, starts_of
 from gdl.model.game import GameTree
 
 
@@ -38,13 +38,13 @@ class Edges:
 
         source, position = self._numbered(choices.array("vertex")), choices.array("position")
         _, choice = sort(source * np.int64(position.max() + 1) + position)
-        branch_of = np.empty(choices.count, np.int32)
-        branch_of[branches.array("choice")] = np.arange(branches.count)
-        self._branch = branch = branch_of[choice]
+        self._branch = branch = inverse(branches.array("choice")).take(choice)
         self.starts = starts_of(np.bincount(source, minlength=count))
-        self.source, self.label = source[choice], choices.array("label")[choice]
-        self.target = self._numbered(branches.array("target"))[branch]
-        self.shown = branches.array("shown")[branch]
+        self.source, self.label = row_of_each(self.starts), choices.array("label").take(choice)
+        self.target = self._numbered(branches.array("target")).take(branch)
+        self.shown = branches.array("shown").take(branch)
+        self.onward = np.flatnonzero(self.mover.take(self.target) != GameTree.END)
+        """The edges that do not lead straight to an end. In a wide tree they are few."""
         self._check_size()
         self.paid, self.denominator = self._payments()
         """Edges × players. Along a play they add up without rounding."""
@@ -63,11 +63,15 @@ class Edges:
             above = higher
         return above - inner
 
+    def _into(self, mover: int, edges: Array) -> Array:
+        """Those of some edges that lead to a vertex with that mover."""
+        found: Array = edges[self.mover[self.target[edges]] == mover]
+        return found
+
     def _check_size(self) -> None:
         walk, meter = self.walk, self.walk.meter
-        into = self.mover[self.target]
-        if np.bincount(self.target[into != GameTree.END]).max(initial=0) <= 1:
-            size = float(np.count_nonzero(into != PASSING))
+        if np.bincount(self.target[self.onward]).max(initial=0) <= 1:
+            size = float(len(self.target) - len(self._into(PASSING, self.onward)))
         else:
             _, paths, cycle = topological_order(self.starts, self.target)
             if cycle:
@@ -75,15 +79,15 @@ class Edges:
                 rule, arguments = walk.calls[call]
                 raise walk.explain(walk.endless(rule, arguments, rule.span), walk.calls, call)
             with np.errstate(over="ignore"):
-                size = paths[self.source[into != PASSING]].sum()
+                size = paths[self.source[self.mover[self.target] != PASSING]].sum()
         if size > meter.max_size:
             raise meter.too_large(walk.calls[0][0].span, "nodes", how_many(size))
 
     def _payments(self) -> tuple[Array, int]:
         walk, size = self.walk, len(self.target)
         rewards: list[Value] = [take_one(walk.branches.numbers(field), self._branch) for field in walk.reward_fields]
-        goes_on = np.flatnonzero(self.mover[self.target] != GameTree.END)
-        self.pays_midway = any(stored(take_one(each, goes_on), len(goes_on), self.exact).any() for each in rewards)
+        onward = self.onward
+        self.pays_midway = any(stored(take_one(each, onward), len(onward), self.exact).any() for each in rewards)
         if not self.pays_midway:
             return np.stack([stored(each, size, self.exact) for each in rewards], 1), 1
         parts = aligned(rewards)
@@ -95,7 +99,7 @@ class Edges:
 
     def _skip_passing(self) -> None:
         """Each edge takes over what the calls after it pay and show, up to the next move or end."""
-        edges = np.flatnonzero(self.mover[self.target] == PASSING)
+        edges = self._into(PASSING, self.onward)
         while len(edges):
             following = self.starts[self.target[edges]]
             self.paid[edges] += self.paid[following]
@@ -103,14 +107,14 @@ class Edges:
                 both = [integers(self.shown[edges]), integers(self.shown[following])]
                 self.shown[edges] = int_array(by_distinct(self._in_turn, both), len(edges))
             self.target[edges] = self.target[following]
-            edges = edges[self.mover[self.target[edges]] == PASSING]
+            edges = self._into(PASSING, edges)
 
     def _in_turn(self, first: int, second: int) -> int:
         return self.walk.sights.add(first, second) if first and second else first or second
 
     def probabilities(self) -> Array:
         branches = self.walk.branches
-        return stored_probabilities(branches.numbers("probability"), branches.count, self.exact)[self._branch]
+        return stored_probabilities(branches.numbers("probability"), branches.count, self.exact).take(self._branch)
 
     def as_stored(self, totals: Array) -> Array:
         """Sums of `paid`, rounded once."""
@@ -121,9 +125,9 @@ class Edges:
     def sights(self) -> tuple[Array, list[list[Sight]]]:
         """Each edge's kind, and what is seen along each kind. Nothing seen on the way to an end matters: kind 0."""
         kind = np.zeros(len(self.target), np.int32)
-        is_needed = (self.mover[self.target] != GameTree.END) & (self.mover[self.source] != PASSING)
-        is_needed[0] = True
-        edges = np.flatnonzero(is_needed)
+        onward = self.onward[self.onward > 0]
+        is_needed = (self.mover[self.target[onward]] != GameTree.END) & (self.mover[self.source[onward]] != PASSING)
+        edges = np.append(0, onward[is_needed])
         source = self.source[edges]
         audience = take_one(self.walk.moves.column("audience"), self._move[source])
         code, rows = distinct([audience, *map(integers, (self.mover[source], self.label[edges], self.shown[edges]))])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -11,11 +12,11 @@ import numpy as np
 from gdl.builder.columns.kinds import Array, integers
 from gdl.builder.columns.rows import codes_of, compress, inverse
 from gdl.builder.games.sights import Event, Sight
-from gdl.builder.games.unfolding import Tree
+from gdl.builder.games.unfolding import Tree, sums_along_paths
 from gdl.builder.graph.order import WIDE
 from gdl.builder.labels import first_rows
 from gdl.builder.players import EVERYONE
-from gdl.model.arrays import Ints
+from gdl.model.arrays import Ints, starts_of
 from gdl.model.game import GameTree
 
 
@@ -67,7 +68,8 @@ class Observer:
         else:
             histories = {}
             inner = np.flatnonzero(mover != GameTree.END)
-            number = np.cumsum(mover != GameTree.END) - 1
+            number = np.empty(len(mover), np.int32)
+            number[inner] = np.arange(len(inner))
             parent, kind = number[tree.parent[inner]], self._kind[tree.edge[inner]]
             levels = inner.searchsorted(tree.level_start).tolist()
             is_public = all(to == EVERYONE for seen in self._sights for to, _ in seen)
@@ -91,16 +93,27 @@ class _Memory:
 
     def __init__(self, seen: list[list[int]]) -> None:
         self.seen = seen
-        self.numbers: dict[tuple[int, int], int] = {(0, -1): 0}
-        self.length = [0]
+        self.numbers = {-1: 0}
+        """The number of each history, by `before << 32 | event`."""
 
     def after(self, history: int, kind: int) -> int:
         for event in self.seen[kind]:
-            longer = self.numbers.setdefault((history, event), len(self.length))
-            if longer == len(self.length):
-                self.length.append(self.length[history] + 1)
-            history = longer
+            history = self.numbers.setdefault(history << 32 | event, len(self.numbers))
         return history
+
+    def _after_each(self, history: Array, kind: Array) -> Array:
+        """`after` for many pairs. It changes `history`."""
+        numbers, (starts, events) = self.numbers, self._seen_in_turn
+        rows, next_event, stop = np.arange(len(kind)), starts[kind], starts[kind + 1]
+        while len(rows := rows[next_event[rows] < stop[rows]]):
+            keys = history[rows] << 32 | events[next_event[rows]]
+            history[rows] = [numbers.setdefault(key, len(numbers)) for key in keys.tolist()]
+            next_event[rows] += 1
+        return history
+
+    @cached_property
+    def _seen_in_turn(self) -> tuple[Ints, Ints]:
+        return starts_of(list(map(len, self.seen))), np.fromiter(chain.from_iterable(self.seen), np.int64)
 
     def at_nodes(self, parent: Array, kind: Array, levels: list[int]) -> Array:
         """The history at each node of a tree, level by level."""
@@ -112,10 +125,11 @@ class _Memory:
                     history[node] = self.after(history.item(parent.item(node)), kind.item(node))
                 continue
             before, own = history[parent[level]], kind[level]
-            code, example = compress(before * kinds + own, len(self.length) * kinds)
-            history[level] = np.array(list(map(self.after, before[example].tolist(), own[example].tolist())))[code]
+            code, example = compress(before * kinds + own, len(self.numbers) * kinds)
+            history[level] = self._after_each(before[example], own[example])[code]
         return history
 
     def histories(self) -> Histories:
-        before, event = np.fromiter(chain.from_iterable(self.numbers), np.int32).reshape(-1, 2).T
-        return Histories(before, event, np.array(self.length, np.int32))
+        keys = np.fromiter(self.numbers, np.int64)
+        before, event = np.maximum(keys >> 32, 0).astype(np.int32), keys.astype(np.int32)
+        return Histories(before, event, sums_along_paths(before, (keys >= 0).astype(np.int32)))

@@ -30,6 +30,17 @@ def unfold(first: Ints, count: Ints) -> Ints:
     return np.frombuffer(edges, np.int32)
 
 
+def sums_along_paths(parent: Ints, values: Array) -> Array:
+    """For each node, the sum of the values from node 0 down to it. The reach doubles with each pass."""
+    totals, above = values.copy(), parent
+    totals[0] = 0
+    while above.any():
+        totals += totals[above]
+        above = above[above]
+    totals += values[0]
+    return totals
+
+
 @attrs.frozen(eq=False)
 class Tree:
     """The nodes of a graph's unfolding, each as the edge that leads into it."""
@@ -64,14 +75,7 @@ class Tree:
             for start, stop in pairwise(self.level_start[1:].tolist()):
                 totals[start:stop] += totals[self.parent[start:stop]]
             return totals
-        # In a deep, thin tree, the reach doubles with each pass.
-        totals, above = values.copy(), self.parent
-        totals[0] = 0
-        while above[-1]:
-            totals += totals[above]
-            above = above[above]
-        totals += values[0]
-        return totals
+        return sums_along_paths(self.parent, values)
 
     def reordered(self, children: Ints) -> "Tree":
         """The same tree with node `children[n]` standing where its sibling `n` stood."""

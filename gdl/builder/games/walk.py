@@ -188,13 +188,14 @@ class GameWalk(GraphWalk):
 
     def take_stock(self, calls: Calls, done: int) -> None:
         self.program.report(lambda: f"{counted(self.branches.count, 'branch', 'branches')} so far")
-        if self.branches.count > MANY_BRANCHES and self.when_large:
+        is_growing = 8 * (len(calls) - done) > done
+        if self.branches.count > MANY_BRANCHES and is_growing and self.when_large:
             check, self.when_large = self.when_large, None
             check()
         if self.branches.count - done > self.meter.max_size:  # a call adds at most one branch that is no node
             raise self.explain(self.meter.too_large(calls[done - 1][0].span, "nodes"), calls, done - 1)
 
-    def finish_level(self, calls: Calls, done: int) -> None:
+    def finish_level(self, calls: Calls, done: int, levels: int) -> None:
         pass
 
     def endless(self, rule: Rule, arguments: Values, span: Span | None) -> GdlError:

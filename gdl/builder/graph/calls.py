@@ -65,6 +65,11 @@ class Calls:
             ids[rows] = found
         return ids
 
+    def expect_repeats(self) -> None:
+        """From now on, look up every call in the families so far."""
+        for family in self.families.values():
+            family.has_repeats = True
+
     def file(self) -> None:
         """Move the loose calls into families."""
         by_rule: dict[Rule, list[int]] = {}

@@ -28,16 +28,16 @@ class Explorer:
     def explore(self, levels: int | None = None) -> None:
         """Evaluate the calls numbered so far and all that they lead to, or only so many levels of them."""
         walk, calls, depth = self.walk, self.calls, 0
-        lookahead = Lookahead(walk) if levels is None and calls is walk.calls else None
+        lookahead = Lookahead(walk, calls) if levels is None else None
         while self.done < len(calls) and depth != levels:
             if depth > self.meter.max_depth:
                 walk.failing = None
                 raise walk.explain(self.meter.too_deep(calls[self.done][0].span), calls, self.done)
-            if lookahead and len(calls) - self.done < FEWEST_FOR_COLUMNS:
-                depth += lookahead.widen(self.done)
+            is_thin = len(calls) - self.done < FEWEST_FOR_COLUMNS
+            advance = 1 + (lookahead.widen(self.done) if lookahead and is_thin else 0)
             self._level(len(calls))
-            walk.finish_level(calls, self.done)
-            depth += 1
+            walk.finish_level(calls, self.done, advance)
+            depth += advance
 
     def _level(self, stop: int) -> None:
         while self.done < stop:

@@ -132,7 +132,8 @@ class Family:
         self._sides = [range(0)] * len(self.axes)
         self._index: Box | Hashed | None = None
         self._indexed = 0
-        self._has_repeats = False
+        self.has_repeats = False
+        """Whether a call is known to come more than once."""
 
     def read(self, start: int, stop: int, form: Form = Coded) -> tuple[Array, Values]:
         """The ids and arguments of some of its calls."""
@@ -168,7 +169,7 @@ class Family:
             ids, new = self._complete_index(leaves).number(tops, count)
             self._append([top[new] for top in tops], np.arange(count, count + len(new)))
             self._indexed = len(self.ids)
-            self._has_repeats |= len(new) < size
+            self.has_repeats |= len(new) < size
         self.meter.hold((len(self.ids) - before) * (len(tops) - len(self.shape)), self.rule.span)
         return ids
 
@@ -177,7 +178,7 @@ class Family:
 
         This holds only while the family grows fast, so a cycle is still found.
         """
-        if self.rule.is_state or self._has_repeats or len(tops[0]) < max(FEWEST_TO_TRUST, len(self.ids) // 16):
+        if self.rule.is_state or self.has_repeats or len(tops[0]) < max(FEWEST_TO_TRUST, len(self.ids) // 16):
             return False
         return bool(np.diff(np.sort(hashes(tops))).all())
 

@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from gdl.builder.columns.kinds import LARGEST, Array, Unfit, column, integers, take
-from gdl.builder.graph.calls import Call
+from gdl.builder.graph.calls import Call, Calls
 from gdl.builder.graph.walk import GraphWalk
 from gdl.builder.limits import Fault
 from gdl.builder.rules import Rule
@@ -28,8 +28,8 @@ Guess = tuple[Rule, Values, int]
 
 
 class Lookahead:
-    def __init__(self, walk: GraphWalk) -> None:
-        self.walk, self.calls = walk, walk.calls
+    def __init__(self, walk: GraphWalk, calls: Calls) -> None:
+        self.walk, self.calls = walk, calls
         self.wait = self.patience = PATIENCE
         self.guesses = FEWEST_GUESSES
 
@@ -46,6 +46,7 @@ class Lookahead:
         except (Unfit, Fault, GdlError):
             found, depth = [], 0
         for guess in found:
+            self.calls.expect_repeats()
             self.calls.number_all(*guess)
         if 8 * (len(self.calls) - count) > self.guesses:
             self.wait, self.guesses = 0, min(4 * self.guesses, MOST_GUESSES)
@@ -55,15 +56,15 @@ class Lookahead:
         return depth
 
     def _try(self, guesses: list[Guess], frontier: list[Call]) -> tuple[list[Guess], int]:
-        trial = type(self.walk)(self.walk.program)
-        trial.may_share = False
-        ids = [trial.calls.number_all(*guess) for guess in guesses]
-        count = len(trial.calls)
+        trial, calls = self.walk.trial(self.calls)
+        ids = [calls.number_all(*guess) for guess in guesses]
+        count = len(calls)
+        calls.expect_repeats()
         for (rule, arguments, size), own in zip(guesses, ids, strict=True):
             trial.expand(rule, own, arguments, size)
         source = trial.choices.array("vertex")[trial.branches.array("choice")]
-        seeds = [number for number in (trial.calls.number(*call) for call in frontier) if number < count]
-        steps = _distances(seeds, source, trial.branches.array("target"), count)
+        seeds = [number for number in (calls.number(*call) for call in frontier) if number < count]
+        steps = _distances(seeds, source, calls.vertex(trial.branches.array("target")), count)
         found = []
         for (rule, arguments, _), own in zip(guesses, ids, strict=True):
             rows = np.flatnonzero(steps[own] > 0)

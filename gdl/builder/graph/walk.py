@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from enum import Enum, auto
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -82,6 +81,22 @@ class Front:
 
 
 Task = tuple[nodes.Step, Env, Front]
+METHODS: dict[type, str] = {
+    nodes.If: "_if",
+    nodes.LetStep: "_let",
+    nodes.Reward: "_reward",
+    nodes.Cost: "_reward",
+    nodes.Pay: "_pay",
+    nodes.End: "end",
+    nodes.Goto: "goto",
+    nodes.Show: "show",
+    nodes.Chance: "lottery",
+    nodes.Choose: "decide",
+    nodes.Decision: "decide",
+    nodes.Together: "decide",
+    nodes.Pick: "_pick",
+}
+"""By name: bound methods would tie a walk into a cycle, and its arrays would outlive the model."""
 
 
 class Walk(ABC):
@@ -92,21 +107,6 @@ class Walk(ABC):
         self.pending: list[Task] = []
         self.failing: Front | None = None
         self.may_widen = self.has_widened = False
-        self._steps: dict[type, Callable[[Any, Env, Front], None]] = {
-            nodes.If: self._if,
-            nodes.LetStep: self._let,
-            nodes.Reward: self._reward,
-            nodes.Cost: self._reward,
-            nodes.Pay: self._pay,
-            nodes.End: self.end,
-            nodes.Goto: self.goto,
-            nodes.Show: self.show,
-            nodes.Chance: self.lottery,
-            nodes.Choose: self.decide,
-            nodes.Decision: self.decide,
-            nodes.Together: self.decide,
-            nodes.Pick: self._pick,
-        }
 
     @abstractmethod
     def end(self, step: nodes.End | nodes.Pay, env: Env, front: Front) -> None: ...
@@ -132,11 +132,11 @@ class Walk(ABC):
 
     def run(self) -> None:
         """Take the pending steps, and all that follow from them."""
-        pending, steps = self.pending, self._steps
+        pending = self.pending
         while pending:
             step, env, front = pending.pop()
             try:
-                steps[type(step)](step, env, front)
+                getattr(self, METHODS[type(step)])(step, env, front)
             except Fault as fault:
                 self.failed(fault.at(step.span), step, front)
             except GdlError as error:
@@ -264,7 +264,14 @@ class GraphWalk(Walk):
         """Called now and then, when those calls are evaluated up to `done`. It refuses a graph that is too large."""
 
     @abstractmethod
-    def finish_level(self, calls: Calls, done: int) -> None: ...
+    def finish_level(self, calls: Calls, done: int, levels: int) -> None:
+        """Called when a level is evaluated. It stands for many `levels` if the search has looked ahead."""
+
+    def trial(self, calls: Calls) -> tuple[GraphWalk, Calls]:
+        """A walk for trying calls that may not be reached, and what it has in place of `calls`."""
+        trial = type(self)(self.program)
+        trial.may_share = False
+        return trial, trial.calls
 
     @abstractmethod
     def explain(self, error: GdlError, calls: Calls, vertex: int) -> GdlError:

@@ -6,6 +6,7 @@ whose parameters are the variables that it uses.
 
 from __future__ import annotations
 
+import weakref
 from typing import Any
 
 import numpy as np
@@ -67,7 +68,7 @@ class StateWalk(GraphWalk):
             Calls(self.meter, inner=True),
             Store(self.store.exact, self.store.reward_shape),
         )
-        self._lottery_explorer = Explorer(self, self.lotteries)
+        self._lottery_explorer = Explorer(weakref.proxy(self), self.lotteries)  # no cycle keeps the arrays
 
     def start(self, node: nodes.Start) -> tuple[Array, Array]:
         """The first states, and their probabilities."""
@@ -180,6 +181,14 @@ class StateWalk(GraphWalk):
         self._tried[id(step)] = size
         return False
 
+    def trial(self, calls: Calls) -> tuple[GraphWalk, Calls]:
+        if calls is self.calls:
+            return super().trial(calls)
+        trial = type(self)(self.program)
+        trial.may_share, trial._written_out = False, self._written_out
+        trial._lottery_rules, trial._shared = self._lottery_rules, self._shared
+        return trial, trial.lotteries
+
     def _explore_lotteries(self) -> None:
         self._lottery_explorer.explore()
         self._depth = self._deepest = 0
@@ -229,9 +238,9 @@ class StateWalk(GraphWalk):
         if self.size > self.meter.max_size:
             raise self.explain(self.meter.too_large(calls[done - 1][0].span, "transitions"), calls, done - 1)
 
-    def finish_level(self, calls: Calls, done: int) -> None:
+    def finish_level(self, calls: Calls, done: int, levels: int) -> None:
         if calls is self.lotteries:
-            self._depth = self._deepest
+            self._depth = self._deepest = self._depth + levels * (self._deepest - self._depth)
             if self._depth > self.meter.max_depth:
                 raise self.explain(self.meter.too_deep(calls[done - 1][0].span), calls, done - 1)
         elif self._lottery_explorer.done < len(self.lotteries):
