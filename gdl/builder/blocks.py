@@ -74,7 +74,7 @@ class Pairs:
         self.rows: list[Rows] = [rows for _, _, rows in entries]
         self.sizes = [rows.size for rows in self.rows]
         self.size = sum(self.sizes)
-        if self.size > MAX_CELLS:
+        if self.size > MAX_CELLS and size > 1:  # one row cannot be split, and would take more on single values
             raise Unfit
         self.parents = [np.arange(size) if rows.parent is None else rows.parent for rows in self.rows]
         self.parent = np.concatenate(self.parents) if len(entries) > 1 else self.parents[0]

@@ -16,6 +16,9 @@ from gdl.builder.values import Env, Value, Values, check_count, check_exact, ite
 from gdl.syntax import nodes
 from gdl.text import counted
 
+COMBINATIONS_AT_ONCE = 1 << 15
+"""Lists as columns have a limit on their size, so a long loop goes in parts."""
+
 
 def movers_of(program: Program, pick: nodes.Pick, env: Env) -> Values:
     """The players who move, with each list of them taken apart."""
@@ -45,8 +48,8 @@ class WrittenOut:
         self._branch = nodes.Branch(span, labels, None, pick.step)
         self.together = nodes.Together(span, tuple(self._movers), pick.seen_by, (self._branch,))
         loop = nodes.Loop(span, self._number, self._numbers)
-        gather = blocks.loop(lambda env: env[id(self._numbers)], loop, self._combination, program.meter)
-        program.blocks[id(self.together.block)] = gather
+        self._loop = blocks.loop(lambda env: env[id(self._numbers)], loop, self._combination, program.meter)
+        program.blocks[id(self.together.block)] = self._gather
 
     def enter(self, movers: Values, env: Env) -> tuple[Env, Value]:
         """The variables for `together`, and its number of branches."""
@@ -72,6 +75,14 @@ class WrittenOut:
             raise meter.too_large(self.pick.span, "combinations of actions here", how_many(count))
         check_count(count)
         return count
+
+    def _gather(self, env: Env, rows: Rows | None, out: list[Entry]) -> None:
+        numbers = env[id(self._numbers)]
+        if type(numbers) is not range:
+            self._loop(env, rows, out)
+            return
+        for start in range(0, len(numbers), COMBINATIONS_AT_ONCE):
+            self._loop({**env, id(self._numbers): numbers[start : start + COMBINATIONS_AT_ONCE]}, rows, out)
 
     def _combination(self, env: Env, rows: Rows | None, out: list[Entry]) -> None:
         """The last mover's action changes fastest."""

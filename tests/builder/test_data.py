@@ -56,6 +56,7 @@ def test_a_column_of_words(load):
         "Distances\n\ncity;a;b\na;0;2,5\nb;7;0\n",
         "city,1,2\n1,0,2.5\n2,7,0\n",
         "a,0,2.5\nb,7,0\n",
+        "a; or A,0,2.5\nb,7,0\n",
         '"V1"\t"V2"\n"1"\t0\t2.5\n"2"\t7\t0\n',
         "Table 3,\n0,2.5\n7,0\n",
         ",,\n,0,2.5\n,7,0\n",

@@ -45,6 +45,14 @@ def test_it_means_the_written_out_move(way, short, long):
         assert contents(built(head + short)) == contents(built(head + long))
 
 
+@pytest.mark.parametrize("part", [7, 40, 122])
+@pytest.mark.parametrize(("short", "long"), PAIRS)
+def test_a_long_loop_goes_in_parts(part, short, long):
+    head = "game\nplayers A, B, C\nstart "
+    with mock.patch("gdl.builder.picks.COMBINATIONS_AT_ONCE", part), evaluating("columns"):
+        assert contents(built(head + short)) == contents(built(head + long))
+
+
 def test_many_players_take_one_pass():
     with mock.patch.object(WrittenOut, "_combination", autospec=True, side_effect=WrittenOut._combination) as spy:
         game = built(EFFORT, n=5)

@@ -28,3 +28,20 @@ def test_any_text_can_be_asked_about():
         offset = rng.randrange(len(text) + 1)
         assert all(item.label for item in document.completions(offset))
         assert document.hover(offset, {}) != ""
+
+
+def test_patterns_picks_and_data_are_known():
+    text = """game
+players A, B
+let prizes = column("prizes.csv", "prize")
+start turn(1)
+node turn(k) = together A, B pick prizes as xs then (if k > 1 then end else turn(sum(xs) * pi))
+policy p { A -> 1; B, turn(k) -> k }
+"""
+    document = Document("uri", Source("a.game", text), Client())
+    meant = {"A -> 1": "A, B\n", "B, turn": "B\n", "turn(k) ->": "turn(k) =", "k }": "k) ->", "xs) *": "xs then"}
+    for use, definition in {**meant, "turn(sum": "turn(k) ="}.items():
+        assert document.definition_at(text.index(use)).span.start == text.index(definition)
+    assert document.hover(text.index("column"), {}) == "column(file, heading)"
+    assert document.hover(text.index("pi)"), {}).startswith("pi = 3.14159")
+    assert {"pick", "cost", "final", "matrix", "pi"} <= {item.label for item in document.completions(len(text))}

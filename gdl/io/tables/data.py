@@ -6,14 +6,14 @@ from functools import partial
 from itertools import islice
 
 from gdl.diagnostics import GdlError, Source, Span, suggest
-from gdl.io.tables.matrices import Line
-from gdl.io.tables.matrices import lines_of
+from gdl.io.tables.matrices import Line, lines_of
 from gdl.io.tables.numbers import SheetStyle
 from gdl.io.tables.problems import BAD_CELL, BAD_HEADER, CELL_COUNT, NO_ROWS
 from gdl.io.tables.sheets import MOST_TITLE_LINES, SEPARATORS
 from gdl.syntax.literals import normal
 
 _LIKE_A_NUMBER = re.compile(r"[-+−–($€£ ]*[.,]?[0-9][^a-df-zA-DF-Z]*")
+_DIGIT = re.compile("[0-9]")
 _SUMMARY = re.compile(r"(?i)((grand )?totals?|sum|mean|average):?")
 _CORNER = re.compile(r"(?i)|#|unnamed: 0|index|id|row|from|.*[/\\].*")
 _NOTE_FIX = "if the row is a note, put `# ` before it"
@@ -81,10 +81,11 @@ def read_matrix(source: Source) -> list[list[Fraction]]:
 
 
 def _widest_reading(source: Source) -> list[Line]:
-    """The lines below any title. Commas part cells only if no other mark does, since they may set off decimals."""
+    """The lines below any title. Commas part cells only if no other mark parts most, as they may be decimal."""
     for mark in "\t;|,":
         lines = list(lines_of(source, mark))
-        if mark == "," or any(len(line.cells) > 1 and _is_number(line.cells[-1]) for line in lines):
+        with_digits = [line for line in lines if any(map(_DIGIT.search, line.cells))]
+        if 2 * sum(len(line.cells) > 1 for line in with_digits) > len(with_digits):
             break
     start = next((k for k, line in enumerate(lines) if any(map(_is_number, line.cells))), None)
     if start is None:
