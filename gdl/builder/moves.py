@@ -12,7 +12,6 @@ import numpy as np
 
 from gdl.builder import problems
 from gdl.builder.blocks import Entry, Pairs, Rows
-from gdl.builder.checking import MoveNode, is_rest
 from gdl.builder.columns.kinds import (
     LARGEST,
     MAX_CELLS,
@@ -33,6 +32,7 @@ from gdl.builder.columns.kinds import (
 from gdl.builder.columns.rows import by_distinct, codes_of, inverse, tabled
 from gdl.builder.limits import Fault
 from gdl.builder.program import Program
+from gdl.builder.step_checking import MoveNode, is_rest
 from gdl.builder.values import Env, Inexact, Value, Values, from_number, number
 from gdl.diagnostics import Diagnostic
 from gdl.model.arrays import starts_of

@@ -9,7 +9,6 @@ import attrs
 import numpy as np
 
 from gdl.builder import problems
-from gdl.builder.checking import is_rest
 from gdl.builder.columns.kinds import Array, Unfit, column, rows_of, take, take_env
 from gdl.builder.columns.rows import by_distinct, mask_of, tabled
 from gdl.builder.graph.walk import Front, Phase, Walk
@@ -17,6 +16,7 @@ from gdl.builder.limits import Fault, add_notes
 from gdl.builder.mdps.names import Group, StateNames
 from gdl.builder.operations import item_at
 from gdl.builder.program import Program
+from gdl.builder.step_checking import is_rest
 from gdl.builder.values import FALSE, TRUE, Env, Value, Values, spell, spell_call
 from gdl.diagnostics import GdlError, Note
 from gdl.model.arrays import items_of

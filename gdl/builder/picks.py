@@ -43,8 +43,9 @@ class WrittenOut:
         self._movers, self._offers, self._picked = ([nodes.Name(span, "") for _ in range(count)] for _ in range(3))
         self._numbers, self._number = nodes.Name(span, ""), nodes.Name(span, "")
         labels = tuple(nodes.Label(span, "", True) for _ in range(count))
-        for use, variable in zip((*self._movers, *labels), (*self._movers, *self._picked), strict=True):
-            program.names.refer(use, variable)
+        for mover, label, picked in zip(self._movers, labels, self._picked, strict=True):
+            program.names.refer(mover, mover)
+            program.names.refer(label, picked)
         self._branch = nodes.Branch(span, labels, None, pick.step)
         self.together = nodes.Together(span, tuple(self._movers), pick.seen_by, (self._branch,))
         loop = nodes.Loop(span, self._number, self._numbers)

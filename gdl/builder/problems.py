@@ -84,9 +84,10 @@ UNMET_EXPECTATION = _problem(
     "N016", "unmet-expectation", "The model lacks a property that the file expects.",
     _GAME + "expect generic\nstart A { l -> (@); r -> (2) }", "2", "1",
 )  # fmt: skip
-MISPLACED_DATA = Problem(
-    "N017", "misplaced-data", "`column` or `matrix` is outside a top-level `let` or `param`, or has no literal path."
-)
+MISPLACED_DATA = _problem(
+    "N017", "misplaced-data", "`column` or `matrix` is outside a top-level `let` or `param`, or has no literal path.",
+    _GAME + "param xs = [3]\nstart A { l -> (xs[0]); r -> (@) }", 'column("pay.csv", "r")[0]', "2",
+)  # fmt: skip
 
 # Values.
 

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from gdl.builder import check_names
 from gdl.builder import problems as build
-from gdl.builder.checking import is_rest
+from gdl.builder.step_checking import is_rest
 from gdl.diagnostics import Diagnostic, GdlError, Span
 from gdl.model.lottery import checked_lottery
 from gdl.syntax import nodes

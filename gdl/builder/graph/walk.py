@@ -11,7 +11,6 @@ import numpy as np
 from gdl.builder import problems
 from gdl.builder.amounts import amount, times
 from gdl.builder.blocks import bound, sides_of
-from gdl.builder.checking import MoveNode
 from gdl.builder.columns.kinds import MAX_CELLS, Array, Unfit, take, take_env, take_one
 from gdl.builder.columns.operations import apply
 from gdl.builder.columns.rows import by_distinct, concatenate
@@ -22,6 +21,7 @@ from gdl.builder.moves import Move
 from gdl.builder.picks import WrittenOut, movers_of
 from gdl.builder.program import Program
 from gdl.builder.rules import Rule
+from gdl.builder.step_checking import MoveNode
 from gdl.builder.values import Env, Value, Values, brief_call, in_call, weight
 from gdl.diagnostics import GdlError, Span
 from gdl.syntax import nodes
@@ -167,7 +167,8 @@ class Walk(ABC):
         key = id(step), len(movers)
         if key not in known:
             known[key] = WrittenOut(self.program, step, len(movers))
-        self.combine(known[key], *known[key].enter(movers, env), front)
+        env, count = known[key].enter(movers, env)
+        self.combine(known[key], env, count, front)
 
     def combine(self, pick: WrittenOut, env: Env, count: Value, front: Front) -> None:
         """Go on with the `count` combinations of a `pick`."""

@@ -39,7 +39,7 @@ def build_markov_model(program: Program, table: Source | None) -> MarkovModel:
         minimize=program.minimizes,
     )
     program.needs_to_end = objective.is_total
-    model: Any
+    model: MarkovModel
     if program.file.kind == "game":
         model = _game_from_rules(program, objective)
     elif inline := program.one(nodes.Table):
