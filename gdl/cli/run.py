@@ -28,6 +28,7 @@ from gdl.cli.streams import OutputLost
 @click.option("--out", type=common.PATH, metavar="FILE", help="Write the results as .json or .csv.")
 @click.option("--plot", type=common.PATH, metavar="FILE", help="Plot the results as .png, .svg or .pdf.")
 @click.option("--axes", metavar="X[,Y]", help="The arguments of states to plot across, and up a grid.")
+@click.option("--curve", "curves", multiple=True, metavar="NAME", help="Plot only this curve; repeatable.")
 @click.option("--debug", is_flag=True, help="Run a learner as plain Python, with tracebacks.")
 @common.max_size
 def run(
@@ -45,6 +46,7 @@ def run(
     out: Path | None,
     plot: Path | None,
     axes: str | None,
+    curves: Sequence[str],
     debug: bool,
     max_size: str | None,
 ) -> None:
@@ -67,8 +69,8 @@ def run(
         from gdl.report import plots
 
         plots.check_picture_path(plot)
-    elif axes:
-        raise usage_error("there are axes, but no plot", "add --plot FILE")
+    elif axes or curves:
+        raise usage_error("there are settings for a plot, but no plot", "add --plot FILE")
     common.check_outputs([out, plot], [file], learners)
     model = common.load_model(file, sets, fix, max_size)
     common.check_outputs([out, plot], model.sources)
@@ -101,4 +103,4 @@ def run(
             with suppress(OutputLost):
                 common.print_json([result.entries() for result in results])
         if results and plot:
-            plots.plot(results, plot, axes=axes or ())
+            plots.plot(results, plot, axes=axes or (), curves=curves)

@@ -125,12 +125,13 @@ def choice_bars(axes: Axes, view: ByChoice, precision: Precision, title: str) ->
 def policy_bars(axes: Axes, policy: ByChoice, title: str) -> None:
     """A bar for each point, shared out among its actions."""
     points = policy.points[:MOST_BARS]
-    styles: dict[str, int] = {}
+    offered = dict.fromkeys(action for point in points for action in policy.at(point))
+    styles = {action: number for number, action in enumerate(offered)}  # so that policies can be compared
     for row, point in enumerate(points):
         left = 0.0
         for action, share in policy.at(point).items():
             if (width := float(share)) > 1e-3:
-                tint = colour(styles.setdefault(action, len(styles)))
+                tint = colour(styles[action])
                 axes.barh(row, width, 0.75, left, color=tint, edgecolor="white")
                 if width > 0.03 * min(len(action), 24):
                     text = literal(action, 24)

@@ -41,17 +41,26 @@ __all__ = ["check_axes", "check_picture_path", "figure_of", "plot"]
 Named = Sequence[tuple[str, Result]]
 
 MOST_TABLES = 2
+WIDE_STEP = 1.3
+"""Points that are this many times the one before, as in 1, 2, 5, 10, call for a log axis."""
 EARLY = 0.04
 """The part of a curve that may run off its panel."""
 
 
-def plot(results: Result | Iterable[Result], path: PathLike | None = None, *, axes: str | Sequence[str] = ()) -> Figure:
+def plot(
+    results: Result | Iterable[Result],
+    path: PathLike | None = None,
+    *,
+    axes: str | Sequence[str] = (),
+    curves: str | Sequence[str] = (),
+) -> Figure:
     """A Matplotlib figure of one result or several, also written to `path` as PNG, SVG or PDF.
 
     Curves of one name share a panel. A model whose states have a numeric argument has its values and policy drawn
     over their arguments. A result with neither is shown as bars and its first tables.
 
     `axes` names the argument that runs across, and for a grid also the one that runs up.
+    `curves` names curves to plot, and nothing else.
     """
     if path is not None:
         check_picture_path(path)
@@ -59,7 +68,20 @@ def plot(results: Result | Iterable[Result], path: PathLike | None = None, *, ax
     if not found or not all(isinstance(result, Result) for result in found):
         raise usage_error("`gdl.plot` takes one result or a list of them", "give it what `gdl.run` returns")
     named = list(zip(_names(found), map(as_shown, found), strict=True))
-    mapped, left_out = state_panels([part for name, result in named for part in _parts(name, result)], _listed(axes))
+    if curves and axes:
+        raise usage_error("the axes are for plots over states, and only curves are asked for", "leave one of them out")
+    wanted = [curves] if isinstance(curves, str) else curves
+    panels, left_out = (_chosen_curves(named, wanted), "") if curves else _all_panels(named, _listed(axes))
+    models = [result.model for result in found if result.model]
+    title = ", ".join(dict.fromkeys(model.title for model in models if model.title))
+    sources = [source for model in models for source in model.sources]
+    interrupted = any(result.interrupted for result in found)
+    return figure_of(panels, title, path, keep=sources, footnote=left_out, interrupted=interrupted)
+
+
+def _all_panels(named: Named, axes: Sequence[str]) -> tuple[list[Panel], str]:
+    """The panels, and a remark on any that are left out."""
+    mapped, left_out = state_panels([part for name, result in named for part in _parts(name, result)], axes)
     panels = [*_curve_panels(named), *mapped]
     for name, result in named:
         if is_split(result):
@@ -67,11 +89,19 @@ def plot(results: Result | Iterable[Result], path: PathLike | None = None, *, ax
             panels += [] if mapped else [_policy_panel(*part) for part in _parts(name, result)]
         elif not result.curves and not mapped:
             panels += _summary_panels(name, result)
-    models = [result.model for result in found if result.model]
-    title = ", ".join(dict.fromkeys(model.title for model in models if model.title))
-    sources = [source for model in models for source in model.sources]
-    interrupted = any(result.interrupted for result in found)
-    return figure_of(panels, title, path, keep=sources, footnote=left_out, interrupted=interrupted)
+    return panels, left_out
+
+
+def _chosen_curves(named: Named, wanted: Sequence[str]) -> list[Panel]:
+    """A curve goes by its key, or by the name that it is printed under."""
+    keys = {name: key for _, result in named for key in result.curves for name in (key, result.worded(key, key))}
+    panels: list[Panel] = []
+    for name in dict.fromkeys(wanted):
+        if name not in keys:
+            fix = f"choose from {', '.join(keys)}" if keys else "leave it out: these results have no curves"
+            raise usage_error(f"there is no curve `{name}`", fix)
+        panels += _curve_panels(named, only=keys[name])
+    return panels
 
 
 def check_axes(model: Model, axes: str) -> None:
@@ -144,11 +174,13 @@ def _shares(axes: Axes, result: Result, name: str) -> None:
     axes.set(xlim=(0, 1.6), xticks=[0, 0.5, 1], xlabel="share of runs")
 
 
-def _curve_panels(named: Named) -> Iterator[Panel]:
+def _curve_panels(named: Named, only: str | None = None) -> Iterator[Panel]:
     shared: dict[tuple[str, str], list[Series]] = {}
     for number, (name, result) in enumerate(named):
         dust = Precision.of(result).scale.dust
         for key, curve in result.curves.items():
+            if only not in (None, key):
+                continue
             measure, axis = result.worded(key, key), next(iter(curve))
             x = np.asarray(curve[axis], float)
             mean = np.asarray(curve["mean"], float)
@@ -166,12 +198,12 @@ def _curve_panels(named: Named) -> Iterator[Panel]:
 
 
 def _curves(axes: Axes, series: Sequence[Series], title: str, axis: str) -> None:
-    """Evenly spaced points get a linear axis, on which a wild start must not flatten the rest."""
-    gaps = [np.diff(each.x)[:-1] for each in series]  # a run may stop between two points
-    is_even = all(len(each) > 2 and np.allclose(each, each[0]) for each in gaps)
-    lines(axes, series, title, axis, log=not is_even)
+    """Close points get a linear axis, on which a wild start must not flatten the rest."""
+    steps = [each.x[each.x > 0] for each in series]
+    are_close = all(len(each) > 3 and np.median(each[1:] / each[:-1]) < WIDE_STEP for each in steps)
+    lines(axes, series, title, axis, log=not are_close)
     x, y = np.concatenate([(each.x, each.y) for each in series], axis=1)
-    later = y[(x > x.min() + EARLY * np.ptp(x)) & np.isfinite(y)] if is_even else ()
+    later = y[(x > x.min() + EARLY * np.ptp(x)) & np.isfinite(y)] if are_close else ()
     if len(later) and np.ptp(y[np.isfinite(y)]) > 2 * np.ptp(later) > 0:
         low, high = axes.get_ylim()
         margin = 0.08 * np.ptp(later)

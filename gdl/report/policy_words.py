@@ -48,8 +48,10 @@ def _fewest_clauses(lattice: Lattice, labels: Ints) -> list[Clause]:
     """`labels` has one for each state. Ranges go along the numeric argument that has the most values."""
     arguments = sorted(lattice.arguments, key=lambda each: (each.is_numeric, len(each.used)), reverse=True)
     apart = np.setdiff1d(np.flatnonzero(labels != NONE), lattice.states).tolist()
+    if not arguments[0].is_numeric or any(len(each.used) > MOST_CLAUSES for each in arguments[1:]):
+        return []
     lines, count = lattice.along(arguments).parts(1, MOST_CLAUSES)
-    if not arguments[0].is_numeric or count + len(apart) > MOST_CLAUSES:
+    if count + len(apart) > MOST_CLAUSES:
         return []
     clauses = []
     for line in lines:

@@ -143,11 +143,11 @@ def _points(result: Result, precision: Precision) -> Iterator[Block]:
 
 def _are_one_gain(q_values: ByChoice) -> bool:
     """In the long run, one action mostly makes no difference, and then a column of them says nothing."""
-    return _is_average(q_values.model) and bool(q_values.array.min() == q_values.array.max())
+    return bool(_is_average(q_values.model) and q_values.array.min() == q_values.array.max())
 
 
 def _is_average(model: Model | None) -> bool:
-    return isinstance(model, MarkovModel) and model.objective.average
+    return isinstance(model, MarkovModel) and bool(model.objective.average)
 
 
 def _column(title: str, view: View[Any], show: Callable[[Any], str], least: bool = False) -> Column:
@@ -214,7 +214,7 @@ def _policy_text(probabilities: Mapping[str, Any]) -> str:
 
 
 def _has_doubts(beliefs: Beliefs) -> bool:
-    return (beliefs.model.node_infoset >= 0).sum() > len(beliefs)
+    return np.count_nonzero(beliefs.model.node_infoset >= 0) > len(beliefs)
 
 
 def _beliefs_text(beliefs: Beliefs, point: int) -> str:
@@ -259,6 +259,9 @@ def _checkpoints(steps: Sequence[Any]) -> Iterable[int]:
 
 
 def _estimate_text(estimate: Mapping[str, Any], precision: Precision) -> str:
+    if np.ndim(estimate["mean"]) == np.ndim(estimate.get("se", 0)) == 1:  # one for each player
+        pairs = zip(estimate["mean"], estimate["se"], strict=True)
+        return f"({listed(_estimate_text({'mean': mean, 'se': se}, precision) for mean, se in pairs)})"
     mean, error = precision.figure(estimate["mean"]), precision.figure(estimate.get("se") or 0)
     if np.ndim(mean) or mean is None or not 1e-6 * abs(mean) < error < np.inf:
         return cell_text(mean)  # an error that is past the digits shown says nothing

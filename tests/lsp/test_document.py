@@ -45,3 +45,10 @@ policy p { A -> 1; B, turn(k) -> k }
     assert document.hover(text.index("column"), {}) == "column(file, heading)"
     assert document.hover(text.index("pi)"), {}).startswith("pi = 3.14159")
     assert {"pick", "cost", "final", "matrix", "pi"} <= {item.label for item in document.completions(len(text))}
+
+
+def test_a_state_of_a_game_has_its_hover_and_its_place_in_the_outline():
+    text = "game\nplayers A\ndiscount 0.5\nstart s(1)\n# For ever.\nstate s(n) = A { go -> s(n) }\n"
+    document = Document("uri", Source("a.game", text), Client(encoding="utf-16", reads_markdown=False))
+    assert document.hover(text.index("s(1)"), {}) == "state s(n)\n\nFor ever."
+    assert "s" in [symbol.name for symbol in document.outline()]

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import gdl
+from gdl.cli import main
 
 GRID = """mdp
 discount 1
@@ -192,3 +193,25 @@ def test_evenly_spaced_points_get_a_linear_axis_that_a_wild_start_does_not_flatt
     points = {"episodes": episodes, "mean": np.where(episodes < 3, -2000, episodes - 120)}
     [axes] = gdl.plot(gdl.Result(curves={"score": points})).axes
     assert axes.get_xscale() == "linear" and axes.get_ylim()[0] > -130 and "off the scale" in axes.get_title()
+
+
+def test_an_action_has_one_colour_in_every_policy(examples):
+    game = gdl.load(examples / "battle_of_the_sexes.game")
+    results = [gdl.Result(model=game, policy=gdl.ByChoice(game, shares)) for shares in ([1, 0, 0, 1], [0, 1, 1, 0])]
+    first, second = ([bar.get_facecolor() for bar in axes.patches] for axes in gdl.plot(results).axes)
+    assert first == second[::-1] != second
+
+
+def test_only_the_curves_asked_for_are_plotted():
+    points = {"episodes": [1, 10], "mean": [1, 2]}
+    result = gdl.Result(curves=dict.fromkeys(["a", "b", "c d"], points))
+    assert [axes.get_title() for axes in gdl.plot(result, curves=["b", "a"]).axes] == ["b", "a"]
+    assert [axes.get_title() for axes in gdl.plot(result, curves="c d").axes] == ["c d"]
+    with pytest.raises(gdl.UsageError, match="a, b, c d"):
+        gdl.plot(result, curves="e")
+
+
+def test_an_unknown_curve_does_not_lose_the_run(examples, tmp_path):
+    files = ["--out", str(tmp_path / "a.json"), "--plot", str(tmp_path / "a.png")]
+    assert main(["run", str(examples / "environment1.game"), "bellman", *files, "--curve", "e"]) == 2
+    assert [file.name for file in tmp_path.iterdir()] == ["a.json"]

@@ -133,3 +133,8 @@ def test_a_shared_lottery_is_never_written_out_for_every_choice(monkeypatch):
     ]
     assert mdp.facts()["transitions"] == 6 and "r = 3" in texts(gdl.draw(mdp))
     gdl.plot(gdl.Result(model=mdp, policy=gdl.ByChoice(mdp, [1, 0, 1, 0])))
+
+
+def test_each_players_mean_stops_at_its_own_error():
+    result = gdl.Result(metrics={"return": {"mean": [12.3456, 0.123456], "se": [1.5, 0.002]}})
+    assert "return: (12.3 ± 1.5, 0.1235 ± 0.002)" in repr(result)

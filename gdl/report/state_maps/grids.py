@@ -80,7 +80,9 @@ def _paint_actions(axes: Axes, lattice: Lattice, play: Play, labels: Ints, palet
             _write(axes, lattice, image, amounts[labels], [show_number(each, 3) for each in amounts[labels]])
     else:
         many = colormaps["turbo"].resampled(len(used))
-        tints: list[Any] = [colour(i) if len(used) <= len(COLOURS) else many(i) for i in range(len(used))]
+        # Where there are colours enough, an action keeps its own whatever else is played.
+        styles = np.searchsorted(play.offered if len(play.offered) <= len(COLOURS) else used, used).tolist()
+        tints: list[Any] = [colour(style) if len(used) <= len(COLOURS) else many(style) for style in styles]
         ranks = np.where(labels == NONE, np.nan, np.searchsorted(used, labels))
         _paint(axes, lattice, ranks, cmap=ListedColormap(tints or [_NO_ACTION]), vmin=-0.5, vmax=len(used) - 0.5)
         entries += [(model.labels[label], tint) for label, tint in zip(used, tints, strict=True)]
