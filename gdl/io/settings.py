@@ -36,13 +36,18 @@ def name_of(value: object) -> str:
     return normal(str(value))
 
 
+def _is_by_state(given: object) -> bool:
+    """A pandas Series is no Mapping, and a loop over it would take its numbers for the states."""
+    return hasattr(given, "items")
+
+
 def terminal_values(terminal: Any) -> dict[str, Fraction]:
     """Each terminal state's value by name: from a mapping, or 0 for each of several states, one state or None."""
     if terminal is None:
         return {}
     if isinstance(terminal, str) or not isinstance(terminal, Iterable):
         terminal = [terminal]
-    if not isinstance(terminal, Mapping):
+    if not _is_by_state(terminal):
         return dict.fromkeys(map(name_of, terminal), Fraction(0))
     return {name_of(state): _fraction(value, f"the value of `{state}`") for state, value in terminal.items()}
 
@@ -59,13 +64,10 @@ def _fraction(value: object, what: str) -> Fraction:
     return to_fraction(value)
 
 
-def _flag(value: object, field: Any) -> bool:
+def _flag(value: object) -> bool:
     if not isinstance(value, bool | np.bool_):
-        raise BAD_SETTING.error(None, f"`{field.name}` is {value!r}", "give true or false")
+        raise BAD_SETTING.error(None, f"`average` and `minimize` cannot be {value!r}", "give true or false")
     return bool(value)
-
-
-_FLAG = attrs.Converter(_flag, takes_field=True)
 
 
 @attrs.frozen(kw_only=True)
@@ -76,8 +78,8 @@ class Settings:
     start: Any = None
     """A state, or a mapping from states to probabilities. By default, the first state."""
     horizon: Any = None
-    average: bool = attrs.field(default=False, converter=_FLAG)
-    minimize: bool = attrs.field(default=False, converter=_FLAG)
+    average: bool = attrs.field(default=False, converter=_flag)
+    minimize: bool = attrs.field(default=False, converter=_flag)
     """Whether the amounts of rows and the values of terminal states are costs."""
     title: str = ""
 
@@ -138,7 +140,7 @@ class Settings:
         """The probability of each state where play can start."""
         if self.start is None:
             return {0: Fraction(1)}
-        given = self.start if isinstance(self.start, Mapping) else {self.start: 1}
+        given = self.start if _is_by_state(self.start) else {name_of(self.start): 1}
         chances: dict[int, Fraction] = {}
         for state, chance in given.items():
             point = mdp.point(name_of(state))

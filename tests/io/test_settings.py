@@ -108,3 +108,15 @@ def test_a_data_frame_names_the_column_that_was_left_out():
     frame = pl.DataFrame({"s": [0, 0], "a": [0, 0], "next": [0, 0], "sample": [0, 1], "p": [1, 1], "r": [1, 3]})
     with pytest.raises(gdl.GdlError, match="`sample` is not read"):
         Mdp.from_rows(frame, 0.5)
+
+
+def test_a_pandas_series_is_read_by_its_index(make):
+    import pandas as pd
+
+    mdp = make(0.5, terminal=pd.Series({1: 10, 2: 0}), start=pd.Series({0: 0.5, 2: 0.5}))
+    assert gdl.run(mdp, "bellman").start_value == pytest.approx([0.5 * 0.5 * 10])
+
+
+def test_a_list_is_no_start():
+    with pytest.raises(gdl.GdlError, match="there is no state"):
+        Mdp.from_rows(ROWS, 0.9, terminal=[1, 2], start=[0.5, 0.5, 0])
