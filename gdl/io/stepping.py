@@ -55,11 +55,13 @@ class Episode:
 
 
 def numbered_actions(game: Model) -> tuple[dict[str, list[str]], Ints]:
-    """Each player's distinct actions, and for each choice its position among its mover's."""
+    """Each player's distinct actions, as they are first offered, and each choice's position among its mover's."""
     assert game.point_player is not None
     actions, position = {}, np.zeros(len(game.choice_label), np.int64)
     for player, agent in enumerate(game.players):
         own = game.point_player[game.choice_point] == player
-        labels, position[own] = np.unique(game.choice_label[own], return_inverse=True)
-        actions[agent] = [game.labels[label] for label in labels.tolist()]
+        labels, first, label_of_each = np.unique(game.choice_label[own], return_index=True, return_inverse=True)
+        order = np.argsort(first)
+        position[own] = np.argsort(order)[label_of_each]
+        actions[agent] = [game.labels[label] for label in labels[order].tolist()]
     return actions, position

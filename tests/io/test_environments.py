@@ -100,3 +100,14 @@ def test_a_missing_extra_and_a_wrong_kind_are_named(examples, monkeypatch):
     monkeypatch.setattr("gdl.io.environments.find_spec", lambda name: None)
     with pytest.raises(gdl.GdlError, match=r"gdl-lang\[environments\]"):
         gdl.to_pettingzoo(game)
+
+
+def test_actions_are_numbered_as_they_are_first_offered():
+    """A trained agent's stored policy depends on these numbers."""
+    text = "game\nplayers A\nstart A { for x in 1..2 { bid(x) -> A { stay -> (x); leave -> (0) } } }"
+    env = gdl.to_pettingzoo(gdl.loads(text))
+    assert env.actions["A"] == ["bid(1)", "bid(2)", "stay", "leave"]
+    env.reset()
+    env.step(1)
+    env.step(2)
+    assert env.rewards == {"A": 2}
