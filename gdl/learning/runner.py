@@ -136,7 +136,7 @@ def refusals_and_warnings(learner: Learner, model: Model) -> list[Diagnostic]:
     objective = getattr(model, "objective", None)
     if objective and objective.criterion not in learner.criteria:
         message = f"it is not made for {CRITERIA[objective.criterion]}"
-        note = Note(f'a learner that is says so with "{objective.criterion}" in its `criteria`')
+        note = Note(f'to take such models, a learner lists "{objective.criterion}" in its `criteria`')
         return [OTHER_CRITERION.at(model.span, message, fix, [note])]
     return list(learner.check(model))
 
