@@ -8,6 +8,7 @@ from typing import Any
 
 from gdl.diagnostics import Diagnostic, Note, Problem
 from gdl.learning.result import Table
+from gdl.report.groups import percent
 from gdl.report.precision import ROUNDING, Numeral
 from gdl.report.terminal import Block
 from gdl.sweeps.problems import FAILED_CELLS
@@ -29,20 +30,16 @@ def short_table(
         cell = [row[name] for name in settings]
         groups = record.get("groups", ())
         for group in groups:
-            texts = group["printed"]
-            lines.append([*cell, _percent(group["share"]), *(Numeral(texts.get(name, "-")) for name in shown)])
+            texts = [Numeral(group["printed"].get(name, "-")) for name in shown]
+            lines.append([*cell, Numeral(percent(group["share"])), *texts])
         if not groups:
-            share = [_percent(1) if row["runs"] else None] if has_groups else []
+            share = [Numeral(percent(1)) if row["runs"] else None] if has_groups else []
             lines.append([*cell, *share, *(_estimate(row, record, name) for name in shown)])
     yield Table([*settings, *(["share of runs"] if has_groups else []), *shown], lines)
     if len(rows) > MOST_CELLS:
         yield f"… and {len(rows) - MOST_CELLS:,} more rows"
     if unseen:
         yield f"The whole table also has {listed(unseen, 4)}."
-
-
-def _percent(share: float) -> str:
-    return Numeral(f"{show_number(100 * share, 3)}%")
 
 
 def _estimate(row: Row, record: Record, name: str) -> Any:

@@ -101,7 +101,7 @@ def _record(study: Study, cell: Cell, threads: int) -> Record:
     precision = Precision.of(result).at_start(result.model)
     groups = result.groups if len(result.groups) > 1 else ()
     cautions = [*model.warnings, *result.warnings]
-    kept = dict(_kept(result, study.keep))
+    kept = dict(_kept(result.entries(), study.keep))
     actions = {name: each for name, each in kept.items() if isinstance(each, str)}
     record = {
         "title": model.title,
@@ -112,7 +112,7 @@ def _record(study: Study, cell: Cell, threads: int) -> Record:
         | {name: kept[name] for name in kept if name not in actions},
         "actions": actions,
         "printed": _printed(result, result, precision),
-        "groups": [_group(result, group, precision) for group in groups],
+        "groups": [_group(result, group, precision, study.keep) for group in groups],
         "each_run": _worded(result, dict(_each_run(result))) if study.each_run else {},
         "warnings": [{"code": each.code, "name": each.name, "message": each.message} for each in cautions],
     }
@@ -150,13 +150,15 @@ def _measures(result: Result) -> Iterator[tuple[str, Any]]:
             yield name, number
 
 
-def _group(result: Result, group: Group, precision: Precision) -> dict[str, Any]:
+def _group(result: Result, group: Group, precision: Precision, keep: Sequence[str]) -> dict[str, Any]:
     """The share of the runs that ended in one place, and their own means."""
     measures = dict(_by_player(result, "start_value", group.start_value or ())) | _metric_means(group)
+    policy = dict(_kept({"policy": group.policy}, keep)) if group.policy else {}
+    policy_texts = {name: str(precision.figure_text(number, GROUP_DIGITS)) for name, number in policy.items()}
     return {
         "share": group.share,
-        "measures": _worded(result, measures),
-        "printed": _printed(result, group, precision, GROUP_DIGITS),
+        "measures": _worded(result, measures) | policy,
+        "printed": _printed(result, group, precision, GROUP_DIGITS) | policy_texts,
     }
 
 
@@ -180,9 +182,8 @@ def _each_run(result: Result) -> Iterator[tuple[str, Any]]:
             yield from _by_player(result, name, array.T)
 
 
-def _kept(result: Result, keys: Sequence[str]) -> Iterator[tuple[str, Any]]:
-    """The numbers under those keys of the result, named as in `policy[Entrant][C]`; and sets of actions, as text."""
-    entries = result.entries()
+def _kept(entries: Mapping[str, Any], keys: Sequence[str]) -> Iterator[tuple[str, Any]]:
+    """The numbers under those keys of a result, named as in `policy[Entrant][C]`; and sets of actions, as text."""
     for key in keys:
         name, *path = key.replace("]", "").split("[")
         if name not in entries:

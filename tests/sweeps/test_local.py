@@ -200,3 +200,15 @@ def test_a_dark_style_does_not_change_the_plot(of_a_table):
     with matplotlib.style.context("dark_background"):
         done.plot(folder / "dark.png")
     assert np.array_equal(imread(folder / "plain.png"), imread(folder / "dark.png"))
+
+
+@pytest.mark.filterwarnings("ignore::gdl.GdlWarning")
+def test_a_kept_policy_is_given_for_each_place_in_which_runs_ended(examples):
+    key = "policy[Ann][ballet]"
+    done = gdl.sweep(examples / "battle_of_the_sexes.game", "a-cpr", episodes=20_000, runs=40, seed=1, keep=[key])
+    row = done.table.row(0, named=True)
+    own = [row[f"{key}_group{rank}"] for rank in (1, 2)]
+    assert sorted(own) == pytest.approx([0, 1], abs=0.02)
+    printed = [float(line.split()[-1]) for line in repr(done).splitlines()[-2:]]
+    assert printed == pytest.approx(own, rel=1e-3)
+    assert not np.isnan(done.plot().axes[-1].collections[0].get_offsets()).any()
