@@ -65,6 +65,12 @@ class Fastest(analysis.Method):
             return values
         return analysis.policy_iteration(eq, goal, analysis.Guess.of(eq, eq.appraise(values)).onwards()).seen.values
 
+    def relative_at_once(self, eq: analysis.Equations, goal: analysis.Goal) -> Array | None:
+        if eq.shared:
+            return None
+        values, is_found = modified_policy_iteration(eq, goal, PATIENT)
+        return values if is_found else None
+
 
 class PolicyIteration(Fastest):
     """Howard's method from each state's first action, with every round shown."""

@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 
 from gdl.analysis.mdps import solve
-from gdl.analysis.mdps.arrays import NO_CHOICE, UNIT, Array, largest, marked, picked
+from gdl.analysis.mdps.arrays import NO_CHOICE, UNDERFLOW, UNIT, Array, largest, marked, picked
 from gdl.analysis.mdps.bounds import written
 from gdl.analysis.mdps.equations import Equations
 from gdl.analysis.mdps.gains import Gains, best_gains
@@ -21,6 +21,8 @@ from gdl.analysis.mdps.work import TooCostlyError
 
 CLOSE = 1e-5
 """In a small model, choices whose biases differ by less than this share of the rewards are compared in fractions."""
+RARE = 1e-7
+"""A small model with a probability below this is solved in fractions too, since rounding may add up in its bias."""
 
 
 @attrs.frozen(eq=False)
@@ -34,8 +36,8 @@ class _Answer:
     radius: float = 0
     advantage: Array | None = None
     """r + Ph − h under the bias h, if the search has left it."""
-    is_close: bool = False
-    """Whether some other choice is nearly as good as the policy's."""
+    is_delicate: bool = False
+    """Whether some other choice is nearly as good as the policy's, or some move is very rare."""
 
 
 def solve_average(task: Task) -> Solution:
@@ -98,7 +100,7 @@ def _exactly(task: Task, eq: Equations, policy: Array | None = None) -> _Answer:
 def _finished(task: Task, eq: Equations, answer: _Answer) -> _Answer:
     """Settle in fractions what floats have left open, if that is quick."""
     missed = answer.bias is None or answer.radius > task.allowed(answer.gain, answer.radius)
-    allowance = solve.FOR_TOLERANCE if missed else solve.FOR_TIES if answer.is_close else 0
+    allowance = solve.FOR_TOLERANCE if missed else solve.FOR_TIES if answer.is_delicate else 0
     if allowance and eq.transitions <= solve.FINISHABLE and (missed or solve.has_exact_meaning(task.mdp)):
         with suppress(TooCostlyError):
             precise = task.in_fractions(allowance)
@@ -139,14 +141,16 @@ def _in_floats(task: Task, eq: Equations) -> _Answer:
 
     size = largest(relative.values) or math.inf  # with nothing to average, nothing can be off
     is_known = relative.is_settled and shift.radius <= 1e-6 * max(size, largest(gains.values))
+    radius = _radius(task, eq, gains, policy, accuracy)
+    is_known &= radius <= 1e-6 * largest(picked(eq.reward, policy)) + 1e6 * UNDERFLOW
     return _Answer(
         policy=policy,
         gain=gains.values,
         bias=relative.values + shift.values if is_known else None,
         optimal=tied,
-        radius=_radius(task, eq, gains, policy, accuracy),
+        radius=radius,
         advantage=relative.seen.advantage if gains.relative and shift.is_constant else None,
-        is_close=eq.small and _is_close(relative),
+        is_delicate=eq.small and (_is_close(relative) or eq.probability.min() < RARE),
     )
 
 
@@ -157,7 +161,8 @@ def _relative(task: Task, eq: Equations, gains: Gains, accuracy: Accuracy) -> tu
         return conserving, gains.relative
     kept = eq if conserving.all() else eq.keeping(conserving)
     kept = attrs.evolve(kept, reward=kept.reward - kept.each_choice(gains.values), noise=kept.noise + gains.radius)
-    return conserving, relative_values(kept, task.method, accuracy, gain=0)
+    attainable = accuracy if eq.small else Accuracy(absolute=max(accuracy.absolute, 16 * gains.radius))
+    return conserving, relative_values(kept, task.method, attainable, gain=0)
 
 
 def _radius(task: Task, eq: Equations, gains: Gains, policy: Array, accuracy: Accuracy) -> float:

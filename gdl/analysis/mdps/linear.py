@@ -22,6 +22,7 @@ Solver = Callable[[Array, Array], Array]
 KRYLOV_STEPS = 300
 FACTORABLE_STATES = 5_000
 """Factors of this size fit in memory even if they fill in completely."""
+FEW_WAYS = 1.05
 SERIES_TERMS = 200
 SERIES_ACCURACY = 1e-2
 
@@ -164,7 +165,12 @@ class _Sparse:
         eq, source, target, weight = chain.equations, chain.source, chain.target, chain.weight
         diagonal = chain.diagonal
         factorable = self.equations.states <= FACTORABLE_STATES or not self.is_wide
-        iterative = self.is_wide and not (factorable and (self.direct or self.has_failed))
+        # Where each state has about one way on, the factors stay sparse, and iteration would crawl round the cycles.
+        iterative = (
+            len(weight) > FEW_WAYS * eq.states
+            and self.is_wide
+            and not (factorable and (self.direct or self.has_failed))
+        )
         moves = sparse.csr_array((weight / diagonal[source], (source, target)), (eq.states, eq.states))
         matrix, scale = sparse.eye_array(eq.states, format="csr") - moves, largest(known / diagonal) or 1
         known = known / diagonal / scale

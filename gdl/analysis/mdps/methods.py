@@ -113,6 +113,10 @@ class Method:
         """For `average`: values at a discount very near 1. Unless play can end, they may all lack one constant."""
         return self.search(eq, goal, start).seen.values
 
+    def relative_at_once(self, eq: Equations, goal: Goal) -> Array | None:
+        """`relative`, for equations that may have several gains, if a short try reaches the goal; else None."""
+        return None
+
     def guess(self, eq: Equations, goal: Goal, start: Start | None, watch: Watcher) -> Guess:
         """`search` for the answer itself. It may show `watch` the appraisal of each step."""
         return self.search(eq, goal, start)

@@ -9,6 +9,7 @@ with the advantages so far as its rewards. That mends the last round's rounding 
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import attrs
@@ -91,20 +92,40 @@ def relative_values(
     eq: Equations, method: Method, accuracy: Accuracy, parts: Parts = WHOLE, *, gain: float | None = None
 ) -> Relative:
     """For equations at discount 1 whose best gain is one number in each part. `gain` is that number, if it is known."""
+    found = _by_rounds(eq, method.relative, accuracy, parts, gain)
+    assert found
+    return found
+
+
+def relative_values_at_once(eq: Equations, method: Method, accuracy: Accuracy) -> Relative | None:
+    """For equations that never end, and may have several gains: None unless one gain is soon found for all."""
+    found = _by_rounds(eq, lambda near, goal, _: method.relative_at_once(near, goal), accuracy, WHOLE, None)
+    return found if found and found.is_settled else None
+
+
+def _by_rounds(
+    eq: Equations,
+    search: Callable[[Equations, Goal, Start | None], Array | None],
+    accuracy: Accuracy,
+    parts: Parts,
+    gain: float | None,
+) -> Relative | None:
     ends, rests = eq.terminal.any(), list(RESTS)
     level = 0.0 if ends else parts.greatest(eq.greatest(eq.reward)) if gain is None else gain
     shaped, values, least = eq, np.zeros(eq.states), np.inf
     found: Relative | None = None
     for _ in range(MOST_ROUNDS):
-        policy = found.seen.best if found and ends else None
-        step = _discounted_values(shaped, method, accuracy, level, rests[0], policy)
+        near, goal = _discounted(shaped, accuracy, level, rests[0])
+        if (step := search(near, goal, Start.afresh(near, found.seen.best) if found and ends else None)) is None:
+            break
+        step = np.nan_to_num(step, nan=0, posinf=0, neginf=0)
         if not ends:
             step -= parts.greatest(step)
         seen, values = shaped.appraise(step), values + step
         level = 0.0 if ends else parts.greatest(seen.improvement)
         off = abs(seen.improvement - level)
-        enough = accuracy.of(level) / 4 + 4 * UNIT * abs(level)
-        is_settled = bool((off <= enough + picked(seen.slack, seen.best) + UNIT**2 * largest(values)).all())
+        enough = accuracy.of(level) / 4 + 4 * UNIT * abs(level) + UNIT**2 * largest(values)
+        is_settled = bool((off <= enough + picked(seen.slack, seen.best)).all())
         latest = Relative(eq, parts, values, seen, level, float(off.max()), is_settled)
         if is_settled:
             return latest
@@ -115,24 +136,18 @@ def relative_values(
         if not rests or not np.isfinite(latest.residual):
             break
         shaped = attrs.evolve(eq, reward=seen.advantage, noise=seen.slack + 2 * UNIT * abs(seen.advantage))
-    assert found
     return found
 
 
-def _discounted_values(
-    eq: Equations, method: Method, accuracy: Accuracy, level: Any, rest: float, policy: Array | None
-) -> Array:
+def _discounted(eq: Equations, accuracy: Accuracy, level: Any, rest: float) -> tuple[Equations, Goal]:
     """With `level` taken off each reward, since what is left of the gain is multiplied by 1 / `rest`."""
-    reward = eq.reward - (eq.each_choice(level) if np.ndim(level) else level)
-    near = attrs.evolve(eq, reward=reward, discount=1 - rest)
-    typical = float(np.mean(level))
+    reward, typical = eq.reward - (eq.each_choice(level) if np.ndim(level) else level), float(np.mean(level))
 
     def gain(values: Array, improvement: Array) -> float:
         return typical + float(improvement.mean()) + rest * float(values.mean())
 
     goal = Goal(absolute=accuracy.absolute / 5, share=accuracy.share / 5, start_value=gain)
-    values = method.relative(near, goal, None if policy is None else Start.afresh(near, policy))
-    return np.nan_to_num(values, nan=0, posinf=0, neginf=0)
+    return attrs.evolve(eq, reward=reward, discount=1 - rest), goal
 
 
 def gain_radius(found: Relative, method: Method, allowed: float, policy: Array) -> float:
