@@ -71,6 +71,17 @@ def test_alternating_offers(example):
         assert (ann, bob) == pytest.approx(np.array([1, patience]) * pie / (1 + patience), abs=1 / (1 - patience**2))
 
 
+def test_admission(example):
+    def gain(limit):
+        weights = [Fraction(5, 6) ** n for n in range(limit + 1)]
+        return sum(weight * (50 * (n < limit) - n) for n, weight in enumerate(weights)) / sum(weights) / 11
+
+    limit, result = max(range(40), key=gain), gdl.run(example(), "bellman")
+    assert (limit, round(float(gain(limit)), 5)) == (14, 4.12246)
+    assert abs(Fraction(result.start_value[0]) - gain(limit)) <= result.error_bound < 1e-10
+    assert states_taking(result, "admit") == [f"queue({n})" for n in range(limit)]
+
+
 def test_auction(example):
     game = example()
     truthful = pure(game, lambda name: name.split(" after ")[1].replace("value", "bid"))
@@ -348,6 +359,19 @@ def test_soccer(example):
             assert is_saddle(result, name(spots, ball), np.divide(both, 2))
     assert round(values["field([[1, 2], [3, 1]], 0)"][0], 6) == 0.218484
     assert (result.policy.array % 1).any()
+
+
+def test_stock_costs(example):
+    def cost(stock, months):
+        if not months:
+            return Fraction(-3 * stock)
+
+        def after(held):
+            return sum(cost(held - min(d, held), months - 1) - 8 * min(d, held) for d in (0, 1, 1, 2)) / 4
+
+        return min((4 + 2 * order if order else 0) + stock + order + after(stock + order) for order in range(4 - stock))
+
+    assert gdl.run(example(), "bellman", exact=True).start_value == [cost(0, 3)] == [Fraction(-189, 32)]
 
 
 def test_spence(example):

@@ -65,7 +65,8 @@ def beside_optimum(mdp: gdl.Mdp, valued: dict[str, gdl.Result], optimum: Callabl
         within = _start_error(mdp, each.error_bound, None if each.error_bounds is None else each.error_bounds.array)
         start, gap = named[name]["start_value"][0], named[name].get("gap")
         rows.append([name, _known(mdp.objective.shown(start), within), _known(gap, within + best_error)])
-    table = gdl.Table(["policy", "start cost" if mdp.objective.minimize else "start value", "gap to the optimum"], rows)
+    noun = "cost" if mdp.objective.minimize else "gain" if mdp.objective.average else "value"
+    table = gdl.Table(["policy", f"start {noun}", "gap to the optimum"], rows)
     warnings = next((each.warnings for each in valued.values() if each.warnings), ())
     return attrs.evolve(first, extra=extra, notes=notes, tables=[table], error_bound=bound, warnings=warnings)
 

@@ -39,7 +39,7 @@ class Occupancy(gdl.Learner):
             raise analysis.BAD_POLICY.error(None, "occupancy follows one policy", "name just one")
         if policy is None or self.policy is None:
             policy = analysis.optimal_values(model, method=Fastest(), work=work)
-        found = analysis.occupancy(model, policy, work=work)
+        found = analysis.state_occupancy(model, policy, work=work)
         weights = policy.policy if isinstance(policy, analysis.Solution) else analysis.read_policy(model, policy)
         last_title = "long-run share" if found.stages is None else "at the horizon"
         extra: dict[str, Any] = {

@@ -13,7 +13,7 @@ from gdl.analysis.mdps.problems import TOO_LARGE, UNDEFINED_TOTAL
 from gdl.analysis.mdps.questions import can_reach, expected_rewards, gaining_loop, paying_choices, reachable
 from gdl.analysis.mdps.solution import Solution, Stages, start_value
 from gdl.analysis.mdps.values import optimal_values, policy_values
-from gdl.analysis.mdps.visits import Occupancy, occupancy
+from gdl.analysis.mdps.visits import Occupancy, state_occupancy
 from gdl.analysis.mdps.work import Work
 from gdl.model.graph import UNREACHED, can_end
 
@@ -38,11 +38,11 @@ __all__ = [
     "expected_rewards",
     "gaining_loop",
     "horizon_refusals",
-    "occupancy",
     "optimal_values",
     "paying_choices",
     "policy_iteration",
     "policy_values",
     "reachable",
     "start_value",
+    "state_occupancy",
 ]

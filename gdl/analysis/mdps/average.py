@@ -142,7 +142,7 @@ def _in_floats(task: Task, eq: Equations) -> _Answer:
     size = largest(relative.values) or math.inf  # with nothing to average, nothing can be off
     is_known = relative.is_settled and shift.radius <= 1e-6 * max(size, largest(gains.values))
     radius = _radius(task, eq, gains, policy, accuracy)
-    is_known &= radius <= 1e-6 * largest(picked(eq.reward, policy)) + 1e6 * UNDERFLOW
+    is_known &= radius <= 1e-6 * largest(eq.reward) + 1e6 * UNDERFLOW
     return _Answer(
         policy=policy,
         gain=gains.values,

@@ -6,8 +6,6 @@ Choices are compared by each term in turn, so the policy found has the best gain
 
 from __future__ import annotations
 
-from fractions import Fraction
-
 import attrs
 import numpy as np
 
@@ -31,7 +29,7 @@ class _Chain:
         self._return_times = self._over_a_cycle(zeros(eq.states, exact=True) + 1)
 
     def _until_a_head(self, reward: Array) -> Array:
-        return self._solve(self._policy, np.where(self._is_cut, Fraction(0), reward))
+        return self._solve(self._policy, np.where(self._is_cut, 0 * reward, reward))
 
     def _over_a_cycle(self, reward: Array) -> Array:
         later = self._moves.expected(self._until_a_head(reward))

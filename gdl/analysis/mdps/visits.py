@@ -43,7 +43,7 @@ class Occupancy:
     """An estimate of the rounding error, summed over the states, as a share of the total."""
 
 
-def occupancy(mdp: Mdp, policy: Any, *, work: Work | None = None) -> Occupancy:
+def state_occupancy(mdp: Mdp, policy: Any, *, work: Work | None = None) -> Occupancy:
     """Under a `Solution`'s policy, which may change with the stage, or one in any form that `read_policy` takes."""
     if refusals := list(horizon_refusals(mdp)):
         raise GdlError(*refusals)

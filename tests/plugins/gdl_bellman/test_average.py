@@ -155,3 +155,51 @@ def test_at_discount_one_an_infinite_total_has_the_best_gain():
             assert "`average`" in result.notes[-1]
             found += 1
     assert found > 40
+
+
+def permutations(random, states):
+    """[state, 1, 4]: moves under which every state has the same long-run share."""
+    return np.stack([random.permutation(states) for _ in range(4)], 1)[:, None]
+
+
+def test_large_classes_that_mix_fast_keep_their_own_gains():
+    """Each class earns the mean of its rewards. One more state may enter any of them."""
+    random, size = np.random.default_rng(1), 3_000
+    target = np.concatenate([part * size + permutations(random, size) for part in range(3)]).repeat(3, 1)
+    target = np.concatenate([target, np.broadcast_to(size * np.arange(3)[:, None], (1, 3, 4))])
+    reward = random.random((len(target), 1, 1))
+    means = reward[:-1].reshape(3, size).mean(1)
+    result = gdl.run(mdps.averaged(mdps.assembled(target, np.array(0.25), reward, 1)), "bellman")
+    assert abs(result.values.array - np.append(means.repeat(size), means.max())).max() <= result.error_bound < 1e-8
+    assert result.optimal_actions[3 * size] == [str(means.argmax())]
+    assert result.bias.array[:-1].reshape(3, size).mean(1) == pytest.approx(0, abs=1e-6)
+
+
+@pytest.mark.parametrize("shuffle", [False, True])
+def test_a_lattice_is_swept_without_factors(shuffle, monkeypatch):
+    """Two queues that do not touch, with up 0.1 and down 0.4, have the mean length 1/3 each."""
+    monkeypatch.setattr(analysis, "policy_iteration", lambda *_, **__: pytest.fail("the sweeps gave up"))
+    first, second = np.divmod(np.arange(80 * 80)[:, None, None], 80)
+    target = np.clip(first + np.array([1, -1, 0, 0]), 0, 79) * 80 + np.clip(second + np.array([0, 0, 1, -1]), 0, 79)
+    probability = np.array([[0.2, 0.3, 0.2, 0.3], [0.1, 0.4, 0.1, 0.4]])
+    mdp = mdps.averaged(mdps.assembled(target, probability, -1.0 * (first + second), 1))
+    mdp = mdps.shuffled(mdp) if shuffle else mdp
+    result = gdl.run(mdp, "bellman")
+    assert abs(result.start_value[0] + 2 / 3) <= result.error_bound < 1e-8
+    # In each queue, h(n) − h(0) = −n(n + 1)/0.6, and n(n + 1) has the mean 8/9.
+    assert result.bias.array[mdp.start_state[0]] == pytest.approx(2 * 8 / 9 / 0.6)
+
+
+def test_lint_suggests_the_average_and_is_then_silent(tmp_path):
+    text = "mdp\n{}\nstart a\nstate a = choose {{ stay -> reward 1 then a; rest -> a }}\n"
+    (path := tmp_path / "loop.game").write_text(text.format("discount 1"))
+    assert ["`average`" in each.fix for each in gdl.lint(path)] == [True, True]
+    path.write_text(text.format("average"))
+    assert not gdl.lint(path)
+
+
+def test_a_written_model_keeps_its_objective(tmp_path):
+    rows = [["a", "b", "on", 1, 1], ["b", "a", "on", 1, 2]]
+    gdl.save(gdl.Mdp.from_rows(rows, average=True, minimize=True), tmp_path / "loop.game")
+    result = gdl.run(gdl.load(tmp_path / "loop.game"), "bellman", exact=True)
+    assert (result.start_value, dict(result.bias)) == ([Fraction(3, 2)], {"a": Fraction(-1, 4), "b": Fraction(1, 4)})
