@@ -84,6 +84,31 @@ endrewards
 """
 
 
+# examples/pursuit.game and examples/nim.game, with one agent who makes every move and gets the first player's reward.
+PURSUIT_MDP = """mdp
+param size = 12
+discount 0.95
+start spot(0, size // 2)
+let burrow(x) = x % 5 == 0
+state spot(hunter, hare) =
+  if hunter == hare then (1) else choose { for a in -2..2, b in -1..1 { go(a, b) -> move(hunter, hare, a, b) } }
+node move(hunter, hare, a, b) = chance {
+  4/5 -> land((hunter + a) % size, (hare + b) % size)
+  _ -> land(hunter, (hare + b) % size)
+}
+node land(hunter, hare) =
+  if burrow(hare) and hunter != hare then reward -1/10 then spot(hunter, hare) else spot(hunter, hare)
+"""
+NIM_MDP = """mdp
+param heaps = [1, 3, 5, 7]
+discount 1
+start turn(heaps, "First", "Second")
+state turn(h, me, other) =
+  if sum(h) == 0 then (if me == "First" then -1 else 1)
+  else choose { for i in 0..len(h) - 1, k in 1..h[i] { take(i, k) -> turn(replace(h, i, h[i] - k), other, me) } }
+"""
+
+
 def store_prism(size: int) -> str:
     commands = [
         f"[order{u}] s <= {size - u} -> " + " + ".join(f"0.05 : (s' = max(s + {u - d}, 0))" for d in range(20)) + ";"
@@ -142,6 +167,18 @@ def against_open_spiel(work: str, path: Path, params: dict[str, int], name: str)
     nodes = ours().node_count
     assert nodes == theirs()
     return Row(f"build {work}, {nodes:,} nodes", "OpenSpiel, walked from Python", *race(ours, theirs), 2)
+
+
+def against_an_mdp(name: str, twin: str, **params: object) -> Row:
+    # An MDP has no sum of payoffs to check.
+    text = (EXAMPLES / f"{name}.game").read_text("utf-8").replace("expect zero_sum", "")
+    game, mdp = gdl.loads(text, params), gdl.loads(twin, params)
+    assert np.array_equal(game.branch_target, mdp.branch_target)
+    assert np.array_equal(game.branch_reward[:, 0], mdp.branch_reward)
+    work = f"build {name} as a stochastic game, {len(game.branch_target):,} transitions"
+    del game, mdp
+    times = race(lambda: gdl.loads(text, params), lambda: gdl.loads(twin, params))
+    return Row(work, "an MDP with the same transitions", *times, 1)
 
 
 def car_rental() -> Row:
@@ -236,6 +273,8 @@ def rows(scale: float = 1) -> Iterator[Row]:
     yield against_storm(f"build the grid {side}²", grid.read_text("utf-8"), GRID_PRISM.format(size=side), side, remark)
     yield against_storm("build a store with many actions", STORE, store_prism(stock), stock)
     yield against_storm("build a network of four queues", NETWORK, NETWORK_PRISM.format(size=length), length)
+    yield against_an_mdp("pursuit", PURSUIT_MDP, size=max(int(317 * scale), 6))
+    yield against_an_mdp("nim", NIM_MDP, heaps=[max(int(heap * scale), 1) for heap in (9, 13, 17, 21)])
     yield car_rental()
     yield savings(max(int(500 * scale), 100))
     yield against_open_spiel("tic-tac-toe", EXAMPLES / "tic_tac_toe.game", {}, "tic_tac_toe")
