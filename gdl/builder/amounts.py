@@ -58,6 +58,8 @@ def totals(probability: Value, code: Array, example: Array) -> Value:
     """The total probability of the rows with each code. `example` has a row for each code."""
     if len(example) == len(code):
         return take_one(probability, example)
+    if type(probability) is Mixed and probability.is_float.all():
+        probability = probability.floats
     if type(probability) in (Floats, Inexact):
         return Floats(np.bincount(code, np.broadcast_to(as_floats(probability), len(code))))
     if small := scaled(probability):
@@ -75,15 +77,17 @@ def totals(probability: Value, code: Array, example: Array) -> Value:
 
 def joined(values: Sequence[Value], sizes: Sequence[int]) -> Value:
     """Numbers as one column that is about to be stored. If some are floating-point columns, all become so."""
-    if not {Floats, Mixed}.isdisjoint(map(type, values)):
+    if Floats in map(type, values):
         return Floats(np.concatenate([stored(value, size, False) for value, size in zip(values, sizes, strict=True)]))
     return concatenate(values, sizes)
 
 
 def stored(value: Value, size: int, exact: bool) -> Array:
     """Numbers as a model holds them."""
+    if type(value) is Mixed:
+        return np.where(value.is_float, stored(value.floats, size, exact), stored(value.exact, size, exact))
     if not exact and (numbers := as_floats(value)) is not None:
-        if type(value) in (Floats, Mixed, Inexact):
+        if type(value) in (Floats, Inexact):
             numbers = numbers + 0.0  # no -0.0
         return numbers if isinstance(value, Column) else np.full(size, numbers)
     code, table = tabled(value, size)

@@ -13,6 +13,7 @@ from gdl.builder.columns.kinds import (
     LONGEST_LIST,
     Coded,
     Floats,
+    Mixed,
     Scaled,
     Unfit,
     any_column,
@@ -364,7 +365,7 @@ def _range_of(ends: Values) -> Value:
 
 
 def _is_inexact(value: Value) -> bool:
-    return type(value) in (Inexact, Floats) or (type(value) is Coded and Inexact in map(type, value.table))
+    return type(value) in (Inexact, Floats, Mixed) or (type(value) is Coded and Inexact in map(type, value.table))
 
 
 def _counting(sources: Sequence[Code], span: Span, body: Gather) -> Gather:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from gdl.builder.columns import rows
-from tests.builder.building import built
+from tests.builder.building import WAYS, built, evaluating
 
 COUNT = 600
 HALF = Fraction(1, 2)
@@ -27,6 +27,7 @@ CASES = {
     "u(n - 9) / 10 + 0.2 == -9.7": lambda n: n <= 9,
     "(if n < 9 then 0.1 else sqrt(n)) + 0.2 == 0.3": lambda n: n < 9,
     "max(0, log(n / 50)) + min(sqrt(n), 41/2)": lambda n: max(0, math.log(n / 50)) + min(math.sqrt(n), 20.5),
+    "[0, log(2)][n % 2] * n + [sqrt(2), 1/3][n % 2]": lambda n: math.log(2) * n + 1 / 3 if n % 2 else math.sqrt(2),
     "clamp(sqrt(n), 3, 20)": lambda n: min(max(math.sqrt(n), 3), 20),
     "(n / 20)^(1 - 3) / (1 - 3)": lambda n: -200 / n**2,
     "(n / 20)^0.3 + n^2": lambda n: (n / 20) ** 0.3 + n**2,
@@ -84,3 +85,11 @@ def test_ratios_stay_exact_as_arguments_probabilities_and_rewards():
     mdp = built(f"mdp\ndiscount 0.9\nstart uniform {{ for n in 1..200 {{ n -> s(n) }} }}\n{rules}").exact()
     assert mdp.transitions("s(88)", "go") == {"t(88/45)": Fraction(1, 89), "end": Fraction(88, 89)}
     assert mdp.reward("s(88)", "go") == Fraction(1, 88 * 89)
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_exact_rewards_add_up_exactly_beside_floating_point_ones(way):
+    first = "A { for n in 1..40 { n -> reward (if n > 20 then sqrt(n) else 0.1) then turn(n) } }"
+    with evaluating(way):
+        game = built(f"game\nplayers A\nstart {first}\nnode turn(n) = A {{ stop -> (0.2) }}")
+    assert game.payoffs[game.ends[:20], 0].tolist() == [0.3] * 20

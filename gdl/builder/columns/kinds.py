@@ -316,7 +316,7 @@ def extent(numbers: Scaled | Ratios) -> tuple[int, int]:
     """Bounds on the size of the tops, and of the bottoms."""
     if isinstance(numbers, Scaled):
         return max(numbers.high, -numbers.low), numbers.bottom
-    return int(np.abs(numbers.top).max()), int(numbers.bottom.max())
+    return int(np.abs(numbers.top).max(initial=0)), int(numbers.bottom.max(initial=1))
 
 
 def as_floats(value: Value) -> Any:
@@ -332,6 +332,13 @@ def as_floats(value: Value) -> Any:
     return None if exact is None or max(extent(exact)) > EXACT_IN_FLOATS else exact.top / exact.bottom
 
 
+def mixed_parts(numbers: Value) -> tuple[Any, Value, Value]:
+    """What a `Mixed` would hold for some numbers."""
+    if type(numbers) is Mixed:
+        return numbers.is_float, numbers.floats, numbers.exact
+    return (True, numbers, 0) if type(numbers) in (Floats, Inexact) else (False, Inexact(0.0), numbers)
+
+
 def column(code: Array, table: Sequence[Value]) -> Value:
     """The values `table[code]`, in the form that is quickest to work on."""
     if len(table) == 1:
@@ -343,6 +350,9 @@ def column(code: Array, table: Sequence[Value]) -> Value:
         return Truths(np.array([value is TRUE for value in table])[code])
     if kinds == {Inexact}:
         return Floats(np.array([each.value for each in table])[code])
+    if Inexact in kinds and kinds <= {Inexact, int, Fraction}:
+        is_float, floats, exact = zip(*map(mixed_parts, table), strict=True)
+        return Mixed(np.array(is_float)[code], column(code, floats), column(code, exact))
     if kinds <= {int, Fraction} and (parts := aligned(table)):
         tops = [part.top for part in parts]
         return Scaled(np.array(tops)[code], parts[0].bottom, min(tops), max(tops))

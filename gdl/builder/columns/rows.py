@@ -29,6 +29,7 @@ from gdl.builder.columns.kinds import (
     column,
     fractional,
     list_of,
+    mixed_parts,
     ragged,
     rows_of,
     take,
@@ -164,7 +165,7 @@ def concatenate(values: Sequence[Value], sizes: Sequence[int]) -> Value:
     if Ratios in kinds and kinds <= EXACT and all(fractions := list(map(fractional, values))):
         return Ratios(*[_joined([getattr(each, field) for each in fractions], sizes) for field in ("top", "bottom")])
     if kinds <= NUMBERS and not kinds <= EXACT:
-        is_float, floats, exact = zip(*map(_mixed_parts, values), strict=True)
+        is_float, floats, exact = zip(*map(mixed_parts, values), strict=True)
         return Mixed(_joined(is_float, sizes), concatenate(floats, sizes), concatenate(exact, sizes))
     if kinds <= {Truths, Truth}:
         return Truths(np.concatenate([mask_of(value, size) for value, size in sized]))
@@ -184,12 +185,6 @@ def _joined(parts: Sequence[Any], sizes: Sequence[int]) -> Array:
     """Arrays in turn. A single number among them is repeated."""
     sized = zip(parts, sizes, strict=True)
     return np.concatenate([part if type(part) is np.ndarray else np.full(size, part) for part, size in sized])
-
-
-def _mixed_parts(numbers: Value) -> tuple[Any, Value, Value]:
-    if type(numbers) is Mixed:
-        return numbers.is_float, numbers.floats, numbers.exact
-    return (False, Inexact(0.0), numbers) if type(numbers) in EXACT else (True, numbers, 0)
 
 
 def _concatenate_lists(values: Sequence[Value], sizes: Sequence[int]) -> Value:
