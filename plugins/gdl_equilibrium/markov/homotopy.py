@@ -40,7 +40,7 @@ class Homotopy:
         self._point, self._count = part.choice_point, part.choices
         self._own = self._count + len(part.point_player)
         self._log_prior = normalised(self._point, np.zeros(self._count))
-        # Values are unknowns in units of the length of play, or they would swamp the length of a step.
+        # On the path, values are in units of the length of play, so that they too have a range of about 1.
         self.duration = float(self._linear.correction(np.exp(self._log_prior), np.ones((part.nodes, 1))).max())
 
     def guesses(self, log_prior: Array | None, progress: Callable[[float], None]) -> Iterator[Guess]:
@@ -48,8 +48,9 @@ class Homotopy:
         self._log_prior = normalised(self._point, np.zeros(self._count) if log_prior is None else log_prior)
         values = self._linear.values(np.exp(self._log_prior)).ravel() / self.duration
         start = np.concatenate([np.arcsinh(-self._log_prior), np.zeros(self._own - self._count), values, [0]])
-        due = _FIRST_FINISH
-        for point in islice(follow(self._system, start, accuracy=1e-3, longest=1.5), 500 + 5 * len(start)):
+        due = _FIRST_FINISH + np.log(self.duration) / 2
+        accuracy = 1e-3 if log_prior is None else 1e-6  # a lost path may have jumped to another
+        for point in islice(follow(self._system, start, accuracy=accuracy, longest=1.5), 500 + 5 * len(start)):
             reached = point.position[-1]
             progress(min(max(reached, 0) / np.log(1e9), 0.99))
             if reached >= due and point.tangent[-1] > 0:
@@ -64,11 +65,12 @@ class Homotopy:
         logs, log_slopes = -np.sinh(w), -np.cosh(w)
         policy, tilt = np.exp(logs), logs - self._log_prior
         advantages, q, means = self._linear.appraise(policy, values)
+        q /= self.duration
         residuals = [k * tilt - (1 - k) * q + normalisers[self._point], self._sums(policy) - 1, means.ravel()]
         by_precision = np.append(-k * (tilt + q), np.zeros(len(position) - 1 - self._count))
 
         def solve(last_row: Array, sides: Array) -> Array:
-            terms = k * log_slopes, policy * log_slopes, 1 - k
+            terms = k * log_slopes, policy * log_slopes, (1 - k) / self.duration
             found = self._linear.newton(policy, advantages, terms, np.column_stack([sides[:-1], by_precision]))
             found[self._own :] /= self.duration
             plain, drift = found[:, :-1], found[:, -1]

@@ -6,9 +6,9 @@ of another is a one-shot game. A larger component gets policy iteration, and if 
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from fractions import Fraction
-from itertools import islice
+from itertools import chain, islice
 
 import attrs
 import numpy as np
@@ -24,7 +24,9 @@ from gdl_equilibrium.markov.stages import TIE, sweep
 NODES_AT_ONCE = 1 << 16
 """So that Ctrl-C is heard."""
 MOST_ROUNDS = 300
-MOST_SETBACKS = 8
+MOST_SETBACKS = 6
+RESTARTS = 10
+LONGEST_REACH = 1e9
 GENERAL_SWEEPS = (50, 200)
 COMPETITIVE_SWEEPS = tuple(10 * 2**doublings for doublings in range(14))
 """How many sweeps of value iteration follow each failure of policy iteration. Between two rivals they must converge."""
@@ -127,12 +129,13 @@ class Solver:
             if error <= 4 * TIE or (error <= 256 * TIE and norm > least / 2):
                 return ahead, True
             progress(np.log(min(error, 1)) / np.log(TIE))
-            setbacks = 0 if norm < 0.9 * least else setbacks + 1
+            has_risen = not norm < 1.02 * last  # with great patience, it hardly falls until the reach is long
+            setbacks = 0 if norm < 0.9 * least else setbacks + (has_risen or reach > LONGEST_REACH)
             if norm < least:
                 best, least = values, norm
-            if setbacks > MOST_SETBACKS + 3 * np.log2(len(nodes)):
+            if setbacks > MOST_SETBACKS + np.log2(len(nodes)):
                 break
-            reach = max(1, 2 * reach if norm < last else reach / 4)
+            reach = max(1, reach / 4 if has_risen else 2 * reach)
             foresight = 1 if np.array_equal(before, sweeper.policy) else 1 - 1 / reach
             values = values + linear.correction(sweeper.policy, ahead - values, foresight)
             before, last = sweeper.policy.copy(), norm
@@ -144,13 +147,23 @@ class Solver:
         best = Guess(np.inf, 1 / np.diff(part.choice_start)[part.choice_point])
         for start in range(self.starts):
             # A prior drawn at random breaks the symmetries and ties at which paths cross.
-            for guess in homotopy.guesses(random.normal(size=part.choices) if start else None, progress):
+            path = homotopy.guesses(random.normal(size=part.choices) if start else None, progress)
+            for guess in chain(path, self._from_random_policies(part, homotopy, random)):
                 best = guess if guess.regret < best.regret else best
                 if best.regret <= SETTLED:
                     return best.policy
             if best.regret * homotopy.duration <= self.tolerance / 10:
                 break
         return best.policy
+
+    def _from_random_policies(self, part: Part, homotopy: Homotopy, random: np.random.Generator) -> Iterator[Guess]:
+        """Where patience folds the path too sharply to follow, policy iteration may still succeed from elsewhere."""
+        linear = Linear(part, self.context)
+        for _ in range(RESTARTS if len(part.target) else 0):
+            weights = random.random(part.choices) ** 8 + 1e-9
+            policy = weights / np.bincount(part.choice_point, weights)[part.choice_point]
+            self._policy_iteration(_Sweeper(self, part, policy), linear, linear.values(policy), self.pulse)
+            yield homotopy.finish(policy)
 
 
 class _Sweeper:

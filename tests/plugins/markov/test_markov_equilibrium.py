@@ -35,6 +35,18 @@ def test_separate_code_confirms_the_equilibria_of_random_games(kind):
         assert result.values.array == pytest.approx(drawn.values(result.policy), abs=1e-9), seed
 
 
+@pytest.mark.parametrize(
+    ("seed", "settings"),
+    [
+        (18, {"players": 4, "states": 12, "discount": 0.9999}),
+        (57, {"zero_sum": True, "movers": 2, "states": 30, "actions": 5, "discount": 0.99999}),
+    ],
+)
+def test_very_patient_players_with_many_ties(seed, settings):
+    drawn = RandomGame(seed, ties=True, **settings)
+    assert drawn.one_shot_gain(gdl.run(drawn.game, "equilibrium").policy) < 1e-8
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_with_a_horizon_each_stage_is_an_equilibrium(seed):
     drawn = RandomGame(seed, players=2 + seed % 2, horizon=3, zero_sum=seed % 4 == 0)
@@ -49,6 +61,7 @@ def test_with_a_horizon_each_stage_is_an_equilibrium(seed):
 @pytest.mark.parametrize("kind", ["two at once", "three at once", "turns", "undiscounted"])
 def test_the_logit_path_alone_finds_them_too(kind, monkeypatch):
     monkeypatch.setattr(solving, "GENERAL_SWEEPS", ())
+    monkeypatch.setattr(solving, "RESTARTS", 0)
     for seed in range(5):
         drawn = RandomGame(seed, **KINDS[kind])
         assert drawn.one_shot_gain(gdl.run(drawn.game, "equilibrium").policy) < 1e-10, seed
