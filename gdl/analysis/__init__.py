@@ -2,7 +2,7 @@
 
 from gdl.analysis.games import *  # noqa: F403
 from gdl.analysis.mdps import *  # noqa: F403
-from gdl.analysis.profiles import (  # type: ignore[assignment] # noqa: F401
+from gdl.analysis.profiles import (  # noqa: F401
     best_response,
     deviation_gains,
     expected_payoffs,
