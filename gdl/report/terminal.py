@@ -214,7 +214,7 @@ def _policy_text(probabilities: Mapping[str, Any]) -> str:
 
 
 def _has_doubts(beliefs: Beliefs) -> bool:
-    return np.count_nonzero(beliefs.model.node_infoset >= 0) > len(beliefs)
+    return bool(np.count_nonzero(beliefs.model.node_infoset >= 0) > len(beliefs))
 
 
 def _beliefs_text(beliefs: Beliefs, point: int) -> str:
