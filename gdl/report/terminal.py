@@ -281,11 +281,19 @@ def _figures(result: Result, precision: Precision) -> Iterator[str]:
     if result.start_value is not None and not is_split(result):
         yield f"{heading(result, 'start value', 'start_value')}: {_start_text(result, result.start_value, precision)}"
     if result.error_bound is not None:
-        yield f"error bound: {_rounded_up(result.error_bound)}"
+        yield f"error bound: {_bounds_text(result, precision)}"
     shown = {*result.curves, *(result.groups[0].metrics if is_split(result) else ())}
     for name, estimate in result.metrics.items():
         if name not in shown:
             yield f"{result.worded(name, name)}: {_estimate_text(estimate, precision)}"
+
+
+def _bounds_text(result: Result, precision: Precision) -> str:
+    """The start's own bound too, where the bound for all states would not cover the start value's digits."""
+    text, at_start = _rounded_up(result.error_bound), precision.at_start(result.model)
+    if all(at_start.value(value) == precision.value(value) for value in result.start_value or ()):
+        return text
+    return f"{_rounded_up(at_start.bound)} at the start, and {text} in any state"
 
 
 def _rounded_up(bound: Any) -> str:

@@ -111,3 +111,10 @@ def test_metrics_policies_and_tables_have_no_dust():
 )
 def test_a_mean_stops_at_its_standard_error(mean, error, text):
     assert repr(gdl.Result(metrics={"score": {"mean": mean, "se": error}})).endswith(f"score: {text}")
+
+
+def test_the_printed_bound_covers_the_printed_start_value():
+    tiny = solved(8.25545e-35, 1e-14, error_bounds=gdl.ByPoint(gdl.loads(MDP), [1e-45, 0]))
+    assert "start value: 8.25545e-35" in repr(tiny)
+    assert "error bound: 1e-45 at the start, and 1e-14 in any state" in repr(tiny)
+    assert repr(solved(2, 1e-14, error_bounds=tiny.error_bounds)).endswith("error bound: 1e-14")
