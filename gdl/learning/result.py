@@ -108,7 +108,6 @@ class Result:
     """Name → lists of equal length: first the axis (`episodes`, say), then `mean`, and `se` if there is one.
 
     A family of lines has a row of numbers at each step, and their names as `labels`.
-    A curve whose name starts with `probability` is never drawn on a logarithmic scale of its values.
     """
     episodes: int | None = None
     """How many episodes each run played."""

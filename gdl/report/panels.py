@@ -39,8 +39,19 @@ class Series:
     style: int
 
 
-def lines(axes: Axes, series: Sequence[Series], title: str, axis: str, log: bool = False, joined: bool = True) -> None:
-    """Lines in a band of two standard errors. Infinite values are marked at the panel's edge."""
+def lines(
+    axes: Axes,
+    series: Sequence[Series],
+    title: str,
+    axis: str,
+    log: bool = False,
+    joined: bool = True,
+    shares: bool = False,
+) -> None:
+    """Lines in a band of two standard errors. Infinite values are marked at the panel's edge.
+
+    With `log`, values that span decades get a logarithmic scale too, unless they are `shares` of a whole.
+    """
     handles: list[Artist] = []
     banded = False
     for each in series:
@@ -65,7 +76,7 @@ def lines(axes: Axes, series: Sequence[Series], title: str, axis: str, log: bool
         axes.set_xscale("log")
     elif joined and all((each.x % 1 == 0).all() for each in series):
         axes.xaxis.set_major_locator(whole_ticks())
-    if log and not title.startswith("probability") and _spans_decades(np.concatenate([each.y for each in series])):
+    if log and not shares and _spans_decades(np.concatenate([each.y for each in series])):
         axes.set_yscale("log", nonpositive="mask")
     axes.set(title=wrapped(title), xlabel=literal(axis))
     axes.grid(True)

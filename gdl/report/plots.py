@@ -175,7 +175,7 @@ def _shares(axes: Axes, result: Result, name: str) -> None:
 
 
 def _curve_panels(named: Named, only: str | None = None) -> Iterator[Panel]:
-    shared: dict[tuple[str, str], list[Series]] = {}
+    shared: dict[tuple[str, str, bool], list[Series]] = {}
     for number, (name, result) in enumerate(named):
         dust = Precision.of(result).scale.dust
         for key, curve in result.curves.items():
@@ -187,22 +187,22 @@ def _curve_panels(named: Named, only: str | None = None) -> Iterator[Panel]:
             mean = np.where(abs(mean) < dust, 0, mean)
             error = np.asarray(curve.get("se", np.zeros_like(mean)), float)
             if mean.ndim == 1:
-                shared.setdefault((measure, axis), []).append(Series(name, x, mean, error, number))
+                shared.setdefault((measure, axis, False), []).append(Series(name, x, mean, error, number))
                 continue
             labels = curve.get("labels") or _column_names(result, mean.shape[1])
             columns = [Series(label, x, mean[:, i], error[:, i], i) for i, label in enumerate(labels)]
             mixed = ", all groups together" if is_split(result) else ""
-            shared[f"{measure} ({name}){mixed}", axis] = columns
-    for (measure, axis), series in shared.items():
-        yield partial(_curves, series=series, title=measure, axis=axis)
+            shared[f"{measure} ({name}){mixed}", axis, True] = columns
+    for (measure, axis, is_family), series in shared.items():
+        yield partial(_curves, series=series, title=measure, axis=axis, is_family=is_family)
 
 
-def _curves(axes: Axes, series: Sequence[Series], title: str, axis: str) -> None:
+def _curves(axes: Axes, series: Sequence[Series], title: str, axis: str, is_family: bool) -> None:
     """Close points get a linear axis, on which a wild start must not flatten the rest."""
     steps = [each.x[each.x > 0] for each in series]
     are_close = all(len(each) > 3 and np.median(each[1:] / each[:-1]) < WIDE_STEP for each in steps)
-    lines(axes, series, title, axis, log=not are_close)
     x, y = np.concatenate([(each.x, each.y) for each in series], axis=1)
+    lines(axes, series, title, axis, log=not are_close, shares=is_family and bool((abs(y) <= 1).all()))
     later = y[(x > x.min() + EARLY * np.ptp(x)) & np.isfinite(y)] if are_close else ()
     if len(later) and np.ptp(y[np.isfinite(y)]) > 2 * np.ptp(later) > 0:
         low, high = axes.get_ylim()

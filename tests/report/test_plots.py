@@ -215,3 +215,10 @@ def test_an_unknown_curve_does_not_lose_the_run(examples, tmp_path):
     files = ["--out", str(tmp_path / "a.json"), "--plot", str(tmp_path / "a.png")]
     assert main(["run", str(examples / "environment1.game"), "bellman", *files, "--curve", "e"]) == 2
     assert [file.name for file in tmp_path.iterdir()] == ["a.json"]
+
+
+def test_a_family_of_probabilities_keeps_a_linear_scale_whatever_its_name():
+    falling = [0.5, 1e-3, 1e-6]
+    family = {"episodes": [1, 10, 100], "mean": [[p, 1 - p] for p in falling], "labels": ["a", "b"]}
+    curves = {"play": family, "probability of error": {"episodes": [1, 10, 100], "mean": falling}}
+    assert [axes.get_yscale() for axes in gdl.plot(gdl.Result(curves=curves)).axes] == ["linear", "log"]
