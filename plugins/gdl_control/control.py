@@ -21,10 +21,19 @@ import gdl
 _EPSILON = "The first probability of a uniformly random action"
 
 
+def step_size(updates: float, opt: Any) -> float:
+    root = math.sqrt(1 + updates * opt.step_decay)
+    return float(opt.step / (root * math.sqrt(root)))
+
+
+def next_value(next_actions: Any, next_chosen: int) -> float:
+    """The value of the action taken next; 0 at a terminal state."""
+    return float(next_actions[next_chosen].value) if len(next_actions) else 0.0
+
+
 def move_towards(actions: Any, chosen: int, target: float, opt: Any) -> None:
     action = actions[chosen]
-    root = math.sqrt(1 + action.count * opt.step_decay)
-    action.value += opt.step / (root * math.sqrt(root)) * (target - action.value)
+    action.value += step_size(action.count, opt) * (target - action.value)
     action.count += 1
 
 
@@ -33,11 +42,11 @@ def _decay(halving: float | str, power: float) -> float:
     return 0.0 if halving == "never" else float((2 ** (1 / power) - 1) / float(halving))
 
 
-def _step(default: float) -> Any:
+def step_option(default: float) -> Any:
     return gdl.option(default, "The first step size", above=0, high=1)
 
 
-def _step_halving(default: float) -> Any:
+def step_halving_option(default: float) -> Any:
     return gdl.option(default, "Updates of an action after which its step size has halved", above=0, words=["never"])
 
 
@@ -45,8 +54,8 @@ def _step_halving(default: float) -> Any:
 class Control(gdl.MdpLearner):
     """Epsilon-greedy play, with a step size and an epsilon that fall."""
 
-    step: float = _step(0.03)
-    step_halving: float | str = _step_halving(2000.0)
+    step: float = step_option(0.03)
+    step_halving: float | str = step_halving_option(2000.0)
     epsilon: float | str = gdl.option(1.0, _EPSILON, low=0, high=1)
     epsilon_halving: float | str = gdl.option(
         1000.0, "Updates in a state after which its epsilon has halved", above=0, words=["never"]
@@ -105,8 +114,7 @@ class Sarsa(Control):
     def update_on_policy(
         actions: Any, chosen: int, reward: float, next_actions: Any, next_chosen: int, opt: Any
     ) -> None:
-        ahead = next_actions[next_chosen].value if len(next_actions) else 0.0
-        move_towards(actions, chosen, reward + opt.discount * ahead, opt)
+        move_towards(actions, chosen, reward + opt.discount * next_value(next_actions, next_chosen), opt)
 
 
 @attrs.frozen(kw_only=True)
@@ -115,8 +123,8 @@ class MonteCarlo(Control):
 
     source = "R. Sutton and A. Barto, Reinforcement Learning: An Introduction, chapter 5 (2018)"
     # A return owes nothing to other values, so its error feeds no loop. The early ones must be forgotten quickly.
-    step: float = _step(1.0)
-    step_halving: float | str = _step_halving(20.0)
+    step: float = step_option(1.0)
+    step_halving: float | str = step_halving_option(20.0)
 
     @staticmethod
     def review(actions: Any, chosen: int, return_: float, opt: Any) -> None:
