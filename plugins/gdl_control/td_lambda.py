@@ -34,7 +34,7 @@ class TdLambda(Sarsa):
     """SARSA that credits each error to the earlier steps too, less and less."""
 
     source = "R. Sutton, Learning to predict by the methods of temporal differences (1988)"
-    trace_decay: float = gdl.option(0.5, "λ: 0 is one-step SARSA, and 1 is like Monte Carlo", low=0, high=1)
+    trace_decay: float = gdl.option(0.3, "λ: 0 is one-step SARSA, and 1 is like Monte Carlo", low=0, high=1)
 
     def initial_memory(self, layout: gdl.Layout) -> Mapping[str, ArrayLike]:
         return {**super().initial_memory(layout), "trace": 0}

@@ -7,19 +7,10 @@ import pytest
 import gdl
 
 LEARNERS = ["q-learning", "sarsa", "monte-carlo"]
+LATER_LEARNERS = ["td-lambda", "double-q", "dyna-q"]
 CONSTANT = {"step_halving": "never", "epsilon_halving": "never"}
 KNOWN = {("A", "X"): 2325 / 38, ("A", "Y"): 1025 / 19, ("B", "X"): 650 / 7, ("B", "Y"): 1025 / 19}
 EXAMPLES = Path(__file__).parents[2] / "examples"
-CLIFF = """mdp
-discount 1
-start at(0, 0)
-state at(x, y) = if x == 11 and y == 0 then end else choose {
-  up -> land(x, min(y + 1, 3))
-  down -> land(x, max(y - 1, 0))
-  right -> land(min(x + 1, 11), y)
-  left -> land(max(x - 1, 0), y)
-}
-node land(x, y) = if y == 0 and 0 < x < 11 then reward -100 then at(0, 0) else reward -1 then at(x, y)"""
 
 
 def corridor(discount):
@@ -132,16 +123,18 @@ def test_settings_that_drop_the_inherited_ones_are_refused():
         gdl.run(corridor(1), Bare)
 
 
-@pytest.mark.parametrize("learner", LEARNERS)
-@pytest.mark.parametrize(
-    "file",
-    [file for file in sorted(EXAMPLES.glob("*.game")) if "\nmdp" in file.read_text()],
-    ids=lambda file: file.stem,
-)
+def examples_and_their_learners():
+    """The cliff has a test of its own, since on-policy learners rightly keep away from its edge."""
+    for file in sorted(EXAMPLES.glob("*.game")):
+        declarations = {line.split(" ")[0] for line in file.read_text().splitlines()}
+        if "mdp" in declarations and "horizon" not in declarations and file.stem != "cliff":
+            learners = ["differential-sarsa"] if "average" in declarations else [*LEARNERS, *LATER_LEARNERS]
+            yield from (pytest.param(file, learner, id=f"{file.stem}-{learner}") for learner in learners)
+
+
+@pytest.mark.parametrize(("file", "learner"), list(examples_and_their_learners()))
 def test_the_defaults_come_near_the_optimum_of_every_example(file, learner):
     mdp = gdl.load(file)
-    if mdp.horizon is not None:
-        pytest.skip("it has a horizon")
     (best,) = gdl.run(mdp, "bellman").start_value
     assert gdl.run(mdp, learner, runs=2, seed=1).start_value == [pytest.approx(best, rel=0.05)]
 
@@ -152,10 +145,20 @@ def test_every_run_of_q_learning_finds_bold_play_and_keeps_it(episodes):
     assert result.each_run["start_value"] == pytest.approx(0.4, abs=0.02)
 
 
-@pytest.mark.parametrize(("learner", "least"), [("q-learning", -13), ("sarsa", -13.5), ("monte-carlo", -19)])
+@pytest.mark.parametrize(
+    ("learner", "least"),
+    [
+        ("q-learning", -13),
+        ("double-q", -13),
+        ("dyna-q", -13),
+        ("sarsa", -13.5),
+        ("td-lambda", -15),
+        ("monte-carlo", -19),
+    ],
+)
 def test_the_defaults_on_the_cliff(learner, least):
     """The edge takes 13 steps, and the path farthest from it 17."""
-    assert gdl.run(gdl.loads(CLIFF), learner, runs=4, seed=1).start_value[0] >= least - 1e-6
+    assert gdl.run(gdl.load(EXAMPLES / "cliff.game"), learner, runs=4, seed=1).start_value[0] >= least - 1e-6
 
 
 def test_sarsa_reports_the_epsilon_that_it_chose():
