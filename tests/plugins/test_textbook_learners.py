@@ -66,7 +66,7 @@ def test_differential_sarsa_learns_the_gain_of_a_periodic_chain():
 
 
 @pytest.mark.parametrize(
-    ("settings", "cause"), [({"discount": 0.5}, "average"), ({"average": True}, "`c` is terminal")]
+    ("settings", "cause"), [({"discount": 0.5}, "not made for a discount"), ({"average": True}, "`c` is terminal")]
 )
 def test_differential_sarsa_needs_an_average_that_goes_on(settings, cause):
     with pytest.raises(gdl.GdlError, match=cause):
