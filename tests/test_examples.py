@@ -6,6 +6,7 @@ from itertools import product
 
 import numpy as np
 import pytest
+from scipy.stats import poisson
 
 import gdl
 from gdl.analysis import expected_payoffs, nash_conv, normal_form
@@ -125,6 +126,32 @@ def test_big_match(example):
     assert (result.start_value, result.policy["Row at open"]["fix"]) == ([5, -5], Fraction(1, 11))
 
 
+def test_car_rental(example):
+    """The two lots are independent, so each has one matrix from morning to evening, and one income."""
+
+    def capped(mean, most):
+        return [*poisson.pmf(range(most), mean), poisson.sf(most - 1, mean)]
+
+    def lot(requests, returns):
+        moves, income = np.zeros((21, 21)), np.zeros(21)
+        for cars in range(21):
+            for rented, p in enumerate(capped(requests, cars)):
+                moves[cars, cars - rented :] += p * np.array(capped(returns, 20 - cars + rented))
+                income[cars] += 10 * rented * p
+        return moves, income
+
+    (first, first_income), (second, second_income) = lot(3, 3), lot(4, 2)
+    a, b, moved = np.ogrid[:21, :21, -5:6]
+    cost = np.where((moved <= a) & (-moved <= b), 2 * abs(moved), np.inf)
+    values = np.zeros((21, 21))
+    for _ in range(300):
+        morning = first_income[:, None] + second_income + 0.9 * first @ values @ second.T
+        values = (morning[np.clip(a - moved, 0, 20), np.clip(b + moved, 0, 20)] - cost).max(axis=2)
+    result = gdl.run(example(), "bellman")
+    assert [result.values[f"lots({a}, {b})"] for a, b in np.ndindex(21, 21)] == pytest.approx(values.ravel())
+    assert round(values[0, 0], 3) == 421.414
+
+
 def test_centipede(example):
     for rounds in 1, 6, 25:
         assert gdl.run(example(rounds=rounds), "backward-induction").start_value == [5, 2]
@@ -142,6 +169,10 @@ def test_chicken(example):
     assert mixed.policy["Row"]["dare"] == pytest.approx(1 / 3) and mixed.start_value == pytest.approx([14 / 3] * 2)
 
 
+def test_cliff(example):
+    assert gdl.run(example(), "bellman").start_value == pytest.approx([-(1 + 11 + 1)])
+
+
 def test_connect_four(example):
     @cache
     def value(mine, theirs, goal):
@@ -153,6 +184,10 @@ def test_connect_four(example):
 
     for goal, known in (3, 1), (4, 0):
         assert gdl.run(example(goal=goal), "backward-induction").start_value[0] == value(0, 0, goal) == known
+
+
+def test_dyna_maze(example):
+    assert gdl.run(example(), "bellman").start_value == pytest.approx([0.95**13])
 
 
 def test_endless_dilemma(example):
@@ -225,6 +260,10 @@ def test_machine_replacement(example):
     assert (states_taking(result, "keep"), round(values[0], 4)) == ([f"wear({w})" for w in range(4)], -58.1922)
 
 
+def test_maximisation_bias(example):
+    assert gdl.run(example(), "bellman", exact=True).q_values["A"] == {"left": Fraction(-1, 10), "right": 0}
+
+
 def test_monty_hall(example):
     game = example()
     switching = pure(game, lambda name: "switch" if "open" in name else "pick(1)")
@@ -279,6 +318,11 @@ def test_queue(example):
     values, result = fixed_point(update, 21), gdl.run(example(), "bellman")
     assert list(result.values.values()) == pytest.approx(values)
     assert (states_taking(result, "admit"), round(values[0], 4)) == ([f"inside({n})" for n in range(3)], 325.9997)
+
+
+def test_random_walk(example):
+    values = gdl.run(example(), "bellman", policy="random", exact=True).values
+    assert [values[f"at({i})"] for i in range(1, 6)] == [Fraction(i, 6) for i in range(1, 6)]
 
 
 def test_recycling_robot(example):
