@@ -65,7 +65,7 @@ class Control(gdl.MdpLearner):
     def initial_memory(self, layout: gdl.Layout) -> Mapping[str, ArrayLike]:
         return {"value": self.initial_value, "count": 0}
 
-    def settings(self, model: gdl.Mdp) -> Mapping[str, Any]:
+    def settings(self, model: gdl.MarkovModel) -> Mapping[str, Any]:
         decays = {"step_decay": _decay(self.step_halving, 3 / 4), "epsilon_decay": _decay(self.epsilon_halving, 1 / 2)}
         return {**super().settings(model), **decays}
 
@@ -98,13 +98,13 @@ class Sarsa(Control):
     source = "G. Rummery and M. Niranjan, On-line Q-learning using connectionist systems (1994)"
     epsilon: float | str = gdl.option("auto", _EPSILON, low=0, high=1, words=["auto"])
 
-    def _first_epsilon(self, mdp: gdl.Mdp) -> float:
+    def _first_epsilon(self, model: gdl.MarkovModel) -> float:
         """Its values pay for exploring. So it hardly does where optimistic first values make it try everything."""
         if self.epsilon != "auto":
             return float(self.epsilon)
-        return 0.01 if mdp.branch_reward.max(initial=0) <= 0 <= self.initial_value else 1.0
+        return 0.01 if model.branch_reward.max(initial=0) <= 0 <= self.initial_value else 1.0
 
-    def settings(self, model: gdl.Mdp) -> Mapping[str, Any]:
+    def settings(self, model: gdl.MarkovModel) -> Mapping[str, Any]:
         return {**super().settings(model), "epsilon": self._first_epsilon(model)}
 
     def notes(self, layout: gdl.Layout) -> list[str]:
