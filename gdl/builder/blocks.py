@@ -26,7 +26,7 @@ from gdl.builder.columns.kinds import (
     take_one,
 )
 from gdl.builder.columns.operations import apply
-from gdl.builder.columns.rows import concatenate, distinct, inverse, split, tabled
+from gdl.builder.columns.rows import as_ragged, concatenate, distinct, inverse, split, tabled
 from gdl.builder.limits import MAX_ITEMS, Fault, Meter
 from gdl.builder.operations import interval
 from gdl.builder.values import FALSE, TRUE, Env, Value, check_count, describe, items
@@ -183,13 +183,16 @@ def when(condition: Evaluate, span: Span, body: Gather) -> Gather:
     return gather
 
 
-def loop(source: Evaluate, node: nodes.Loop, body: Gather, meter: Meter) -> Gather:
+def loop(source: Evaluate, node: nodes.Loop, body: Gather, meter: Meter, has_branches: bool = False) -> Gather:
     pattern, span = node.pattern, node.items.span
 
     def gather(env: Env, rows: Rows | None, out: list[Entry]) -> None:
         values = source(env)
         try:
             if type(values) is Lists:
+                # Each branch is a pass through all the rest of the step.
+                if has_branches and rows and rows.size <= ROWS_FOR_A_PASS * len(values.items):
+                    return fold(as_ragged(values, rows.size), env, rows, out)
                 values = values.items
             elif rows and _is_folded(values, rows.size):
                 return fold(values, env, rows, out)

@@ -345,7 +345,8 @@ class Compiler(Recursive):
             body = self._when(node.condition, body)
         for each in reversed(node.loops):
             source = self._sources[id(each)] = self._source(each.items)
-            body = made_of([source, body], blocks.loop(source.run, each, body.run, self.meter), keys_of(each.pattern))
+            gather = blocks.loop(source.run, each, body.run, self.meter, has_branches=isinstance(node, nodes.For))
+            body = made_of([source, body], gather, keys_of(each.pattern))
         loops, inner = list(node.loops), node
         while isinstance(inner, nodes.For) and _is_only_a_loop(inner) and len(loops) < MOST_COUNTED:
             (inner,) = inner.block  # type: ignore[assignment]

@@ -87,7 +87,8 @@ def codes_of(values: Sequence[Value]) -> tuple[Array, Array]:
         if radix * base >= LARGEST:
             (key, keys), (digit, others) = compress(key, radix), compress(digit, base)
             radix, base = len(keys), len(others)
-        key, radix = np.multiply(key, base, dtype=np.int64) + digit, radix * base
+        key, radix = np.multiply(key, base, dtype=np.int64), radix * base
+        key += digit
     return compress(key, radix)
 
 

@@ -16,7 +16,7 @@ class Growing:
 
     def __init__(self, kind: type, *first: int, item_shape: tuple[int, ...] = ()) -> None:
         self._room: Array = np.array(first, kind).reshape(len(first), *item_shape)
-        self.items = self._room
+        self.items: Array = self._room
 
     def __len__(self) -> int:
         return len(self.items)

@@ -263,7 +263,7 @@ class StateWalk(GraphWalk):
         if calls is self.calls:
             note = in_call(rule.name, arguments, rule.span)
             if front and front.phase is Phase.CHOSEN:
-                note = Note(f"{note.text}, taking `{self.choice_name(vertex, labels[front.source])}`", note.span)
+                note = Note(f"{note.text}, taking `{self.choice_name(vertex, labels.item(front.source))}`", note.span)
             add_notes(error, note)
         elif arguments:
             given = zip(rule.parameters, arguments, strict=True)
