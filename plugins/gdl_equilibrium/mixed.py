@@ -89,7 +89,7 @@ def extremes(
     payoffs, denominator = form.whole_payoffs((rows[:, None] * form.counts[1] + columns).ravel())
     matrices = payoffs.T.reshape(2, len(rows), len(columns))
     found = []
-    for each in gdl.analysis.extreme_equilibria(*matrices, threads=threads, progress=progress):
+    for each in gdl.analysis.extreme_equilibria(*matrices, size=size, threads=threads, progress=progress):
         mixtures = [
             {int(left[strategy]): probability for strategy, probability in mixture.items()}
             for left, mixture in zip(survivors, each.mixtures, strict=True)

@@ -2,6 +2,8 @@
 
 Each player has a polytope whose points are their mixtures, scaled so that the other's best reply pays 1. A pair of
 vertices is an extreme equilibrium when every strategy is either unplayed or a best reply.
+
+In a thin game one polytope is far larger. Only its faces of best replies to the other's vertices are then searched.
 """
 
 import math
@@ -45,20 +47,30 @@ def extreme_equilibria(
     row_payoffs: ArrayLike,
     column_payoffs: ArrayLike,
     *,
+    size: int = LARGEST_SQUARE,
     threads: Threads | None = None,
     progress: Callable[[float], None] = lambda share: None,
 ) -> list[ExtremeEquilibrium]:
     """All of them, exactly, for two matrices of rows × columns; those that play the fewest strategies come first.
 
-    A float means the decimal that it prints as. It refuses a game that fails `check_matrix_size`, or
-    that has more than 100,000 extreme equilibria. `threads` may be a learner's `Context`.
+    A float means the decimal that it prints as. It refuses a game that may be more work than one of `size` × `size`,
+    or that has more than 100,000 extreme equilibria. `threads` may be a learner's `Context`.
     """
     (first, second), denominator = _whole_matrices(row_payoffs, column_payoffs)
     rows, columns = first.shape
-    check_matrix_size(rows, columns)
+    check_matrix_size(rows, columns, size)
     row_polytope, column_polytope = _positive(second.T), _positive(first)
-    both = _walk_both([row_polytope, column_polytope], threads or Threads(), lambda share: progress(0.9 * share))
-    (row_bases, row_positive), (column_bases, column_positive) = both
+
+    def walked(share: float) -> None:
+        progress(0.9 * share)
+
+    if _work(rows, columns) <= _work_by_faces(rows, columns):
+        of_rows, of_columns = _walk_both([row_polytope, column_polytope], threads or Threads(), walked)
+    elif rows > columns:
+        of_rows, of_columns = _walk_faces(row_polytope, column_polytope, size, walked)
+    else:
+        of_columns, of_rows = _walk_faces(column_polytope, row_polytope, size, walked)
+    (row_bases, row_positive), (column_bases, column_positive) = of_rows, of_columns
     # Both then list the rows first. The first basis is the origin, which is no mixture.
     complementary = _complementary(row_positive, np.roll(column_positive, rows, axis=1))
     pairs = list(islice((pair for pair in complementary if all(pair)), _MOST_EQUILIBRIA + 1))
@@ -81,8 +93,12 @@ def extreme_equilibria(
 
 def check_matrix_size(rows: int, columns: int, size: int = LARGEST_SQUARE) -> None:
     """Raise a `GdlError` if listing such a game's extreme equilibria may be more work than for `size` × `size`."""
-    if _work(rows, columns) > _work(size, size):
-        message = f"{rows:,} × {columns:,} strategies may take more work than the limit of {size} × {size}"
+    _check_work(min(_work(rows, columns), _work_by_faces(rows, columns)), f"{rows:,} × {columns:,} strategies", size)
+
+
+def _check_work(work: int, what: str, size: int) -> None:
+    if work > _work(size, size):
+        message = f"{what} may take more work than the limit of {size} × {size}"
         raise NORMAL_FORM_TOO_LARGE.error(None, message, "delete dominated strategies, or make the game smaller")
 
 
@@ -102,6 +118,27 @@ def _walk_both(polytopes: list[Numbers], threads: Threads, progress: Callable[[f
     return threads.map(walk, range(2)) if most_vertices(*polytopes[0].shape) > _WORTH_A_THREAD else [walk(0), walk(1)]
 
 
+def _walk_faces(large: Numbers, small: Numbers, size: int, progress: Callable[[float], None]) -> list[Any]:
+    """As `_walk_both`, but of the large polytope only the bases that play nothing but best replies to some vertex."""
+    few, many = large.shape
+    small_bases, small_positive = vertices(small, lambda share: progress(share / 2))
+    faces = np.unique(~small_positive[1:, few:], axis=0)
+    work = sum(_work(few, width) for width in faces.sum(axis=1).tolist())
+    if work > _work(few, many):
+        faces, work = np.ones((1, many), bool), _work(few, many)
+    _check_work(work, f"the ties among {many:,} strategies", size)
+    found: list[Bools] = []
+
+    def report(share: float) -> None:
+        progress((1 + (len(found) + share) / len(faces)) / 2)
+
+    for face in faces:
+        on_face = np.array(vertices(large[:, face], report))
+        found.append(np.zeros((*on_face.shape[:2], many + few), bool))
+        found[-1][..., np.append(face, np.ones(few, bool))] = on_face
+    return [np.concatenate(found, axis=1), (small_bases, small_positive)]
+
+
 def _whole_matrices(row_payoffs: ArrayLike, column_payoffs: ArrayLike) -> tuple[Numbers, int]:
     try:
         both = np.stack([np.array(row_payoffs, object), np.array(column_payoffs, object)])
@@ -114,6 +151,12 @@ def _whole_matrices(row_payoffs: ArrayLike, column_payoffs: ArrayLike) -> tuple[
 
 def _work(rows: int, columns: int) -> int:
     return max(most_vertices(rows, columns), most_vertices(columns, rows)) * (rows + columns) ** 2
+
+
+def _work_by_faces(rows: int, columns: int) -> int:
+    """If no payoffs tie."""
+    few, many = sorted((rows, columns))
+    return most_vertices(many, few) * (_work(few, few) + (rows + columns) ** 2)
 
 
 def _positive(payoffs: Numbers) -> Numbers:

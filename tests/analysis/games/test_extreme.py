@@ -6,7 +6,7 @@ import pytest
 
 import gdl
 from gdl import analysis
-from gdl.analysis.games import vertices
+from gdl.analysis.games import extreme, vertices
 
 
 def solve(rows):
@@ -84,3 +84,20 @@ def test_refusals():
     for other in [[1, 2]], [[np.nan]], "x":
         with pytest.raises(gdl.UsageError, match="two matrices"):
             analysis.extreme_equilibria([[1]], other)
+
+
+@pytest.mark.parametrize("spread", [2, 3, 100])
+@pytest.mark.parametrize("shape", [(12, 2), (3, 10)])
+def test_thin_games_are_searched_by_faces(monkeypatch, shape, spread):
+    monkeypatch.setattr(extreme, "_work_by_faces", lambda rows, columns: 0)
+    first, second = np.random.default_rng(spread).integers(spread, size=(2, *shape))
+    assert sorted(ours(first, second)) == sorted(by_brute_force(first, second))
+
+
+def test_a_thin_game_with_a_huge_polytope():
+    # Six rows coordinate with the six columns. The others pay under 1/20 of that, and are never best.
+    rest = np.random.default_rng(0).integers(50, size=(2, 61, 6))
+    first, second = (np.vstack([1000 * np.eye(6, dtype=int), own]) for own in rest)
+    assert len(analysis.extreme_equilibria(first, second, size=18)) == 2**6 - 1
+    with pytest.raises(gdl.GdlError, match="the ties among 67 strategies"):
+        analysis.extreme_equilibria(0 * first, second, size=18)
