@@ -4,15 +4,15 @@ Beliefs are *consistent* with a policy if they are the limit of Bayes' rule alon
 and tend to it. Here the beliefs are computed from such a sequence, so they are consistent whatever else holds.
 """
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gdl.analysis.games.payoffs import node_reach
 from gdl.analysis.games.problems import require
-from gdl.analysis.games.tree import filled
+from gdl.analysis.games.tree import along_plays, by_branch, filled, levels
 from gdl.analysis.policies import read_policy
 from gdl.diagnostics import usage_error
 from gdl.model import properties
@@ -79,8 +79,7 @@ def assess(game: GameTree, policy: ArrayLike, trembles: Trembles | None = None) 
 
 def reach_probabilities(game: GameTree, policy: ArrayLike) -> Numbers:
     """For each information set, the probability that play under one policy comes to it."""
-    probabilities = read_policy(game, policy)
-    reach = _along_plays(game, np.multiply, _by_branch(game, probabilities, game.node_probability))
+    reach = node_reach(game, policy)
     decisions = np.flatnonzero(game.node_infoset >= 0)
     totals = filled(game, len(game.points))
     np.add.at(totals, game.node_infoset[decisions], reach[decisions])
@@ -91,16 +90,16 @@ def _limit_of_bayes(game: GameTree, order: Ints, weight: Numbers) -> tuple[Numbe
     """In each set only the nodes of the lowest order keep any probability, in proportion to their weights."""
     decisions = np.flatnonzero(game.node_infoset >= 0)
     impossible = game.node_probability == 0
-    miracles = _along_plays(game, np.add, impossible.astype(np.int64))
-    orders = _along_plays(game, np.add, _by_branch(game, order, np.zeros(game.node_count, np.int64)))
+    miracles = along_plays(game, np.add, impossible.astype(np.int64))
+    orders = along_plays(game, np.add, by_branch(game, order, np.zeros(game.node_count, np.int64)))
     likeliest = _least_in_set(game, _least_in_set(game, decisions, miracles), orders)
     sets = game.node_infoset[likeliest]
 
-    factors = _by_branch(game, weight, np.where(impossible, filled(game, 1, 1), game.node_probability))
+    factors = by_branch(game, weight, np.where(impossible, filled(game, 1, 1), game.node_probability))
     if game.is_exact:
-        weights = _along_plays(game, np.multiply, factors)[likeliest]
+        weights = along_plays(game, np.multiply, factors)[likeliest]
     else:  # a long product would underflow
-        logs = _along_plays(game, np.add, np.log(factors))[likeliest]
+        logs = along_plays(game, np.add, np.log(factors))[likeliest]
         weights = np.exp(logs + _least(game, sets, -logs)[sets])
     totals, beliefs = filled(game, len(game.points)), filled(game, game.node_count)
     np.add.at(totals, sets, weights)
@@ -121,30 +120,10 @@ def _least_in_set(game: GameTree, nodes: Ints, by_node: Ints) -> Ints:
     return np.asarray(nodes[numbers == _least(game, sets, numbers)[sets]])
 
 
-def _by_branch(game: GameTree, by_choice: Numbers, otherwise: Numbers) -> Numbers:
-    """For each node, the number of the choice that leads into it, or else its entry of `otherwise`."""
-    return np.where(game.node_choice >= 0, np.append(by_choice, 0)[game.node_choice], otherwise)
-
-
-def _levels(game: GameTree) -> list[slice]:
-    """The nodes at each depth from 1."""
-    starts = [1]
-    while starts[-1] < game.node_count:
-        starts.append(int(game.child_start[starts[-1]]))
-    return [slice(*bounds) for bounds in pairwise(starts)]
-
-
-def _along_plays(game: GameTree, combine: np.ufunc, by_branch: Numbers) -> Numbers:
-    totals = by_branch.copy()
-    for level in _levels(game):
-        totals[level] = combine(totals[game.parent[level]], totals[level])
-    return totals
-
-
 def _node_values(game: GameTree, policy: Numbers) -> Numbers:
     """Nodes × players."""
-    values, probability = game.payoffs.copy(), _by_branch(game, policy, game.node_probability)
-    for level in reversed(_levels(game)):
+    values, probability = game.payoffs.copy(), by_branch(game, policy, game.node_probability)
+    for level in reversed(levels(game)):
         parents = game.parent[level]
         firsts = np.flatnonzero(np.diff(parents, prepend=-1))
         values[parents[firsts]] = np.add.reduceat(probability[level, None] * values[level], firsts)

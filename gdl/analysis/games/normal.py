@@ -9,10 +9,9 @@ from typing import NamedTuple
 import attrs
 import numpy as np
 
-from gdl.analysis.games.payoffs import fill_reach
 from gdl.analysis.games.problems import NORMAL_FORM_TOO_LARGE
 from gdl.analysis.games.strategies import earlier_choices, list_strategies, strategy_counts
-from gdl.analysis.games.tree import ROUNDING, Tree, filled, tree_of
+from gdl.analysis.games.tree import ROUNDING, Tree, along_plays, filled, tree_of
 from gdl.diagnostics import Diagnostic, GdlError
 from gdl.jit.kernels import kernel
 from gdl.model.arrays import Bools, Ints, Numbers, to_whole_numbers
@@ -91,7 +90,8 @@ class NormalForm:
         game = self.game.exact()
         paid = game.payoffs
         if (game.node_infoset == game.CHANCE).any():
-            paid = paid * fill_reach(game, filled(game, len(game.choice_label), 1), self.root)[:, None]
+            chances = np.where(np.arange(game.node_count) > self.root, game.node_probability, filled(game, 1, 1))
+            paid = paid * along_plays(game, np.multiply, chances)[:, None]
         wholes, denominator = to_whole_numbers(paid)
         tree = tree_of(self.game)._replace(probability=np.ones(game.node_count))
         # Sums of long integers go through the compiled loop, a few digits at a time.

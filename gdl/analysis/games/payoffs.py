@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from gdl.analysis.games.sequences import SequenceForm, add_counterfactual_payoffs, fill_plan, sequence_form
-from gdl.analysis.games.tree import Tree, filled, like, tree_of
+from gdl.analysis.games.tree import Tree, along_plays, by_branch, filled, like, tree_of
 from gdl.analysis.policies import read_policies, read_policy
 from gdl.diagnostics import suggest, usage_error
 from gdl.jit.kernels import kernel
@@ -49,22 +49,7 @@ def best_response(game: GameTree, policy: Any, player: str) -> Numbers:
 
 def node_reach(game: GameTree, policy: Any) -> Numbers:
     """For each node, the probability that play gets there."""
-    return fill_reach(game, read_policy(game, policy))
-
-
-def fill_reach(game: GameTree, weights: Numbers, root: int = 0) -> Numbers:
-    """For each node, the product of chance's probabilities and the choices' `weights` on the way from `root`."""
-    step = game.node_probability * np.append(weights, filled(game, 1, 1))[game.node_choice]
-    reach = filled(game, game.node_count)
-    reach[root] = filled(game, 1, 1)[0]
-    _multiply_down.for_work(game.node_count, game.is_exact)(game.parent, root, step, reach)
-    return reach
-
-
-@kernel
-def _multiply_down(parent: Ints, root: int, step: Numbers, reach: Numbers) -> None:
-    for node in range(root + 1, len(reach)):
-        reach[node] = reach[parent[node]] * step[node]
+    return along_plays(game, np.multiply, by_branch(game, read_policy(game, policy), game.node_probability))
 
 
 def _tree_values(game: GameTree, batch: Numbers) -> tuple[Numbers, Numbers]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
+from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -62,6 +63,27 @@ def tree_of(game: GameTree) -> Tree:
 def filled(game: GameTree, shape: int | tuple[int, ...], value: int = 0) -> Numbers:
     """An array of the game's kind of number."""
     return np.full(shape, to_fractions(value) if game.is_exact else value, game.payoffs.dtype)
+
+
+def by_branch(game: GameTree, by_choice: Numbers, otherwise: Numbers) -> Numbers:
+    """For each node, the number of the choice that leads into it, or else its entry of `otherwise`."""
+    return np.where(game.node_choice >= 0, np.append(by_choice, 0)[game.node_choice], otherwise)
+
+
+def levels(game: GameTree) -> list[slice]:
+    """The nodes at each depth from 1."""
+    starts = [1]
+    while starts[-1] < game.node_count:
+        starts.append(int(game.child_start[starts[-1]]))
+    return [slice(*bounds) for bounds in pairwise(starts)]
+
+
+def along_plays(game: GameTree, combine: np.ufunc, by_node: Numbers) -> Numbers:
+    """For each node, the sum or product of the numbers on the way to it, its own included."""
+    totals = by_node.copy()
+    for level in levels(game):
+        totals[level] = combine(totals[game.parent[level]], totals[level])
+    return totals
 
 
 def like(policies: Any, answers: Numbers) -> Any:
