@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import partial
 from itertools import permutations
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
 
 import gdl
+from gdl_equilibrium.elimination import solve_near
 from gdl_equilibrium.preferences import Array
 from gdl_equilibrium.wording import MOST_ROWS, Wording, titled
 
@@ -20,6 +21,7 @@ PROGRAM_TOO_LARGE = gdl.Problem("COR003", "program-too-large", "The linear progr
 _MOST_COEFFICIENTS = 10**7
 _MOST_EXACT_CELLS = 5 * 10**6
 _MOST_PIVOTED_CELLS = 10**4
+_MOST_DRAWN, _MOST_PRICED = 500, 250
 _TOLERANCE = 1e-9
 _DUST = 1e-14  # of probability
 _SCALE = 100
@@ -69,8 +71,8 @@ class Correlated(gdl.Learner):
             if is_optimal := _is_optimal(welfare, losses, distribution, prices):
                 break
         if game.is_exact or not is_optimal:
-            guess = _likely_basis(welfare, losses, distribution, prices) if is_optimal else ([], [])
-            distribution = _solve_exactly(form, weights, incentives, *guess)
+            guess = _likely_basis(welfare, losses, distribution, prices) if is_optimal else _Basis([], [], [], [])
+            distribution = _solve_exactly(form, weights, incentives, guess)
         return _result(form, distribution, self.coarse)
 
 
@@ -135,33 +137,81 @@ def _is_optimal(welfare: Array, losses: Any, distribution: Array, prices: Array)
     return bool(distribution.any() and is_obeyed.all() and (excess <= noise).all())
 
 
-def _likely_basis(welfare: Array, losses: Any, distribution: Array, prices: Array) -> tuple[list[int], list[int]]:
-    """The profiles that the prices do not rule out, and the incentives that bind or have a price."""
+class _Basis(NamedTuple):
+    drawn: list[int]
+    allowed: list[int]
+    """The profiles that the prices do not rule out."""
+    priced: list[int]
+    binding: list[int]
+    """The incentives that have no slack."""
+
+
+def _likely_basis(welfare: Array, losses: Any, distribution: Array, prices: Array) -> _Basis:
     excess = welfare + prices @ losses - welfare @ distribution
-    binds = (losses @ distribution < _TOLERANCE) & (abs(losses) @ distribution > 0)
-    profiles = (distribution > 0) | ((excess > -_TOLERANCE) & (prices @ abs(losses) > 0))
-    return np.flatnonzero(profiles).tolist(), np.flatnonzero(binds | (prices > 0)).tolist()
+    drawn, priced = distribution > 0, prices > 0
+    allowed = drawn | ((excess > -_TOLERANCE) & (prices @ abs(losses) > 0))
+    binding = priced | ((losses @ distribution < _TOLERANCE) & (abs(losses) @ distribution > 0))
+    return _Basis(*(np.flatnonzero(each).tolist() for each in (drawn, allowed, priced, binding)))
 
 
 def _solve_exactly(
-    form: gdl.analysis.NormalForm, weights: Array, incentives: Sequence[Incentive], rows: list[int], columns: list[int]
+    form: gdl.analysis.NormalForm, weights: Array, incentives: Sequence[Incentive], guess: _Basis
 ) -> Array:
     cells = len(form.payoffs) * len(incentives)
-    if cells > _MOST_EXACT_CELLS or (len(rows) * len(columns) if rows else cells) > _MOST_PIVOTED_CELLS:
-        if form.game.is_exact:
-            raise PROGRAM_TOO_LARGE.error(None, "the linear program is too large for fractions", "leave out --exact")
-        message = "the answer in floats failed its check, and the linear program is too large for fractions"
-        raise UNCHECKED.error(None, message, "make the game smaller, or its payoffs more alike in size")
+    if cells > _MOST_EXACT_CELLS:
+        raise _too_large(form.game)
     payoffs, _ = form.whole_payoffs(np.arange(len(form.payoffs)))
     losses = np.zeros((len(payoffs), len(incentives) + 1), object)  # a spare column, in case there is no incentive
     for column, (player, told, other) in enumerate(incentives):
         losses[told, column] = payoffs[told, player] - payoffs[other, player]
     unit = math.lcm(*(weight.denominator for weight in weights))
     welfare = payoffs @ np.array([int(weight * unit) for weight in weights], object)
-    best = gdl.analysis.best_mixture(losses, welfare - welfare.min() + 1, rows=rows, columns=columns)
+    is_solvable = 0 < len(guess.drawn) <= _MOST_DRAWN and len(guess.priced) <= _MOST_PRICED
+    best = _at_basis(welfare, losses, guess) if is_solvable else None
+    if not best:
+        if (len(guess.allowed) * len(guess.binding) if guess.drawn else cells) > _MOST_PIVOTED_CELLS:
+            raise _too_large(form.game)
+        worth = welfare - welfare.min() + 1
+        best = gdl.analysis.best_mixture(losses, worth, rows=guess.allowed, columns=guess.binding).rows
     distribution = np.zeros(len(payoffs), form.payoffs.dtype)
-    distribution[list(best.rows)] = list(best.rows.values())
+    distribution[list(best)] = list(best.values())
     return distribution
+
+
+def _at_basis(welfare: Array, losses: Array, basis: _Basis) -> dict[int, Fraction] | None:
+    """Profile → probability, from the basis's equations, if fractions confirm that it is obeyed and the best."""
+    drawn, allowed, priced, binding = basis
+    sums = np.vstack([np.ones(len(drawn), object), losses[np.ix_(drawn, binding)].T])
+    shares = _solved(sums, [1] + [0] * len(binding))
+    if shares.sum() != 1 or (shares < 0).any() or (_product(losses[drawn].T, shares) < 0).any():
+        return None
+    shortfalls = shares @ welfare[drawn] - welfare
+    prices = _solved(losses[np.ix_(allowed, priced)], shortfalls[allowed].tolist())
+    if (prices < 0).any() or (_product(losses[:, priced], prices) > shortfalls).any():
+        return None
+    return dict(zip(drawn, shares, strict=True))
+
+
+def _solved(matrix: Array, sides: list[Any]) -> Array:
+    """An x with matrix · x = sides, if there is one."""
+    one = matrix.shape[1]
+    rows = zip(matrix, sides, strict=True)
+    equations = [{one: -side} | {int(at): row[at] for at in np.flatnonzero(row)} for row, side in rows]
+    solved = solve_near(equations, lambda unknown: Fraction(unknown == one), known=one)
+    return np.array([solved.get(unknown, Fraction(0)) for unknown in range(one)], object)
+
+
+def _product(wholes: Array, fractions: Array) -> Array:
+    """In integers, which are far quicker."""
+    unit = math.lcm(*(each.denominator for each in fractions))
+    return np.asarray(wholes @ np.array([int(each * unit) for each in fractions], object) * Fraction(1, unit))
+
+
+def _too_large(game: gdl.GameTree) -> gdl.GdlError:
+    if game.is_exact:
+        return PROGRAM_TOO_LARGE.error(None, "the linear program is too large for fractions", "leave out --exact")
+    message = "the answer in floats failed its check, and the linear program is too large for fractions"
+    return UNCHECKED.error(None, message, "make the game smaller, or its payoffs more alike in size")
 
 
 def _result(form: gdl.analysis.NormalForm, distribution: Array, coarse: bool) -> gdl.Result:

@@ -79,3 +79,22 @@ def test_floats_suffice_for_an_ordinary_game(monkeypatch, seed):
     monkeypatch.delattr(correlated, "_solve_exactly")
     payoffs = np.random.default_rng(seed).random((2, 30, 30))
     assert sum(gdl.run(gdl.GameTree.from_arrays(*payoffs), "correlated").start_value) <= payoffs.sum(axis=0).max()
+
+
+def test_fractions_for_a_large_support():
+    found = np.eye(12, dtype=int)  # hide and seek: each hides or seeks at random, whatever they are told
+    result = gdl.run(gdl.GameTree.from_arrays(found), "correlated", exact=True)
+    assert [each["probability"] * 144 for each in result.distribution] == [1] * 144
+
+
+def test_fractions_despite_many_ties():
+    prices = np.arange(20)[:, None]  # Bertrand: undercutting from 2 to 1 just ties with sharing
+    profits = prices * (2 * (prices < prices.T) + (prices == prices.T))
+    assert gdl.run(gdl.GameTree.from_arrays(profits, profits.T), "correlated", exact=True).start_value == [2, 2]
+
+
+def test_a_basis_that_is_not_the_best_is_not_trusted():
+    losses, welfare = np.array([[1], [-1], [0]], object), np.array([1, 5, 2], object)
+    assert correlated._at_basis(welfare, losses, correlated._Basis([0, 1], [0, 1], [0], [0])) == {0: 0.5, 1: 0.5}
+    for alone in [1], [2]:  # disobeyed; worth less
+        assert correlated._at_basis(welfare, losses, correlated._Basis(alone, alone, [], [])) is None
