@@ -113,6 +113,8 @@ class Qre(gdl.Learner):
     precision: float | None = gdl.option(None, "λ, per unit of payoff: 0 is uniform play", low=0)
 
     def run(self, game: gdl.GameTree, context: gdl.Context) -> gdl.Result:
+        if not len(game.points):  # no decisions, so no branch
+            return _result(game, self.precision or 0, np.zeros(0))
         branch = Branch(game, context.progress)
         if self.precision is None:
             branch.explore()

@@ -65,3 +65,9 @@ def test_a_branch_that_bends_back():
 def test_the_curve_goes_on_until_small_payoffs_have_told():
     result = gdl.run(gdl.loads("game\nplayers A\nstart A { ruin -> (-1000000); fair -> (0); good -> (1) }"), "qre")
     assert result.policy["A"]["good"] > 0.99
+
+
+def test_a_game_with_no_decisions_has_no_branch(tmp_path):
+    result = gdl.run(gdl.loads("game\nplayers A, B\nstart chance { h: 1/4 -> (4, 0); t: _ -> (0, 4) }"), "qre")
+    assert result.start_value == [1, 3] and not result.curves
+    gdl.plot(result, tmp_path / "plot.svg")
