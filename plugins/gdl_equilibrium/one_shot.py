@@ -7,13 +7,17 @@ import numpy as np
 from gdl_equilibrium.paths import Array
 
 _LEAST_PIVOT = 1e-11
+_ROUNDING = 1e-14
 
 
 def guesses(payoffs: list[Array], pulse: Callable[[], None]) -> Iterator[Array]:
     """Policies, from an array for each player with an axis for each player. `pulse` is called now and then."""
     stable = np.all([own == own.max(axis, keepdims=True) for axis, own in enumerate(payoffs)], axis=0)
     if stable.any():
-        cell = np.unravel_index(np.where(stable, sum(payoffs), -np.inf).argmax(), stable.shape)
+        paid = np.array([own[stable] for own in payoffs])
+        totals = paid.sum(axis=0)
+        fairest = np.where(totals >= totals.max() - _ROUNDING, paid.min(axis=0), -np.inf).argmax()
+        cell = np.argwhere(stable)[fairest]
         yield np.concatenate([np.arange(width) == at for width, at in zip(stable.shape, cell, strict=True)]) * 1.0
     if len(payoffs) == 2:
         # The paths of different labels differ hugely in length, so it pays to give up on a long one.

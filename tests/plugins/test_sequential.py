@@ -157,3 +157,9 @@ def test_a_bare_run_solves_every_example_of_perfect_recall(examples):
             assert len(solvers) == gdl.properties.perfect_recall.holds(game), path.name
             if solvers == ["equilibrium"] and len(game.choice_label) <= 1000:
                 confirm(game, gdl.run(game, "equilibrium"))
+
+
+def test_of_equal_sums_it_takes_the_fairest():
+    quantities = np.arange(7)[:, None]  # Cournot on a grid: (3, 5) and (5, 3) are equilibria too
+    profits = quantities * (12 - quantities - quantities.T)
+    assert gdl.run(gdl.GameTree.from_arrays(profits, profits.T), "equilibrium").start_value == [16, 16]
