@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 TABLE_SUFFIXES = (".csv", ".parquet")
+_FIRST_STARTS = 3
 _RESERVED = ("learner", "episodes", "runs", "run", "seed", "warnings", "error")
 
 
@@ -163,12 +164,14 @@ class Sweep:
 
     @property
     def _shown_measures(self) -> list[str]:
-        """Start values, then actions and flags, then the rest."""
+        """The first start values, then actions, flags and counts, then the rest."""
         names = self._measure_names
         errors = {"error_bound", *(f"{name}_se" for name in names)}
         shown = [*self._action_names, *(self._unreserved(name) for name in names if name not in errors)]
         columns = self._cell_columns
-        return sorted(shown, key=lambda name: (not name.startswith("start_"), columns[name].kind is float))
+        starts = [name for name in shown if name.startswith("start_")]
+        discrete = [name for name in shown if columns[name].kind is not float or name.endswith("_count")]
+        return list(dict.fromkeys([*starts[:_FIRST_STARTS], *discrete, *starts, *shown]))
 
     @staticmethod
     def _unreserved(measure: str) -> str:

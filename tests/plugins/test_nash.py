@@ -254,3 +254,9 @@ def test_nash_against_the_definitions(game, exact):
     while left != before:
         before, left = left, [[s for s in own if not dominators(i, s, left, True)] for i, own in enumerate(left)]
     assert list(result.survivors.values()) == [[names[i][s] for s in own] for i, own in enumerate(left)]
+
+
+def test_a_sweep_prints_the_count_with_many_players(examples):
+    printed = repr(gdl.sweep(examples / "minimum_effort.game", "nash", params={"n": [4, 5]}, jobs=1))
+    header, *rows = (line.split() for line in printed.splitlines()[2:5])
+    assert [row[header.index("equilibrium_count")] for row in rows] == ["7", "7"]
