@@ -55,13 +55,13 @@ class Episode:
 
 
 def numbered_actions(game: Model) -> tuple[dict[str, list[str]], Ints]:
-    """Each player's distinct actions, as they are first offered, and each choice's position among its mover's."""
+    """Each player's actions, as they first come up in the game, and each choice's position among its mover's."""
     assert game.point_player is not None
     actions, position = {}, np.zeros(len(game.choice_label), np.int64)
+    _, firsts, label_of_each = np.unique(game.choice_label, return_index=True, return_inverse=True)
+    first_with_label = firsts[label_of_each]
     for player, agent in enumerate(game.players):
         own = game.point_player[game.choice_point] == player
-        labels, first, label_of_each = np.unique(game.choice_label[own], return_index=True, return_inverse=True)
-        order = np.argsort(first)
-        position[own] = np.argsort(order)[label_of_each]
-        actions[agent] = [game.labels[label] for label in labels[order].tolist()]
+        choices, position[own] = np.unique(first_with_label[own], return_inverse=True)
+        actions[agent] = [game.action_name(choice) for choice in choices.tolist()]
     return actions, position

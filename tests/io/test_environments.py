@@ -111,3 +111,8 @@ def test_actions_are_numbered_as_they_are_first_offered():
     env.step(1)
     env.step(2)
     assert env.rewards == {"A": 2}
+
+
+def test_players_who_take_turns_number_their_actions_alike(examples):
+    first, second = gdl.to_pettingzoo(gdl.load(examples / "bargaining.game")).actions.values()
+    assert first == second and first[0] == "offer(0)"
