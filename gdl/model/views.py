@@ -112,6 +112,10 @@ class View(Mapping[str, V]):
         """`pandas.DataFrame` labels only what is an instance of dict, and a real one would cost more than the solve."""
         return dict
 
+    def __dir__(self) -> list[str]:
+        """`__class__` would have editors and notebooks offer a dict's names."""
+        return [*dir(type(self)), *vars(self)]
+
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle's own way would be misled by `__class__`."""
         return type(self), (self.model, self.array), vars(self)

@@ -53,3 +53,7 @@ def test_json_does_not_take_a_view_for_an_empty_dict(values):
 def test_copies_are_views(q_values, again):
     twin = again(q_values)
     assert type(twin) is gdl.ByChoice and twin.title == "worth" and twin == {"a": {"x": 1, "y": 2}, "b": {"y": 3}}
+
+
+def test_completion_offers_a_views_own_names(values):
+    assert {"at", "points", "array", "items"} <= set(dir(values)) and "pop" not in dir(values)
