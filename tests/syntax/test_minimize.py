@@ -1,28 +1,10 @@
 import pytest
 from pygments import token
 
-from gdl.diagnostics import Source
 from gdl.syntax import nodes
-from gdl.syntax.formatter import format_source
-from gdl.syntax.highlight import GameLexer
-from gdl.syntax.parser import parse, read
+from tests.syntax.snippets import colour, readers
 
-
-def last(text):
-    return parse(Source("a", f"mdp\n{text}")).declarations[-1]
-
-
-def formatted(text):
-    return format_source(Source("a", f"mdp\n{text}")).removeprefix("mdp\n")
-
-
-def colour(word, text):
-    return next(kind for kind, each in GameLexer().get_tokens(text) if each == word)
-
-
-def slip(text):
-    (error,) = read(Source("a", f"mdp\n{text}")).errors
-    return f"{error.name}: {error.message}; {error.fix}"
+last, formatted, slip = readers("mdp")
 
 
 def test_it_is_a_declaration():

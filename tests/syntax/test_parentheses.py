@@ -2,22 +2,11 @@ import pytest
 
 from gdl.diagnostics import Source
 from gdl.syntax import nodes
-from gdl.syntax.formatter import format_source
 from gdl.syntax.parentheses import as_step
-from gdl.syntax.parser import parse, read
+from gdl.syntax.parser import parse
+from tests.syntax.snippets import readers
 
-
-def last(text):
-    return parse(Source("a", f"game\n{text}")).declarations[-1]
-
-
-def formatted(text):
-    return format_source(Source("a", f"game\n{text}")).removeprefix("game\n")
-
-
-def slip(text):
-    (error,) = read(Source("a", f"game\n{text}")).errors
-    return f"{error.name}: {error.message}; {error.fix}"
+last, formatted, slip = readers("game")
 
 
 @pytest.mark.parametrize(
