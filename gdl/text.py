@@ -49,6 +49,12 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
+def shortened(name: object, most: int = 40) -> str:
+    """A user's name on one line, without its middle if it is long."""
+    text = printable(str(name))
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+
+
 def width(text: str) -> int:
     """How many cells of a terminal printable text takes."""
     if text.isascii():

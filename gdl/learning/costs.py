@@ -76,6 +76,9 @@ def _cautions(result: Result, kind: type[Learner], turned: set[str]) -> Iterator
         return
     keys = dict.fromkeys([*result.extra, *result.metrics, *result.curves, *result.each_run])
     own = [f"`{key}`" for key in keys if key not in turned and key != "policy"]
-    own += ["the tables"] * bool(result.tables) + ["the notes"] * bool(result.notes)
+    if result.tables:
+        own.append("the tables")
+    if result.notes:
+        own.append("the notes")
     if own:
         yield f"This learner declares no `amounts`, so any in {listed(own)} are rewards, and not costs."

@@ -17,7 +17,7 @@ from matplotlib.font_manager import fontManager
 
 from gdl.diagnostics import Problem, usage_error
 from gdl.files import PathLike, replacing
-from gdl.text import listed, printable
+from gdl.text import listed, shortened
 
 MISSING_GLYPHS = Problem(
     "P001", "missing-glyphs", "No installed font has some characters of a name.", severity="warning"
@@ -49,12 +49,6 @@ class Picture(Figure):
 
 def colour(number: int) -> str:
     return COLOURS[number % len(COLOURS)]
-
-
-def shortened(name: object, most: int = 40) -> str:
-    """A user's name on one line, without its middle if it is long."""
-    text = printable(str(name))
-    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
 
 
 def wrapped(title: str, width: int = 54) -> str:

@@ -89,7 +89,9 @@ def legend_below(axes: Axes, handles: Sequence[Artist], names: Sequence[str], re
     texts = [literal(name, LEGEND_WIDTH - 6) for name in names[:MOST_LEGEND_ENTRIES]]
     columns = max(1, LEGEND_WIDTH // (max(map(len, texts)) + 6))
     texts = texts[: columns * MOST_LEGEND_ROWS]
-    remarks = [remark] * bool(remark) + [f"first {len(texts)} of {len(names):,}"] * (len(texts) < len(names))
+    remarks = [remark] if remark else []
+    if len(texts) < len(names):
+        remarks.append(f"first {len(texts)} of {len(names):,}")
     axis = axes.xaxis.get_tightbbox()
     drop = ScaledTranslation(0, -(axis.height if axis else 0) / axes.figure.dpi - 0.13, axes.figure.dpi_scale_trans)
     place: Any = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": axes.transAxes + drop}

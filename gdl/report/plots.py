@@ -131,7 +131,10 @@ def figure_of(
             panel(figure.add_subplot(rows, columns, number))
         if title:
             figure.suptitle(literal(title), fontweight="bold")
-        if remarks := [*[literal(footnote, 100)] * bool(footnote), *[STOPPED_EARLY] * interrupted]:
+        remarks = [literal(footnote, 100)] if footnote else []
+        if interrupted:
+            remarks.append(STOPPED_EARLY)
+        if remarks:
             figure.supxlabel(" ".join(remarks), color=colour(1) if interrupted else GREY, fontsize=10)
     if path is not None:
         save_figure(figure, path, keep)

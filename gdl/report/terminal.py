@@ -15,7 +15,7 @@ from gdl.model.views import ActionSets, ByChoice, ByPoint, View
 from gdl.report.groups import MOST_SHOWN, as_shown, is_split, percent
 from gdl.report.policy_words import policy_in_words
 from gdl.report.precision import NEVER_PLAYED, Numeral, Precision
-from gdl.text import counted, listed, printable, show_number, width
+from gdl.text import counted, listed, printable, shortened, show_number, width
 
 Block = str | Table
 MOST_POINTS = 16
@@ -55,7 +55,9 @@ def blocks_text(blocks: Sequence[Block]) -> str:
     lines: list[str] = []
     for block in blocks[1:]:
         if isinstance(block, Table):
-            lines += ["", *table_lines(block), ""][bool(lines and not lines[-1]) :]
+            if not lines or lines[-1]:
+                lines.append("")
+            lines += [*table_lines(block), ""]
         else:
             lines.append(printable(block))
     return "\n".join([printable(str(blocks[0])), *(f"  {line}".rstrip() for line in lines)]).rstrip()
@@ -93,10 +95,6 @@ def heading(result: Result, words: str, key: str = "values") -> str:
     if _is_average(result.model):
         return words.replace("value", "average cost" if key in result.costs else "gain")
     return result.worded(words, key)
-
-
-def shortened(text: str) -> str:
-    return text if len(text) <= WIDEST_CELL else f"{text[: WIDEST_CELL // 2 - 1]}…{text[-WIDEST_CELL // 2 :]}"
 
 
 def _title(result: Result) -> str:
@@ -172,7 +170,7 @@ def _table_of(noun: str, columns: Sequence[Column]) -> Iterator[Block]:
     """One row for each of the first points."""
     names, points = columns[0].view.names, max((column.view.points for column in columns), key=len)
     rows = [
-        [shortened(names[point]), *(cell(point) if view.has(point) else "" for _, view, cell in columns)]
+        [shortened(names[point], WIDEST_CELL), *(cell(point) if view.has(point) else "" for _, view, cell in columns)]
         for point in points[:MOST_POINTS]
     ]
     if len(points) > MOST_POINTS:
@@ -221,7 +219,7 @@ def _beliefs_text(beliefs: Beliefs, point: int) -> str:
     """The likeliest plays, at a set that has several."""
     plays = beliefs[beliefs.model.points[point]]
     likely = sorted((play for play in plays if plays[play] > NEVER_PLAYED), key=plays.__getitem__)[-MOST_PLAYS:]
-    texts = [f"{show_number(p, 3)} after {shortened(play)}" for play, p in plays.items() if play in likely]
+    texts = [f"{show_number(p, 3)} after {shortened(play, WIDEST_CELL)}" for play, p in plays.items() if play in likely]
     more = sum(p > NEVER_PLAYED for p in plays.values()) > MOST_PLAYS
     return "; ".join(texts + ["…"] * more) if len(plays) > 1 else ""
 

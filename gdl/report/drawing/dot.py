@@ -5,7 +5,8 @@ from html import escape
 from itertools import pairwise
 
 from gdl.report.drawing.diagram import Diagram, Shape, Words
-from gdl.report.figures import INK, shortened
+from gdl.report.figures import INK
+from gdl.text import shortened
 
 _SHAPES = {
     Shape.DECISION: "shape=ellipse",

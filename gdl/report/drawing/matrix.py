@@ -18,9 +18,9 @@ from gdl.report.drawing.outline import TOO_LARGE
 from gdl.report.drawing.overlay import Overlay
 from gdl.report.drawing.scene import LINE_HEIGHT, Label, Scene, Stroke, box_around, size_of, text_width
 from gdl.report.drawing.words import amount, found_probability
-from gdl.report.figures import FAINT, GREY, INK, colour, shortened
+from gdl.report.figures import FAINT, GREY, INK, colour
 from gdl.report.precision import NEVER_PLAYED
-from gdl.text import counted
+from gdl.text import counted, shortened
 
 MOST_STRATEGIES = 32
 MOST_BY_DEFAULT = 16

@@ -16,9 +16,9 @@ from gdl.model.base import Model
 from gdl.model.views import ByChoice
 from gdl.report.drawing.diagram import Words
 from gdl.report.drawing.words import digits_for, found_probability, in_brackets, rounded, typeset
-from gdl.report.figures import GREY, STOPPED_EARLY, colour, shortened
+from gdl.report.figures import GREY, STOPPED_EARLY, colour
 from gdl.report.precision import Precision
-from gdl.text import counted
+from gdl.text import counted, shortened
 
 LONGEST_FRACTION = 12
 

@@ -13,7 +13,8 @@ from matplotlib.patches import Circle, FancyBboxPatch, Polygon, Rectangle
 
 from gdl.report.drawing.diagram import Diagram, Shape
 from gdl.report.drawing.scene import CUT_HEIGHT, DOT_RADIUS, FONT_SIZE, LINE_HEIGHT, Mark, Scene, Stroke, text_width
-from gdl.report.figures import FAINT, GREY, INK, Picture, shortened
+from gdl.report.figures import FAINT, GREY, INK, Picture
+from gdl.text import shortened
 
 MARGIN = 14
 TITLE_SIZE, CAPTION_SIZE = 13, 8.5

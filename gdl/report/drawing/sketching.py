@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from gdl.report.drawing.diagram import Diagram, Edge, Node, Shape
-from gdl.report.figures import FAINT, GREY, INK, shortened
+from gdl.report.figures import FAINT, GREY, INK
 from gdl.report.groups import percent
 from gdl.report.precision import NEVER_PLAYED
-from gdl.text import counted
+from gdl.text import counted, shortened
 
 
 def action_edge(tail: int, head: int, name: str, tint: str, share: Any) -> Edge:

@@ -12,9 +12,10 @@ from gdl.report.drawing.diagram import Diagram, Edge, Node, Shape, Words
 from gdl.report.drawing.overlay import Overlay
 from gdl.report.drawing.sketching import action_edge, kept_branches, mention_rest, say_what_is_shown
 from gdl.report.drawing.words import amount, in_brackets, probability
-from gdl.report.figures import FAINT, GREY, INK, colour, shortened
+from gdl.report.figures import FAINT, GREY, INK, colour
 from gdl.report.precision import ROUNDING
 from gdl.report.terminal import heading
+from gdl.text import shortened
 
 GAIN, LOSS = colour(2), colour(1)
 

@@ -14,7 +14,8 @@ from gdl.report.drawing.diagram import Diagram, Edge, Node, Shape, Words
 from gdl.report.drawing.overlay import Overlay
 from gdl.report.drawing.sketching import action_edge, kept_branches, mention_rest, say_what_is_shown
 from gdl.report.drawing.words import amount, probability
-from gdl.report.figures import GREY, INK, colour, shortened
+from gdl.report.figures import GREY, INK, colour
+from gdl.text import shortened
 
 MOST_FOLLOWED, LAST_FOLLOWED = 10, 3
 """Past the cut, how many moves of a play are shown; and of a longer one, how many at its end."""
@@ -127,7 +128,8 @@ def sketch_tree(game: GameTree, overlay: Overlay, depth: int, branches: int, siz
     if sketch.add_beliefs():
         diagram.captions.append((("In brackets is the mover's belief that play is at that node.", GREY),))
     is_cut = len(sketch.drawn) < game.node_count and any(map(game.children, level))
-    cut = f"Cut at depth {depth}{', except along one play' * followed}" * is_cut
+    exception = ", except along one play" if followed else ""
+    cut = f"Cut at depth {depth}{exception}" if is_cut else ""
     say_what_is_shown(diagram, len(sketch.drawn), game.node_count, "node", cut)
     return diagram
 
