@@ -14,6 +14,7 @@ AREAS = (
     "solving",
     "averaging",
     "learning",
+    "pricing",
     "regret",
     "equilibria",
     "enumerating",

@@ -67,6 +67,19 @@ SAMPLES = (
     discount 1
     start lost
     state lost = choose { look -> reward -1 then chance { 1/2 -> end; _ -> lost }; pay -> reward -3 then end }""",
+    """mdp "a machine that is judged by the long run"
+    average
+    start good
+    state good = choose { work -> reward 2 then chance { 1/2 -> good; _ -> worn } }
+    state worn = choose { work -> reward 1 then worn; mend -> reward -1 then good }""",
+    """game "a chase, in turns and at once"
+    players A, B
+    discount 0.5
+    start far
+    state far = A { quit -> (0, 1); close -> reward (-1, 0) then near }
+    state near = together B, A {
+      l, l -> (4, -4); l, r -> far; r, l -> far; r, r -> chance { 1/2 -> (6, -2); _ -> near }
+    }""",
     """mdp "three steps"
     horizon 3
     start poor

@@ -2,11 +2,14 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from tests.installing import installed
 
 
-def test_it_passes_its_own_tests(examples):
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", examples / "gdl-boltzmann"]
+@pytest.mark.parametrize("plugin", ["gdl-boltzmann", "gdl-calvano"])
+def test_it_passes_its_own_tests(examples, plugin):
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", examples / plugin]
     tested = subprocess.run(command, capture_output=True, text=True)
     assert tested.returncode == 0, tested.stdout
 

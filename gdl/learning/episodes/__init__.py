@@ -2,7 +2,8 @@
 
 `games` and `mdps` hold the base classes. Each binds a rule (`rules`) into a loop (`action_loop`,
 `strategy_loop`, `mdp_loop`), `training` drives that loop over all the runs, and `study` measures
-them, with `curves` and `groups`. `following` runs the same loop under a fixed policy.
+them, with `curves` and `groups`. `following` runs the same loop under a fixed policy, and `prediction` runs a
+learner on a policy's chain.
 """
 
 from gdl.jit.intrinsics import select

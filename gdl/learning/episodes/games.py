@@ -172,7 +172,7 @@ class GameScorer:
     def tracked_at(self, episodes: int, runs: int) -> list[int]:
         return []
 
-    def tracked(self, memory: Records, seats: Records) -> Samples:
+    def tracked(self, memory: Records, recent: Samples) -> Samples:
         return {}
 
     def by_point(self, policies: Floats) -> Iterator[tuple[str, str, Floats]]:

@@ -17,7 +17,7 @@ class Layout:
     """One record for each choice of the model. A *menu* is the records that a rule is handed together."""
 
     model: Any
-    """The game or MDP."""
+    """The game, MDP or stochastic game."""
 
     @property
     def start(self) -> Ints:

@@ -30,8 +30,6 @@ RUN = np.dtype(
         ("clock", np.int64),  # the model's steps so far in this episode
         ("steps", np.int64),  # and in all the finished ones
         ("truncated", np.int64),  # how many of those were cut
-        ("recent_steps", np.int64),
-        ("recent_episodes", np.int64),
         # Each seat keeps these for its player.
         ("step", np.int64),  # the player's own finished steps in this episode
         ("chosen", np.int64),
@@ -40,10 +38,10 @@ RUN = np.dtype(
         ("discount", np.float64),  # what the next reward counts for, there or in `open_reward`
         ("open_state", np.int64),  # where players take turns, the state at which the own step began, or -1
         ("open_reward", np.float64),  # and what it has paid so far
-        ("recent_return", np.float64),
+        ("earned_in_all", np.float64),  # in all the finished episodes
     ]
 )
-RECENT = "recent_steps", "recent_episodes", "recent_return"
+TOTALS = "played", "steps", "earned_in_all"
 STEP = np.dtype([("state", np.uint32), ("chosen", np.uint32), ("reward", np.float64), ("discount", np.float64)])
 MOST_LANES = 16
 LONGEST_TRAILS = 1 << 20
@@ -82,7 +80,7 @@ def new_scratch(players: int, steps: int, opt: np.void) -> Scratch:
 
 
 # Bound for each learner and model.
-LOOKS_AHEAD = REVIEWS = KEEPS_TRAIL = FOLLOWS = MAY_END = SHARES_LOTTERIES = TAKES_TURNS = False
+LOOKS_AHEAD = REVIEWS = KEEPS_TRAIL = FOLLOWS = MAY_END = SHARES_LOTTERIES = TAKES_TURNS = IS_MDP = HAS_ENDS = False
 PLAYERS = WIDTH = MOST_BRANCHES = 0
 decide: Any = None
 transition: Any = None
@@ -106,8 +104,13 @@ def _records(world: World, player: int, size: int) -> tuple[Any, Any]:
     return first, np.int64(world.first_record[player + 1]) - first
 
 
+def _first_row(world: World, state: Any) -> Any:
+    """In an MDP the rows are the records, and one load serves for both."""
+    return np.int64(world.menu_start[0, state]) if IS_MDP else np.int64(world.row_start[state])
+
+
 def _ends(world: World, state: Any) -> bool:
-    return bool(world.row_start[state] == world.row_start[state + ONE])
+    return HAS_ENDS and bool(_first_row(world, state) == _first_row(world, state + ONE))
 
 
 def _policy_stops(world: Any, state: Any) -> bool:
@@ -170,14 +173,16 @@ def _start_episode(world: World, seats: Any) -> None:
     seats[0].state = world.start_state[outcome(world.start_before, 0, len(world.start_state), seats[0])]
     for player in range(PLAYERS):
         seat = seats[player]
-        seat.step, seat.earned, seat.discount, seat.open_state = 0, 0.0, 1.0, -1
+        seat.step, seat.earned = 0, 0.0
+        if TAKES_TURNS or FOLLOWS:
+            seat.discount, seat.open_state = 1.0, -1
         if MAY_END and world.first_record[player] == world.first_record[player + 1]:
             seat.done = 1  # a player who never moves has no say
 
 
 def _joint_action(world: World, memory: Any, seats: Any, state: Any, opt: Any) -> Any:
     """Have each mover choose. Returns the row."""
-    row = np.int64(world.row_start[state])
+    row = _first_row(world, state)
     for player in range(PLAYERS):
         seat = seats[player]
         if TAKES_TURNS and not _menu(world, player, state)[1]:
@@ -191,16 +196,15 @@ def _joint_action(world: World, memory: Any, seats: Any, state: Any, opt: Any) -
     return np.uint64(row)
 
 
-def _tell_rules(
-    world: World, player: int, own: Any, seats: Any, state: Any, reward: float, following: Any, told: Any, opt: Any
-) -> None:
-    """End a player's own step. `told` is `opt` with the discount of that step."""
+def _tell_rules(world: World, player: int, own: Any, seats: Any, made: Any, told: Any, opt: Any) -> None:
+    """End the step that a player has `made`. `told` is `opt` with the discount of that step."""
+    state, reward, following, ended = made
     seat = seats[player]
     chosen, step = seat.chosen, seat.step
     first, width = _menu(world, player, state)
     actions = window(own, first, width)
     extras = seat, own, world.menu_start[player], np.int64(state), np.int64(following)
-    if _ends(world, following):
+    if ended:
         update(actions, chosen, reward, window(own, 0, 0), told, *extras)
         update_on_policy(actions, chosen, reward, window(own, 0, 0), 0, told, *extras)
     else:
@@ -227,6 +231,7 @@ def _take_step(world: World, memory: Any, seats: Any, trails: Any, opts: Any, op
     state, clock = run.state, run.clock
     following = transition(world, _joint_action(world, memory, seats, state, opt), seats)
     ended = _ends(world, following)
+    run.state, run.clock = following, clock + 1
     for player in range(PLAYERS):
         seat, origin, told = seats[player], state, opt
         reward = seat.just_paid
@@ -246,8 +251,7 @@ def _take_step(world: World, memory: Any, seats: Any, trails: Any, opts: Any, op
         if REVIEWS:
             _remember(trails[player], seat.step, origin, seat.chosen, reward, told.discount)
         first, count = _records(world, player, len(memory))
-        _tell_rules(world, player, window(memory, first, count), seats, origin, reward, following, told, opt)
-    run.state, run.clock = following, clock + 1
+        _tell_rules(world, player, window(memory, first, count), seats, (origin, reward, following, ended), told, opt)
     return bool(ended or clock + 1 == opt.max_steps or _is_done(seats))
 
 
@@ -255,7 +259,8 @@ def _review(world: World, player: int, own: Any, seats: Any, trail: Any, opts: A
     """After a cut, the return goes on from the state at which the player's last finished step ended."""
     seat, reached, return_, told = seats[player], seats[0].state, 0.0, opts[0] if TAKES_TURNS else opt
     if not _ends(world, reached):
-        first, width = _menu(world, player, np.uint64(seat.open_state) if seat.open_state >= 0 else reached)
+        is_open = TAKES_TURNS and seat.open_state >= 0
+        first, width = _menu(world, player, np.uint64(seat.open_state) if is_open else reached)
         return_ = best_value(window(own, first, width))
     for back in range(seat.step - 1, -1, -1):
         step = trail[back]
@@ -273,12 +278,11 @@ def _end_episode(world: World, memory: Any, seats: Any, trails: Any, opts: Any, 
             first, count = _records(world, player, len(memory))
             _review(world, player, window(memory, first, count), seats, trails[player], opts, opt)
         seats[player].played += 1
-        seats[player].recent_return += seats[player].earned
+        seats[player].earned_in_all += seats[player].earned
     run = seats[0]
     run.steps += run.clock
-    run.recent_steps += run.clock
-    run.recent_episodes += 1
-    run.truncated += run.clock == opt.max_steps and not _ends(world, run.state)
+    if run.clock == opt.max_steps:
+        run.truncated += not _ends(world, run.state)
     run.clock = 0
 
 
@@ -289,13 +293,14 @@ def _play(
     runs, (trails, opts) = len(all_seats) // PLAYERS, scratch
     size, lanes = len(memory) // runs, len(trails)
     for first in range(0, runs, lanes):
+        group = window(all_seats, first * PLAYERS, min(lanes, runs - first) * PLAYERS)
         rounds, working = 0, True
         while working and not stop[0]:
             working, rounds = False, rounds + 1
             if rounds > budget and not KEEPS_TRAIL:  # a trail is the thread's, so it cannot wait for the next call
                 break
-            for lane in range(min(lanes, runs - first)):
-                seats = window(all_seats, (first + lane) * PLAYERS, PLAYERS)
+            for lane in range(len(group) // PLAYERS):
+                seats = window(group, lane * PLAYERS, PLAYERS)
                 run, records = seats[0], window(memory, (first + lane) * size, size)
                 if run.stuck_at >= 0:
                     continue
@@ -325,13 +330,16 @@ def bound(world: World, rules: Rules) -> Kernel[Any]:
         "MAY_END": rules.may_end_runs,
         "SHARES_LOTTERIES": bool(len(world.branch_start) - 1 > world.row_start[-1]),
         "TAKES_TURNS": 0 in widths,
+        "IS_MDP": world.players == 1 and 0 not in widths,
+        "HAS_ENDS": bool((np.diff(world.row_start) == 0).any()),
         "PLAYERS": world.players,
         "WIDTH": int(widths[0]) if len(widths) == 1 and widths[0] <= widest else 0,
         "MOST_BRANCHES": 1 if most_branches == 1 else 4 if most_branches <= 4 else 0,
     }
-    parts = {  # each may call those above it
+    parts: dict[str, Any] = {  # each may call those above it
         "_menu": _menu,
         "_records": _records,
+        "_first_row": _first_row,
         "_ends": _policy_stops if follows else _ends,
         "_is_done": _is_done,
         "_draw_branch": _draw_branch,

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from gdl import analysis
-from gdl.analysis.stochastic.responses import start_values
+from gdl.analysis import profiles
 from gdl.diagnostics import GdlError
 from gdl.learning.episodes.curves import close_checkpoints, estimate
 from gdl.learning.episodes.groups import APART
@@ -24,8 +24,6 @@ from gdl.text import counted
 
 VALUES_APART = 0.1
 """Runs can be in different groups if their values differ by this share of the largest."""
-ROUNDING = 1e-9
-"""A gain below this share of the payoffs is taken for 0."""
 
 
 class GreedyScorer(ABC):
@@ -70,10 +68,10 @@ class GreedyScorer(ABC):
     def tracked_at(self, episodes: int, runs: int) -> list[int]:
         return close_checkpoints(episodes, self.allowance / (runs * (100 + 10 * len(self._model.choice_label))))
 
-    def tracked(self, memory: Records, seats: Records) -> Samples:
-        episodes = seats["recent_episodes"][:, 0]
+    def tracked(self, memory: Records, recent: Samples) -> Samples:
+        episodes = recent["played"][:, 0]
         with np.errstate(invalid="ignore"):
-            returns, steps = seats["recent_return"] / episodes[:, None], seats["recent_steps"][:, 0] / episodes
+            returns, steps = recent["earned_in_all"] / episodes[:, None], recent["steps"][:, 0] / episodes
         return {"episode_return": returns if self._model.players else returns[:, 0], "episode_steps": steps}
 
     def by_point(self, policies: Floats) -> Iterator[tuple[str, str, Floats]]:
@@ -115,8 +113,8 @@ class MdpScorer(GreedyScorer):
         """To wait for free is truly as good as the best action, if only once. A policy that did would earn nothing."""
         return np.where(self._waits, 0, memory["value"])
 
-    def tracked(self, memory: Records, seats: Records) -> Samples:
-        samples = super().tracked(memory, seats)
+    def tracked(self, memory: Records, recent: Samples) -> Samples:
+        samples = super().tracked(memory, recent)
         if len(self._truth):
             errors = self._best(memory["value"])[:, self._compared] - self._truth
             if self._mdp.objective.average:  # such values are defined up to a constant
@@ -192,9 +190,7 @@ class StochasticGameScorer(GreedyScorer):
 
     def _score(self, policy: Floats) -> Floats:
         """Each player's payoff, and then `nash_conv`."""
-        (earned,), (best,) = (start_values(self._game, policy, responding=each) for each in (False, True))
-        gains = best - earned
-        return np.append(earned, gains[gains > ROUNDING * max(self._largest_reward, *abs(best))].sum())
+        return np.append(profiles.expected_payoffs(self._game, policy), profiles.nash_conv(self._game, policy))
 
     def scores(self, memory: Records, runs: Records, policies: Floats, final: bool) -> Samples:
         scored = self._scored(policies)

@@ -108,7 +108,7 @@ class MdpLearner(EpisodeLearner):
             self.max_steps,
             seats=world.players,
             order=record_order(model),
-            recent=mdp_loop.RECENT,
+            totals=mdp_loop.TOTALS,
         )
         if isinstance(model, StochasticGame):
             return loop, StochasticGameScorer(model, self.max_steps)

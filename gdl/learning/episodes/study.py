@@ -50,8 +50,8 @@ class Scorer(Protocol):
     def tracked_at(self, episodes: int, runs: int) -> list[int]:
         """The episodes before the last at which to take `tracked`."""
 
-    def tracked(self, memory: Records, seats: Records) -> Samples:
-        """What is cheap enough to measure often: for each run a number, or one for each player."""
+    def tracked(self, memory: Records, recent: Samples) -> Samples:
+        """What is cheap enough to measure often: for each run a number, or one for each player. See `Training.recent`."""
 
     def by_point(self, policies: Floats) -> Iterator[tuple[str, str, Floats]]:
         """In the end: a key, the name of its column in a table, and runs × points."""
@@ -127,7 +127,7 @@ class Study:
                 sums = {(key, column): rows.sum(axis=0) for key, column, rows in self.scorer.by_point(policies)}
             own = self._checked_measures(memory, seats)
             by_choice = frozenset(name for name, rows in own.items() if rows.ndim > 1)
-            return _Measured(samples | self.scorer.tracked(memory, seats) | own, sums, by_choice)
+            return _Measured(samples | self.scorer.tracked(memory, training.recent(block)) | own, sums, by_choice)
 
         # Sums are added block by block, so the blocks must not depend on the number of threads.
         size = max(8, BLOCK // max(self.layout.size, len(self.layout.model.choice_label), 1))

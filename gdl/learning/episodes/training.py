@@ -50,8 +50,8 @@ class Loop:
     """How many such records a run has: one for each independent learner in it. The first also speaks for the run."""
     order: Ints | None = None
     """The layout's record that each of the kernel's is, if they differ."""
-    recent: tuple[str, ...] = ()
-    """Fields of `run` that are sums since the last target was set."""
+    totals: tuple[str, ...] = ()
+    """The fields of `run` whose growth `Training.recent` gives."""
 
 
 class Training:
@@ -60,6 +60,7 @@ class Training:
     def __init__(self, loop: Loop, memory: NDArray[np.void], seats: NDArray[np.void], context: Context) -> None:
         self.loop, self._memory, self.seats, self.context = loop, memory, seats, context
         self.runs = seats[:, 0]
+        self._totals_before = {name: seats[name].copy() for name in loop.totals}
         self._options = loop.opt.tobytes()
         self._local = threading.local()
         self._play = loop.rules.runnable(loop.kernel, self._arguments(memory[:1], seats[:1], context.stop, 0, 0))
@@ -68,6 +69,10 @@ class Training:
         """Those runs × records, in the layout's order."""
         order = self.loop.order
         return self._memory[runs] if order is None else self._memory[runs].take(np.argsort(order), axis=1)
+
+    def recent(self, runs: slice) -> dict[str, NDArray[Any]]:
+        """Those runs × seats: how much each of the loop's totals grew on the way to the run's latest target."""
+        return {name: self.seats[name][runs] - before[runs] for name, before in self._totals_before.items()}
 
     def stuck(self) -> tuple[int, int] | None:
         """The first run in which no choice could be made, and a record of that menu."""
@@ -91,8 +96,8 @@ class Training:
         blocks = [slice(count * piece // pieces, count * (piece + 1) // pieces) for piece in range(pieces)]
         budget = max(LEAST_BUDGET, ROUND * jobs // count)
 
-        for name in self.loop.recent:
-            self.seats[name][~self.done] = 0
+        for name, before in self._totals_before.items():
+            before[~self.done] = self.seats[name][~self.done]
 
         def report() -> None:
             self.context.progress(float(np.where(self.done, total, played).mean()) / total)

@@ -56,6 +56,7 @@ class World(NamedTuple):
 
 
 def world_of(model: MarkovModel, policy: FixedPolicy | None = None) -> World:
+    menu_start: Ints
     if isinstance(model, StochasticGame):
         widths, stride = np.zeros((2, model.player_count, len(model.states)), np.int32)
         widths[model.point_player, model.point_state] = np.diff(model.choice_start)
