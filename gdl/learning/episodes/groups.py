@@ -16,6 +16,8 @@ NEAR = 0.2
 APART = 0.5
 """Peaks are at least this far apart."""
 MOST_GROUPS = 12
+FEWEST_RUNS, LEAST_SHARE = 3, 0.02
+"""Where there are more peaks than that, a group needs this many runs, and this share of them."""
 SURVEYED = 500
 """Peaks are sought among this many runs."""
 NO_GROUP = -1
@@ -47,14 +49,18 @@ def places_in_game(game: GameTree, policies: Floats) -> Floats:
 
 
 def group_of_each(places: Floats) -> Ints:
-    """Each run's group, the largest first. If there are too many, runs far from all of them get `NO_GROUP`."""
+    """Each run's group, the largest first. If there are too many, runs outside the main ones get `NO_GROUP`."""
     peaks = _peaks(places[:SURVEYED])
     if len(peaks) == 1:
         return np.zeros(len(places), np.int64)
     distances = _squared_distances(places, places[peaks[:MOST_GROUPS]])
     nearest = distances.argmin(axis=1)
-    grouped = (distances.min(axis=1) < APART**2) | (len(peaks) <= MOST_GROUPS)
-    by_size = np.argsort(-np.bincount(nearest[grouped]), kind="stable")
+    grouped = np.ones(len(places), bool)
+    if len(peaks) > MOST_GROUPS:
+        is_close = distances.min(axis=1) < APART**2
+        sizes = np.bincount(nearest, is_close)
+        grouped = is_close & (sizes[nearest] >= max(FEWEST_RUNS, LEAST_SHARE * len(places)))
+    by_size = np.argsort(-np.bincount(nearest, grouped), kind="stable")
     return np.where(grouped, np.argsort(by_size)[nearest], NO_GROUP)
 
 

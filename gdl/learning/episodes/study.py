@@ -164,7 +164,11 @@ class Study:
 
         mean_policy = policies.mean(axis=0)
         group_of = group_of_each(self.scorer.places(policies, samples["start_value"]))
+        if is_scattered := (group_of == NO_GROUP).all():
+            group_of[:] = 0
         groups, notes = self._groups(group_of, policies, mean_policy, samples)
+        if is_scattered:
+            notes.insert(0, "The runs ended in many places, none of them common. The start value is their mean.")
         notes += self.scorer.notes(runs)
         if done.any():
             notes.append(f"The rule ended {done.sum():,} of {counted(len(runs), 'run')}.")

@@ -82,3 +82,17 @@ def test_a_policy_that_no_run_plays_is_not_shown_for_its_group():
     assert result.policy.array == pytest.approx([0.5, 0.5], abs=0.2)
     assert sorted(group.policy.array) == pytest.approx([0.05, 0.95])
     assert any("typical" in note for note in result.notes)
+
+
+def test_runs_that_gather_nowhere_are_one_group_and_say_so():
+    """Each of twelve equally likely signals gets one of three equal actions, so hardly two runs agree."""
+    idle = game("uniform { for i in 1..12 { i -> A { x -> (1, 0); y -> (1, 0); z -> (1, 0) } } }")
+    result = gdl.run(idle, "a-cpr", options={"initial": 1e-6}, episodes=300, seed=1)
+    [group] = result.groups
+    assert group.share == 1 and "none of them common" in repr(result)
+    assert (result.each_run["policy"] == group.policy.array).all(axis=1).any()
+
+
+def test_a_common_place_stands_out_among_scattered_runs():
+    places = np.eye(100)[[0] * 20 + list(range(1, 81))]
+    assert group_of_each(places).tolist() == [0] * 20 + [NO_GROUP] * 80
