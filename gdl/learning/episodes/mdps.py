@@ -53,7 +53,7 @@ class MdpLearner(EpisodeLearner):
         meaning, own = (attrs.fields(kind).policy.metadata for kind in (MdpLearner, type(self)))
         return self.policy is not None and own == meaning
 
-    def check(self, model: MarkovModel) -> Iterator[Diagnostic]:
+    def check(self, model: Any) -> Iterator[Diagnostic]:
         if model.horizon is not None:
             message = "it learns one policy for all stages, but with a horizon the best action depends on the stage"
             fix = "take out `horizon`, and give the states an argument that counts the steps; or solve it exactly"
@@ -64,7 +64,7 @@ class MdpLearner(EpisodeLearner):
             yield NOTHING_TO_PREDICT.at(model.span, message, fix)
         yield from super().check(model)
 
-    def settings(self, model: MarkovModel) -> Mapping[str, Any]:
+    def settings(self, model: Any) -> Mapping[str, Any]:
         return {"epsilon": 0.1, "discount": float(model.discount), **super().settings(model)}
 
     def report(self, layout: Layout, memory: Records) -> Mapping[str, Any]:
