@@ -79,7 +79,8 @@ SAMPLES = (
     state far = A { quit -> (0, 1); close -> reward (-1, 0) then near }
     state near = together B, A {
       l, l -> (4, -4); l, r -> far; r, l -> far; r, r -> chance { 1/2 -> (6, -2); _ -> near }
-    }""",
+    }
+    policy bold { far -> close; near -> l }""",
     """mdp "three steps"
     horizon 3
     start poor
@@ -133,7 +134,8 @@ def legal_actions(trial: Trial) -> None:
         if (view := getattr(result, name)) is None:
             continue
         for point in view:
-            known = point in model.points and (name == "values" or set(view[point]) <= set(model.actions(point)))
+            names = getattr(model, "states", model.points) if name == "values" else model.points
+            known = point in names and (name == "values" or set(view[point]) <= set(model.actions(point)))
             trial.require(known, f"`{name}` has `{point}`: {view[point]}, which the model does not offer")
     fits = result.start_value is None or len(result.start_value) == model.player_count
     trial.require(fits, f"`start_value` is {result.start_value}, not one number for each player")

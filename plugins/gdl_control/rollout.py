@@ -48,6 +48,12 @@ class Rollout(gdl.Learner):
     policy: Any = gdl.option(OPTIMAL, "The policy to follow: its name, `optimal` or `uniform`", kind=_as_given)
     steps: int | str = gdl.option("auto", "The most steps in an episode", low=1, high=2**62, words=["auto"])
 
+    def check(self, model: gdl.MarkovModel) -> Iterator[gdl.Diagnostic]:
+        if model.players and isinstance(self.policy, str) and self.policy == OPTIMAL and OPTIMAL not in model.policies:
+            fix = f"give `-o policy=` one of: {', '.join([*model.policies, 'uniform'])}; in Python, also a result"
+            yield gdl.analysis.BAD_POLICY.at(model.span, "a game has no one optimal policy to follow", fix)
+        yield from super().check(model)
+
     def run(self, model: gdl.MarkovModel, context: gdl.Context) -> gdl.Result:
         policy, plan = self._behaviour(model)
         joint, used = _joint(model, policy)
@@ -95,9 +101,6 @@ class Rollout(gdl.Learner):
             if others:
                 raise gdl.analysis.BAD_POLICY.error(None, "rollout follows one policy", "name just one")
         if isinstance(given, str) and given == OPTIMAL and OPTIMAL not in mdp.policies:
-            if mdp.players:
-                fix = f"give `-o policy=` one of {', '.join([*mdp.policies, 'uniform'])}; in Python, also a result"
-                raise gdl.analysis.BAD_POLICY.error(None, "a game has no one optimal policy to follow", fix)
             best = gdl.analysis.optimal_values(mdp)
             return best.policy, best.stages.choices if best.stages else None
         return gdl.analysis.read_policy(mdp, given), None

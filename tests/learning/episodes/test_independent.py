@@ -125,5 +125,5 @@ def test_rollout_gives_each_players_return_and_the_joint_actions():
     (steps,) = gdl.run(dilemma(), "rollout", policy=[0, 1, 1, 0] * 4, episodes=1).steps
     assert steps[0] == {"state": "last(C, C)", "action": "D, C", "reward": [5, 0], "next": "last(D, C)"}
     assert "return 50, 0" in repr(gdl.run(dilemma(), "rollout", policy=[0, 1, 1, 0] * 4, episodes=1))
-    with pytest.raises(gdl.GdlError, match="one of grim, tit_for_tat"):
+    with pytest.raises(gdl.GdlError, match="one of: grim, tit_for_tat"):
         gdl.run(dilemma(), "rollout")
