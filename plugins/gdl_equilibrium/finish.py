@@ -56,7 +56,7 @@ def finish(values: ActionValues, logs: Array, decay: Array) -> tuple[Profile, bo
 
 def _is_out_of_scale(game: gdl.GameTree, policy: Array) -> bool:
     """Whether a probability is far smaller than anything in the game accounts for."""
-    least = policy[policy > 0].min(initial=1) / _DUST**2
+    least = policy[policy > 0].min(initial=1) / _DUST
     if least >= 1:
         return False
     gaps = [np.diff(np.unique(own[game.ends] / 2)) for own in game.payoffs.T]

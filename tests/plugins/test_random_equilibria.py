@@ -192,3 +192,13 @@ def test_the_confirmation_can_fail():
     result = gdl.run(game, "equilibrium")
     with pytest.raises(AssertionError):
         confirm(game, attrs.evolve(result, policy=gdl.ByChoice(game, [0.5, 0.5, 0.501, 0.499])))
+
+
+@pytest.mark.parametrize("seed", [316, 332])  # their paths pass equilibria with probabilities of 8e-5 and 7e-7
+def test_a_stray_probability_is_not_the_answer(seed):
+    rng = random.Random(seed)
+    most = rng.choice([2, 9, 1000])
+    game = hidden_moves(rng, rng.randint(2, 4), lambda: rng.randint(0, most), rng.choice([6, 7])).rounded()
+    result = gdl.run(game, "equilibrium")
+    confirm(game, result)
+    assert all(each == 0 or each > 1e-3 for each in result.policy.array)
