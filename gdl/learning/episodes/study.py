@@ -51,7 +51,7 @@ class Scorer(Protocol):
         """The episodes before the last at which to take `tracked`."""
 
     def tracked(self, memory: Records, recent: Samples) -> Samples:
-        """What is cheap enough to measure often: for each run a number, or one for each player. See `Training.recent`."""
+        """What is cheap enough to measure often: a number for each run, or for each of its players."""
 
     def by_point(self, policies: Floats) -> Iterator[tuple[str, str, Floats]]:
         """In the end: a key, the name of its column in a table, and runs × points."""
