@@ -1,8 +1,9 @@
 """Plugins, found through entry points. One that is broken or a duplicate is reported and skipped."""
 
+import os
 import sys
 from collections.abc import Callable
-from functools import cache
+from functools import lru_cache
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any
 
@@ -34,8 +35,15 @@ def _package(entry: EntryPoint) -> str:
     return entry.dist.name if entry.dist else entry.module
 
 
-@cache
-def _entries(group: str, _path: tuple[str, ...]) -> dict[str, list[EntryPoint]]:
+def _changed_at(folder: str) -> int | None:
+    try:
+        return os.stat(folder or ".").st_mtime_ns
+    except OSError:
+        return None
+
+
+@lru_cache(8)
+def _entries(group: str, _folders: tuple[object, ...]) -> dict[str, list[EntryPoint]]:
     by_name: dict[str, list[EntryPoint]] = {}
     for entry in entry_points(group=group):
         by_name.setdefault(entry.name, []).append(entry)
@@ -43,10 +51,13 @@ def _entries(group: str, _path: tuple[str, ...]) -> dict[str, list[EntryPoint]]:
 
 
 def entries(group: str, *, rescan: bool = False) -> dict[str, list[EntryPoint]]:
-    """What is registered under each name, without importing any of it."""
+    """What is registered under each name, without importing any of it.
+
+    It is read again when a folder on `sys.path` changes, as one does when a package is installed.
+    """
     if rescan:
         _entries.cache_clear()
-    return _entries(group, tuple(sys.path))
+    return _entries(group, tuple((folder, _changed_at(folder)) for folder in sys.path))
 
 
 def load_plugin(rivals: list[EntryPoint], check: Callable[[Any], object]) -> Plugin | None:
@@ -73,5 +84,5 @@ def load_plugin(rivals: list[EntryPoint], check: Callable[[Any], object]) -> Plu
 
 def discover(group: str, check: Callable[[Any], object]) -> dict[str, Plugin]:
     """Every working plugin of a group, by name."""
-    loaded = {name: load_plugin(rivals, check) for name, rivals in entries(group, rescan=True).items()}
+    loaded = {name: load_plugin(rivals, check) for name, rivals in entries(group).items()}
     return {name: plugin for name, plugin in loaded.items() if plugin}

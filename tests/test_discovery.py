@@ -1,6 +1,10 @@
+import os
+from importlib.metadata import entry_points
+
 import pytest
 
 import gdl
+from gdl import discovery
 
 WORKING = """
 import attrs, gdl
@@ -54,3 +58,15 @@ def test_a_duplicate_does_not_replace_a_built_in(install, cli, examples):
     assert status == 0
     assert "61.1842" in out
     assert "skipped `bellman` of a_rival" in err
+
+
+def test_entry_points_are_read_again_only_after_an_install(install, tmp_path, monkeypatch):
+    install("earlier", "seven", WORKING)
+    scans = []
+    monkeypatch.setattr(discovery, "entry_points", lambda group: scans.append(group) or entry_points(group=group))
+    for _ in range(3):
+        assert "seven" in discovery.discover("gdl.learners", lambda value: None)
+    assert len(scans) <= 2  # the import may have added a __pycache__
+    (tmp_path / "earlier-1.0.dist-info" / "entry_points.txt").write_text("[gdl.learners]\neight = earlier:Seven\n")
+    os.utime(tmp_path, (0, 0))
+    assert "eight" in gdl.learners()
