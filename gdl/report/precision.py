@@ -138,6 +138,12 @@ class Precision:
         return next((digits for digits in range(6, 17) if show_number(best, digits) != show_number(second, digits)), 17)
 
 
+def mean_and_error(mean: Any, error: Any) -> str:
+    """The mean stops at its standard error's second digit, but keeps its units."""
+    last_place = min(10 ** (np.floor(np.log10(float(error))) - 1), 1)
+    return f"{show_number(mean, 15, within=0.4 * last_place)} ± {show_number(error, 2)}"
+
+
 def _without(number: Any, dust: float) -> Any:
     return 0.0 if not isinstance(number, Fraction) and abs(number) < dust else number
 

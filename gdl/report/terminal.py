@@ -14,7 +14,7 @@ from gdl.model.markov import MarkovModel
 from gdl.model.views import ActionSets, ByChoice, ByPoint, View
 from gdl.report.groups import MOST_SHOWN, as_shown, is_split, percent
 from gdl.report.policy_words import policy_in_words
-from gdl.report.precision import NEVER_PLAYED, Numeral, Precision
+from gdl.report.precision import NEVER_PLAYED, Numeral, Precision, mean_and_error
 from gdl.text import counted, listed, printable, shortened, show_number, width
 
 Block = str | Table
@@ -263,9 +263,7 @@ def _estimate_text(estimate: Mapping[str, Any], precision: Precision) -> str:
     mean, error = precision.figure(estimate["mean"]), precision.figure(estimate.get("se") or 0)
     if np.ndim(mean) or mean is None or not 1e-6 * abs(mean) < error < np.inf:
         return cell_text(mean)  # an error that is past the digits shown says nothing
-    # The mean stops at the error's second digit, but keeps its units.
-    last_place = min(10 ** (np.floor(np.log10(float(error))) - 1), 1)
-    return f"{show_number(mean, 4, within=0.4 * last_place)} ± {show_number(error, 2)}"
+    return mean_and_error(mean, error)
 
 
 def _start_text(result: Result, start_value: Iterable[Any], precision: Precision) -> str:

@@ -9,11 +9,11 @@ from typing import Any
 from gdl.diagnostics import Diagnostic, Note, Problem
 from gdl.learning.result import Table
 from gdl.report.groups import percent
-from gdl.report.precision import ROUNDING, Numeral
+from gdl.report.precision import ROUNDING, Numeral, mean_and_error
 from gdl.report.terminal import Block
 from gdl.sweeps.problems import FAILED_CELLS
 from gdl.sweeps.work import Record
-from gdl.text import counted, listed, show_number
+from gdl.text import counted, listed
 
 MOST_CELLS, MOST_MEASURES, MOST_FAILURES = 40, 5, 5
 Row = Mapping[str, Any]
@@ -46,7 +46,7 @@ def _estimate(row: Row, record: Record, name: str) -> Any:
     mean, error = row[name], row.get(f"{name}_se")
     printed = record.get("printed", {}).get(name)
     if error and error > ROUNDING * abs(mean) and printed != "0":
-        return f"{show_number(mean, 4)} ± {show_number(error, 2)}"
+        return mean_and_error(mean, error)
     return row.get(f"{name}_exact") or (Numeral(printed) if printed else mean)
 
 

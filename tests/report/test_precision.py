@@ -107,7 +107,12 @@ def test_metrics_policies_and_tables_have_no_dust():
 
 @pytest.mark.parametrize(
     ("mean", "error", "text"),
-    [(0.28914, 0.011, "0.289 ± 0.011"), (1.8e-8, 0.02, "0 ± 0.02"), (12345.6, 230, "12346 ± 230")],
+    [
+        (0.28914, 0.011, "0.289 ± 0.011"),
+        (1.8e-8, 0.02, "0 ± 0.02"),
+        (12345.6, 230, "12346 ± 230"),
+        (1431.23456, 0.0056, "1431.2346 ± 0.0056"),
+    ],
 )
 def test_a_mean_stops_at_its_standard_error(mean, error, text):
     assert repr(gdl.Result(metrics={"score": {"mean": mean, "se": error}})).endswith(f"score: {text}")
