@@ -152,3 +152,9 @@ def test_a_sweep_reads_the_data_and_notices_a_change(load, tmp_path):
     load(COLUMN, "p\n1\n")
     with pytest.raises(gdl.GdlError, match="model"):
         gdl.sweep(tmp_path / "m.game", "bellman", out=tmp_path / "cells", jobs=1)
+
+
+def test_the_hint_for_a_missing_number_does_not_speak_of_rewards(load):
+    with pytest.raises(gdl.GdlError, match="`NaN` is not a number") as refusal:
+        load(COLUMN, "k,p\n0,0.1\n1,NaN\n")
+    assert "reward" not in str(refusal.value)

@@ -184,5 +184,5 @@ def _from_sheet(text: str, style: SheetStyle, place: Callable[[], Span]) -> int 
         fix = "a spreadsheet turns a fraction such as 1/3 into a date: format the column as text, and type it again"
         raise AMBIGUOUS_NUMBER.error(place(), f"`{text}` looks like a date", fix)
     if _MISSING.fullmatch(text):
-        raise BAD_CELL.error(place(), f"`{text}` is not a number", "write a finite number; no reward is 0")
+        raise BAD_CELL.error(place(), f"`{text}` is not a number", "write a finite number, or 0 if you mean none")
     return _plain(text)
