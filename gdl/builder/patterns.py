@@ -110,9 +110,9 @@ class PatternWalk(Walk):
         for branch, env, _ in self.program.entries(block, {}, None):
             tried[id(branch)] = branch
             for sites, bound in self._matches(branch, env):
-                if not covered[sites].all():
-                    matched.add(id(branch))
                 rows = np.flatnonzero(is_open[sites] & ~covered[sites])
+                if len(rows) or not (self.sites.are_states or covered[sites].all()):
+                    matched.add(id(branch))
                 covered[sites] = True
                 if len(rows):
                     self._run_at(branch.step, sites[rows], env | take_env(bound, rows))
@@ -126,6 +126,7 @@ class PatternWalk(Walk):
         noun = "state" if self.sites.are_states else self.model.point_noun
         pattern = branch.labels[0] if branch.labels else branch
         message = f"this branch never applies: it matches no {noun}, or only those that an earlier branch takes"
+        message += ", or that end play and so have a final value already" * self.sites.are_states
         self.program.warn(problems.UNMATCHED_BRANCH.at(pattern.span, message, "mend it, move it up, or remove it"))
 
     def _matches(self, branch: nodes.Branch, env: Env) -> Iterator[tuple[Array, Env]]:

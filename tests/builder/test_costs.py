@@ -71,3 +71,9 @@ def test_the_new_words_are_still_names():
     node cost(cost) = reward cost + final then minimize
     """
     assert table_of(built(text)) == {"minimize": [("pick", {("minimize", 3): 1})]}
+
+
+def test_a_final_branch_for_a_state_that_ends_play_is_reported():
+    text = "mdp\nhorizon 1\nstart a\nstate a = choose { go -> z }\nstate z = end\nfinal { z -> (5) }"
+    with pytest.warns(gdl.GdlWarning, match="have a final value already"):
+        gdl.loads(text)
