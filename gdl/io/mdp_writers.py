@@ -22,7 +22,7 @@ from gdl.io.writing import (
     write_number,
     write_numbers,
 )
-from gdl.model.arrays import row_of_each
+from gdl.model.arrays import Bools, row_of_each
 from gdl.model.mdp import Mdp
 from gdl.syntax.literals import numeral_value
 from gdl.text import listed, width
@@ -35,12 +35,34 @@ def write_table(mdp: Mdp, warn: Warn) -> str:
     states, labels = list(map(write_name, mdp.states)), list(map(write_name, mdp.labels))
     lines = [heading("mdp", mdp.title), *objective_lines(mdp.objective)]
     lines.append(f"start {write_lottery([states[state] for state in mdp.start_state], mdp.start_probability)}")
-    if mdp.is_terminal.any():
-        if mdp.horizon is not None:
-            lines.append("# Any state first reached at the horizon is listed as terminal, so do not raise the horizon.")
-        lines.append(f"terminal {', '.join(states[state] for state in np.flatnonzero(mdp.is_terminal))}")
+    if mdp.is_terminal.any() and mdp.horizon is not None:
+        lines.append("# Any state first reached at the horizon lacks its actions, so do not raise the horizon.")
+    if len(ends := np.flatnonzero(mdp.is_terminal & ~_has_final_value(mdp))):
+        lines.append(f"terminal {', '.join(states[state] for state in ends)}")
     lines += ["", "table {", *_aligned(_table_rows(mdp, states, labels)), "}"]
-    return "\n".join([*lines, *policy_lines(mdp, states)]) + "\n"
+    return "\n".join([*lines, *_final_lines(mdp, states), *_policy_lines(mdp, states)]) + "\n"
+
+
+def _has_final_value(mdp: Mdp) -> Bools:
+    if not mdp.objective.has_final_values:
+        return np.zeros_like(mdp.is_terminal)
+    return np.asarray(mdp.objective.final_values != 0)
+
+
+def _final_lines(mdp: Mdp, states: Sequence[str]) -> Iterator[str]:
+    if len(valued := np.flatnonzero(_has_final_value(mdp))):
+        amounts = write_numbers(mdp.objective.shown(mdp.objective.final_values)[valued])
+        branches = (f"{INDENT}{states[state]} -> ({amount})" for state, amount in zip(valued, amounts, strict=True))
+        yield from ["", "final {", *branches, "}"]
+
+
+def _policy_lines(mdp: Mdp, states: Sequence[str]) -> Iterator[str]:
+    """A policy must also cover the loops that `_table_rows` gives to states that have only a final value."""
+    has_loops = (mdp.is_terminal & _has_final_value(mdp)).any()
+    for line in policy_lines(mdp, states):
+        if line == "}" and has_loops:
+            yield f"{INDENT}_ -> stay"
+        yield line
 
 
 def _aligned(rows: list[Sequence[str]]) -> Iterator[str]:
@@ -53,6 +75,9 @@ def _aligned(rows: list[Sequence[str]]) -> Iterator[str]:
 
 
 def write_csv(mdp: Mdp, warn: Warn) -> str:
+    if mdp.objective.has_final_values:
+        message = "a CSV table cannot hold what states are worth at the horizon"
+        raise NO_FINAL_VALUES.error(mdp.span, message, "write a .game file")
     states, labels = _cells(mdp.states.tolist(), "state", warn), _cells(list(mdp.labels), "action", warn)
     ends = np.flatnonzero(mdp.is_terminal)
     many_ends = len(ends) > MOST_TERMINALS
@@ -102,17 +127,15 @@ def _cells(names: list[str], noun: str, warn: Warn) -> list[str]:
 def _table_rows(mdp: Mdp, states: Sequence[str], labels: Sequence[str], loops: bool = False) -> list[Sequence[str]]:
     """A header and a row for each outcome, in those spellings.
 
-    A terminal state gets a loop at no reward if no row leads to it, or if `loops` is set.
+    A terminal state gets a loop at no reward if no row leads to it, if it has a final value, or if `loops` is set.
     """
-    if mdp.objective.has_final_values:
-        fix = "keep the model as it is; `to_quantecon(final_values=True)` gives it as arrays"
-        raise NO_FINAL_VALUES.error(mdp.span, "a table cannot hold what states are worth at the horizon", fix)
     choice = row_of_each(mdp.outcome_start)
     state, label = np.array(states, object), np.array(labels, object)
     columns = state[mdp.choice_point[choice]], label[mdp.choice_label[choice]], state[mdp.outcome_state]
     numbers = write_numbers(mdp.outcome_probability), write_numbers(mdp.objective.shown(mdp.outcome_reward))
     looping = mdp.is_terminal.copy()
     looping[mdp.outcome_state] &= loops
+    looping |= mdp.is_terminal & _has_final_value(mdp)
     return [
         ("state", "action", "next", "prob", mdp.objective.amount_noun),
         *zip(*columns, *numbers, strict=True),

@@ -73,10 +73,27 @@ def finite():
     return Mdp.from_rows(ROWS, 0.9, terminal={1: 10, 2: 0}, horizon=1)
 
 
-@pytest.mark.parametrize("name", ["m.game", "m.csv"])
-def test_a_table_refuses_final_values(finite, tmp_path, name):
+def test_a_game_file_keeps_final_values(finite, tmp_path):
+    gdl.save(finite, tmp_path / "m.game")
+    assert gdl.run(gdl.load(tmp_path / "m.game"), "bellman").start_value == pytest.approx([9])
+
+
+def test_a_game_file_keeps_the_final_costs_of_states_first_reached_at_the_horizon(tmp_path):
+    wear = """mdp
+    minimize; discount 1/2; horizon 2; start age(0)
+    state age(n) = choose { keep -> cost 1 then age(n + 1); renew -> cost 3 then age(0) }
+    final { age(n) -> (8 * n - 4) }
+    policy never { _ -> keep }
+    """
+    gdl.save(gdl.loads(wear), tmp_path / "m.game")
+    copy = gdl.load(tmp_path / "m.game")
+    assert gdl.run(copy, "bellman", exact=True).start_value == [1 + 3 / 2 - 4 / 4]
+    assert gdl.run(copy, "bellman", exact=True, policy="never").start_value == [1 + 1 / 2 + 12 / 4]
+
+
+def test_a_csv_table_refuses_final_values(finite, tmp_path):
     with pytest.raises(gdl.GdlError, match="worth at the horizon"):
-        gdl.save(finite, tmp_path / name)
+        gdl.save(finite, tmp_path / "m.csv")
     assert not list(tmp_path.iterdir())
 
 
