@@ -54,16 +54,22 @@ def step_halving_option(default: float) -> Any:
 class Control(gdl.MdpLearner):
     """Epsilon-greedy play, with a step size and an epsilon that fall."""
 
+    amounts = ("value",)
+
     step: float = step_option(0.03)
     step_halving: float | str = step_halving_option(2000.0)
     epsilon: float | str = gdl.option(1.0, _EPSILON, low=0, high=1)
     epsilon_halving: float | str = gdl.option(
         1000.0, "Updates in a state after which its epsilon has halved", above=0, words=["never"]
     )
-    initial_value: float = gdl.option(0.0, "Every action's first value")
+    initial_value: float = gdl.option(0.0, "Every action's first value; under `minimize`, a cost")
+
+    def first_value(self, model: Any) -> float:
+        """`initial_value` as a reward."""
+        return float(model.objective.shown(self.initial_value))
 
     def initial_memory(self, layout: gdl.Layout) -> Mapping[str, ArrayLike]:
-        return {"value": self.initial_value, "count": 0}
+        return {"value": self.first_value(layout.model), "count": 0}
 
     def settings(self, model: gdl.MarkovModel) -> Mapping[str, Any]:
         decays = {"step_decay": _decay(self.step_halving, 3 / 4), "epsilon_decay": _decay(self.epsilon_halving, 1 / 2)}
@@ -102,7 +108,7 @@ class Sarsa(Control):
         """Its values pay for exploring. So it hardly does where optimistic first values make it try everything."""
         if self.epsilon != "auto":
             return float(self.epsilon)
-        return 0.01 if model.branch_reward.max(initial=0) <= 0 <= self.initial_value else 1.0
+        return 0.01 if model.branch_reward.max(initial=0) <= 0 <= self.first_value(model) else 1.0
 
     def settings(self, model: gdl.MarkovModel) -> Mapping[str, Any]:
         return {**super().settings(model), "epsilon": self._first_epsilon(model)}

@@ -31,7 +31,7 @@ class DoubleQ(Control):
     source = "H. van Hasselt, Double Q-learning (2010)"
 
     def initial_memory(self, layout: gdl.Layout) -> Mapping[str, ArrayLike]:
-        return {**super().initial_memory(layout), "tables": np.full((layout.size, 2), self.initial_value)}
+        return {**super().initial_memory(layout), "tables": np.full((layout.size, 2), self.first_value(layout.model))}
 
     @staticmethod
     def update(actions: Any, chosen: int, reward: float, next_actions: Any, opt: Any, run: Any) -> None:
