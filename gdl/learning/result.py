@@ -166,6 +166,7 @@ class Result:
             "version": __version__,
         }
         body = {
+            "fixed_policies": (self.model and self.model.fixed) or None,
             "episodes": self.episodes,
             "runs": self.runs,
             "interrupted": self.interrupted or None,

@@ -17,6 +17,7 @@ from gdl.learning.registry import check_declarations, find, learners, name_of
 from gdl.learning.result import Result, malformations
 from gdl.model.base import Model
 from gdl.model.objective import CRITERIA
+from gdl.text import listed
 
 LEFT_OUT = Problem("L007", "left-out", "A default learner does not suit the model.", severity="note")
 NONE_SUITS = Problem("L010", "no-default-learner", "No learner was named, and no default one suits the model.")
@@ -99,7 +100,7 @@ def plan(
         else:
             suited.append((name, learner, findings))
     if refusals and wanted:
-        raise GdlError(*(_about(name, error) for name, errors in refusals.items() for error in errors))
+        raise GdlError(*(_refusal(name, error, model) for name, errors in refusals.items() for error in errors))
     if not wanted and any(not (each.random or each.last_resort) for _, each, _ in suited):
         suited = [(name, each, findings) for name, each, findings in suited if not each.last_resort]
     is_solved = any(each.last_resort for _, each, _ in suited)
@@ -107,10 +108,23 @@ def plan(
         if first.code != WRONG_KIND.code and (find(name).random or not is_solved):
             LEFT_OUT.at(None, f"left out {name}: {first.message}", first.fix).warn()
     if not suited:
-        others = ", ".join(name for name, each in learners().items() if _suits(each.learner, model))
+        others = _suitable(model)
         fix = f"after the file, name one that does: {others}" if others else "`gdl learners` lists the others"
         raise NONE_SUITS.error(model.span, "no default learner suits this model", fix)
     return suited
+
+
+def _refusal(name: str, error: Diagnostic, model: Model) -> Diagnostic:
+    """A user is told which learners take the criterion, and the author of one that is not installed how to."""
+    if error.code == OTHER_CRITERION.code:
+        others = _suitable(model)
+        notes = () if name in learners() else error.notes
+        error = attrs.evolve(error, fix=f"choose one that is: {others}" if others else error.fix, notes=notes)
+    return _about(name, error)
+
+
+def _suitable(model: Model) -> str:
+    return ", ".join(name for name, each in learners().items() if _suits(each.learner, model))
 
 
 def _suits(kind: type[Learner], model: Model) -> bool:
@@ -212,7 +226,19 @@ def run_one(
         _about(name, warning).warn()
     if (objective := getattr(model, "objective", None)) and objective.minimize:
         result = in_costs(result, type(learner))
-    options = attrs.asdict(learner, recurse=False)
     return attrs.evolve(
-        result, model=model, learner=name, options=options, seed=seed, warnings=(*warnings, *result.warnings)
+        result,
+        model=model,
+        learner=name,
+        options=attrs.asdict(learner, recurse=False),
+        seed=seed,
+        notes=[*result.notes, *map(_held_to, model.fixed.items())],
+        warnings=(*warnings, *result.warnings),
     )
+
+
+def _held_to(fixed: tuple[str, Sequence[str]]) -> str:
+    policy, players = fixed
+    if not players:
+        return f"Fixing `{policy}` had no effect: an earlier policy left it no decision."
+    return f"`{policy}` is fixed for {listed(players)}: nothing here says that it is a best reply."

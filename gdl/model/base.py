@@ -18,6 +18,7 @@ from gdl.hooks import supplied
 from gdl.model.arrays import Ints, Numbers, frozen_ints, row_of_each, to_fractions
 from gdl.model.names import Names, Places
 from gdl.model.objective import Objective
+from gdl.text import listed
 
 NOT_IN_MODEL = Problem("M001", "not-in-model", "A state, information set or action is not in the model.")
 
@@ -58,6 +59,8 @@ class Model(ABC):
     """The title in its file, if any."""
     params: Mapping[str, Any] = attrs.Factory(dict)
     """The value of each parameter."""
+    fixed: Mapping[str, tuple[str, ...]] = attrs.Factory(dict)
+    """The policies that `fix` has turned into lotteries, each with the players that it moves for."""
     warnings: tuple[Diagnostic, ...] = ()
     """What was found while it was built."""
     span: Span | None = None
@@ -102,6 +105,19 @@ class Model(ABC):
         """This game with the moves of the players that the named policy covers as lotteries."""
         message = f"only a game can have a policy fixed: in {self.noun} nobody would be left to decide"
         raise usage_error(message, f"evaluate it with `-o policy={name}`")
+
+    def _fixed_with(self, name: str) -> dict[str, tuple[str, ...]]:
+        """What `fixed` becomes when that policy is fixed too."""
+        is_covered = ~np.isnan(self.policies[name][self.choice_start[:-1]].astype(float))
+        movers = np.unique(np.asarray(self.point_player)[is_covered])
+        return {**self.fixed, name: tuple(self.players[mover] for mover in movers)}
+
+    @property
+    def caption(self) -> str:
+        """Its title, and which policies are fixed in it."""
+        if not self.fixed:
+            return self.title
+        return f"{self.title or 'Untitled'} ({listed(self.fixed)} fixed)"
 
     def rounded(self) -> Self:
         """This model with its numbers as float64."""

@@ -169,6 +169,7 @@ class GameTree(Game):
         return attrs.evolve(
             game,
             policies={other: each for other, each in game.policies.items() if other != name},
+            fixed=self._fixed_with(name),
             build_exact=self.build_exact and partial(built_and_fixed, self.build_exact, name),
         )
 
@@ -228,4 +229,4 @@ class GameTree(Game):
             (self.node_count, "node"),
             (len(self.points), self.point_noun),
         ]
-        return f"{self.title or 'Untitled'}: a game with {', '.join(counted(*size) for size in sizes)}"
+        return f"{self.caption or 'Untitled'}: a game with {', '.join(counted(*size) for size in sizes)}"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any, ClassVar
 
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from gdl.diagnostics import suggest
 from gdl.model.arrays import Bools, Ints, Number, Numbers, frozen_ints, row_of_each, starts_of
 from gdl.model.base import NOT_IN_MODEL, Game
+from gdl.model.fixing import built_and_fixed
 from gdl.model.markov import MarkovModel
 from gdl.model.names import Names
 from gdl.model.outcomes import Branches, Flattener
@@ -232,7 +232,8 @@ class StochasticGame(MarkovModel, Game):
             branch_probability=branches.probability,
             branch_reward=branches.reward,
             policies={other: each[is_open] for other, each in self.policies.items() if other != name},
-            build_exact=self.build_exact and partial(_fixed, self.build_exact, name),
+            fixed=self._fixed_with(name),
+            build_exact=self.build_exact and partial(built_and_fixed, self.build_exact, name),
         )
 
     def facts(self) -> dict[str, Any]:
@@ -242,8 +243,4 @@ class StochasticGame(MarkovModel, Game):
     def __repr__(self) -> str:
         sizes = [(len(self.players), "player"), (len(self.states), "state"), (len(self.branch_target), "transition")]
         facts = [*(counted(*size) for size in sizes), str(self.objective)]
-        return f"{self.title or 'Untitled'}: a stochastic game with {', '.join(facts)}"
-
-
-def _fixed(build: Callable[[], Any], name: str) -> Any:
-    return build().fix(name)
+        return f"{self.caption or 'Untitled'}: a stochastic game with {', '.join(facts)}"

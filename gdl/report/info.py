@@ -20,6 +20,7 @@ def model_facts(model: Model) -> dict[str, Any]:
         "kind": model.kind,
         "title": model.title,
         "params": model.params,
+        **({"fixed_policies": model.fixed} if model.fixed else {}),
         **model.facts(),
         "properties": {name: witness is None for name, witness in witnesses.items()},
         "witnesses": {name: witness.text for name, witness in witnesses.items() if witness},

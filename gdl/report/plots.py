@@ -73,7 +73,7 @@ def plot(
     wanted = [curves] if isinstance(curves, str) else curves
     panels, left_out = (_chosen_curves(named, wanted), "") if curves else _all_panels(named, _listed(axes))
     models = [result.model for result in found if result.model]
-    title = ", ".join(dict.fromkeys(model.title for model in models if model.title))
+    title = ", ".join(dict.fromkeys(model.caption for model in models if model.caption))
     sources = [source for model in models for source in model.sources]
     interrupted = any(result.interrupted for result in found)
     return figure_of(panels, title, path, keep=sources, footnote=left_out, interrupted=interrupted)

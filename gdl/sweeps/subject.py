@@ -73,7 +73,7 @@ class Built:
 
 
 Subject = Written | Built
-_NOT_CONTENT = "title", "params", "warnings", "span", "places", "build_exact", "sources", "policies"
+_NOT_CONTENT = "title", "params", "fixed", "warnings", "span", "places", "build_exact", "sources", "policies"
 
 
 def _content(model: Model) -> Iterator[Any]:

@@ -87,6 +87,8 @@ class Sweep:
     @cached_property
     def _cell_columns(self) -> Columns:
         columns = {**self._settings, **{name: self._recorded(name, int) for name in ("episodes", "runs", "seed")}}
+        if any(record.get("fixed_policies") for record in self._records):
+            columns["fixed_policies"] = self._recorded("fixed_policies", str)
         for name in self._measure_names:
             numbers = [record.get("measures", {}).get(name) for record in self._records]
             columns[self._unreserved(name)] = _measure_column(numbers)

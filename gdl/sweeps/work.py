@@ -104,13 +104,14 @@ def _record(study: Study, cell: Cell, threads: int) -> Record:
     kept = dict(_kept(result.entries(), study.keep))
     actions = {name: each for name, each in kept.items() if isinstance(each, str)}
     record = {
-        "title": model.title,
+        "title": model.caption,
         "episodes": result.episodes,
         "runs": result.runs,
         "seed": seed,
         "measures": _worded(result, dict(_measures(result)))
         | {name: kept[name] for name in kept if name not in actions},
         "actions": actions,
+        "fixed_policies": ", ".join(model.fixed) or None,
         "printed": _printed(result, result, precision),
         "groups": [_group(result, group, precision, study.keep) for group in groups],
         "each_run": _worded(result, dict(_each_run(result))) if study.each_run else {},

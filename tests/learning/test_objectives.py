@@ -187,3 +187,24 @@ def test_no_export_drops_the_objective_in_silence(tmp_path):
         mdp.to_rows()
     assert rewards.tolist() == [[-1], [-2]]
     assert ["cost is negated" in str(each.message) for each in caught] == [True, True]
+
+
+def test_a_refusal_names_the_learners_that_take_the_criterion():
+    loop = gdl.Mdp.from_rows(LOOP, average=True)
+    with pytest.raises(gdl.GdlError, match="choose one that is: bellman, differential-sarsa") as refusal:
+        gdl.run(loop, "q-learning")
+    assert "criteria" not in str(refusal.value)
+    with pytest.raises(gdl.GdlError, match="in its `criteria`"):
+        gdl.run(loop, Myopic)
+
+
+def test_q_learning_gives_every_amount_as_a_cost(trip):
+    result = gdl.run(trip, "q-learning", episodes=200, runs=2, seed=1, debug=True)
+    assert (result.each_run["value"] > 0).all() and (result.action_values.array > 0).all()
+    assert "amounts" not in repr(result)
+
+
+@pytest.mark.parametrize("learner", ["q-learning", "double-q"])
+def test_a_first_value_is_a_cost_too(trip, learner):
+    result = gdl.run(trip, learner, initial_value=50, step=1e-9, episodes=1, runs=1, seed=1, debug=True)
+    assert result.action_values["a"] == pytest.approx({"bus": 50, "walk": 50})

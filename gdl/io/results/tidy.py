@@ -25,7 +25,7 @@ _STANDARD_COLUMNS = {
     "optimal_actions": "optimal",
     "error_bounds": "error_bound",
 }
-_LEADING = ("learner", "interrupted", "group", "share", "stage")
+_LEADING = ("learner", "fixed_policies", "interrupted", "group", "share", "stage")
 
 Views = Mapping[str, View[Any]]
 
@@ -50,6 +50,8 @@ def tidy_table(results: Sequence[Saveable]) -> list[Columns]:
     parts: list[Columns] = []
     for result, own in zip(results, entries, strict=True):
         labels = {"learner": own["learner"]}
+        if fixed := own.get("fixed_policies"):
+            labels["fixed_policies"] = ", ".join(fixed)
         if any_interrupted:
             labels["interrupted"] = "interrupted" in own
         parts += [_labelled(labels, part) for part in _parts(result, own)]

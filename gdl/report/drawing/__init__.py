@@ -62,7 +62,7 @@ def draw(
     with figures.styled():
         parts = [matrix_part(drawn, each) if matrix else _laid_out(drawn, each, depth) for each in overlays.values()]
         for (_, diagram), label in zip(parts, overlays, strict=True):
-            diagram.title = ": ".join(filter(None, [shortened(drawn.title, 50 if label else 80), label]))
+            diagram.title = ": ".join(filter(None, [shortened(drawn.caption, 50 if label else 80), label]))
         if result and is_split(result) and (others := share_left_out(result)):
             diagram.captions.append(((f"The other {percent(others)} of the runs ended elsewhere.", figures.INK),))
         figure = render(parts)

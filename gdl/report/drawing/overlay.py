@@ -34,7 +34,8 @@ class Overlay:
         runs, episodes = result.runs or 1, result.episodes
         learnt = f" after {counted(episodes, 'episode')}" if episodes else ""
         mean = f", {'typical' if result.groups else 'the mean'} of {runs:,} runs" if runs > 1 else ""
-        return cls(result, f"the policy of {shortened(result.learner)}{learnt}{mean}")
+        stage = " at stage 0" if "policy" in result.staged() else ""
+        return cls(result, f"the policy of {shortened(result.learner)}{stage}{learnt}{mean}")
 
     @classmethod
     def of_solution(cls, result: Result, number: int) -> Overlay:

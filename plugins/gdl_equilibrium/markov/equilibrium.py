@@ -52,8 +52,8 @@ def _rational_guesses(game: gdl.StochasticGame, near: Stages, context: gdl.Conte
 def result(game: gdl.StochasticGame, stages: Stages) -> gdl.Result:
     if not is_competitive(game):
         note = "A Markov perfect equilibrium: in no state can a player gain by any change of plan. Others may exist."
-        return gdl.Result(**described(game, stages), notes=[note])
+        return gdl.Result(**described(game, stages, [note]))
     # The game's value lies between what each player's policy assures them, which is the other's best response.
     gap = max(stage.gains.sum(axis=1).max() for stage in stages)
     note = "A Markov perfect equilibrium. Others may exist, all with these values."
-    return gdl.Result(**described(game, stages), error_bound=gap + 3 * stages[0].error_bound, notes=[note])
+    return gdl.Result(**described(game, stages, [note]), error_bound=gap + 3 * stages[0].error_bound)

@@ -43,7 +43,7 @@ def evaluate(game: gdl.StochasticGame, policy: Array, tolerance: float, context:
     if kind := next(iter(deviations), None):
         notes = [_FAILURES[kind], deviations[kind]["reason"]]
     tables = [_gains_table(game, stages, best, gains)] if "nash" in deviations else []
-    return gdl.Result(**described(game, stages, **extra), error_bound=stages[0].error_bound, tables=tables, notes=notes)
+    return gdl.Result(**described(game, stages, notes, **extra), error_bound=stages[0].error_bound, tables=tables)
 
 
 def _best_choices(game: gdl.StochasticGame, stage: gdl.analysis.Deviations, allowed: Array) -> Array:

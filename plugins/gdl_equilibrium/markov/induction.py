@@ -31,9 +31,9 @@ def solve(game: gdl.StochasticGame, context: gdl.Context) -> gdl.Result:
     optimal = [_optimal(game, stage) for stage in stages]
     tied = [np.flatnonzero(np.bincount(game.choice_point[each]) > 1) for each in optimal]
     ties = np.unique(np.concatenate(tied))
-    keys = results.described(game, stages, unique=not len(ties))
+    keys = results.described(game, stages, [ties_note(game, ties)] if len(ties) else [], unique=not len(ties))
     best = gdl.ActionSets(game, optimal[0], keys["policy"].points)
-    return gdl.Result(**keys, optimal_actions=best, notes=[ties_note(game, ties)] if len(ties) else [])
+    return gdl.Result(**keys, optimal_actions=best)
 
 
 def _with_ints(game: gdl.StochasticGame) -> gdl.StochasticGame:

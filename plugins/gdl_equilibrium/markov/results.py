@@ -42,7 +42,7 @@ def as_numbers(game: gdl.StochasticGame, array: Array) -> Array:
     return array + Fraction(0) if game.is_exact else array
 
 
-def described(game: gdl.StochasticGame, stages: Stages, **extra: Any) -> dict[str, Any]:
+def described(game: gdl.StochasticGame, stages: Stages, notes: list[str], **extra: Any) -> dict[str, Any]:
     """The arguments of a `gdl.Result`. With a horizon, the standard keys are stage 0's."""
     policies, values = [], []
     for stage in stages:
@@ -51,6 +51,7 @@ def described(game: gdl.StochasticGame, stages: Stages, **extra: Any) -> dict[st
         values.append(gdl.ByState(game, as_numbers(game, stage.values), np.flatnonzero(stage.possible)))
     if game.objective.is_finite:
         extra |= {"policy_by_stage": gdl.ByStage("policy", policies), "values_by_stage": gdl.ByStage("values", values)}
+        notes = [*notes, "Values and play are shown for stage 0. --json and --out give every stage."]
     return {
         "policy": policies[0],
         "values": values[0],
@@ -58,4 +59,5 @@ def described(game: gdl.StochasticGame, stages: Stages, **extra: Any) -> dict[st
         "q_values": gdl.ByChoice(game, as_numbers(game, stages[0].q_values), policies[0].points),
         "metrics": {"nash_conv": {"mean": start_mean(game, stages[0].gains).sum(), "se": 0}},
         "extra": extra,
+        "notes": notes,
     }
