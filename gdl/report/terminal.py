@@ -218,9 +218,10 @@ def _has_doubts(beliefs: Beliefs) -> bool:
 def _beliefs_text(beliefs: Beliefs, point: int) -> str:
     """The likeliest plays, at a set that has several."""
     plays = beliefs[beliefs.model.points[point]]
-    likely = sorted((play for play in plays if plays[play] > NEVER_PLAYED), key=plays.__getitem__)[-MOST_PLAYS:]
+    possible = [play for play in plays if plays[play] > NEVER_PLAYED]
+    likely = sorted(possible, key=lambda play: -round(plays[play], 9))[:MOST_PLAYS]
     texts = [f"{show_number(p, 3)} after {shortened(play, WIDEST_CELL)}" for play, p in plays.items() if play in likely]
-    more = sum(p > NEVER_PLAYED for p in plays.values()) > MOST_PLAYS
+    more = len(possible) > MOST_PLAYS
     return "; ".join(texts + ["…"] * more) if len(plays) > 1 else ""
 
 

@@ -260,3 +260,9 @@ def test_a_sweep_prints_the_count_with_many_players(examples):
     printed = repr(gdl.sweep(examples / "minimum_effort.game", "nash", params={"n": [4, 5]}, jobs=1))
     header, *rows = (line.split() for line in printed.splitlines()[2:5])
     assert [row[header.index("equilibrium_count")] for row in rows] == ["7", "7"]
+
+
+def test_a_caption_has_room_for_every_mark(examples, tmp_path):
+    game = gdl.load(examples / "battle_of_the_sexes.game")
+    gdl.draw(gdl.run(game, "nash"), tmp_path / "game.dot", matrix=False, solution=1)
+    assert "perfect Bayesian, strict, undominated" in (tmp_path / "game.dot").read_text(encoding="utf-8")

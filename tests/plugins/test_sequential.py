@@ -163,3 +163,8 @@ def test_of_equal_sums_it_takes_the_fairest():
     quantities = np.arange(7)[:, None]  # Cournot on a grid: (3, 5) and (5, 3) are equilibria too
     profits = quantities * (12 - quantities - quantities.T)
     assert gdl.run(gdl.GameTree.from_arrays(profits, profits.T), "equilibrium").start_value == [16, 16]
+
+
+def test_equal_beliefs_print_in_their_order():
+    game = gdl.GameTree.from_arrays([[0, -1, 1], [1, 0, -1], [-1, 1, 0]])
+    assert "0.333 after 0; 0.333 after 1; …" in repr(gdl.run(game, "equilibrium"))

@@ -48,7 +48,7 @@ class Overlay:
         alone = Result(
             model=result.model, policy=solution.policy, beliefs=solution.beliefs, interrupted=result.interrupted
         )
-        title = f": {shortened(solution.title, 70)}" if solution.title else ""
+        title = f": {shortened(solution.title, 80)}" if solution.title else ""
         return cls(alone, f"solution {number:,} of {count:,} from {learner}{title}")
 
     @classmethod
