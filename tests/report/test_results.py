@@ -138,3 +138,11 @@ def test_a_shared_lottery_is_never_written_out_for_every_choice(monkeypatch):
 def test_each_players_mean_stops_at_its_own_error():
     result = gdl.Result(metrics={"return": {"mean": [12.3456, 0.123456], "se": [1.5, 0.002]}})
     assert "return: (12.3 ± 1.5, 0.1235 ± 0.002)" in repr(result)
+
+
+def test_of_equally_likely_plays_the_first_are_shown():
+    game = gdl.loads("game\nplayers A, B\nstart A hidden { for i in 1..5 { m(i) -> B { x -> end } } }")
+    nodes = np.zeros(game.node_count)
+    nodes[:6] = [1, *(0.2 + 1e-15 * np.arange(5))]
+    result = gdl.Result(model=game, policy=gdl.ByChoice(game, [0.2] * 5 + [1]), beliefs=gdl.Beliefs(game, nodes))
+    assert "0.2 after m(1); 0.2 after m(2)" in repr(result) and "after m(5)" not in repr(result)
