@@ -10,6 +10,7 @@ from gdl.builder.columns.kinds import Array, int_array
 from gdl.builder.columns.rows import by_distinct, compress
 from gdl.builder.graph.walk import Front
 from gdl.builder.labels import first_rows
+from gdl.builder.mdps.walk import NEXT
 from gdl.builder.patterns import PatternWalk, Sites
 from gdl.builder.program import Program
 from gdl.builder.values import Env, Value
@@ -62,7 +63,10 @@ class _Policy(PatternWalk):
         fits = model.choice_label[self.slot_choice[offered]] == int_array(wanted, len(sites)).repeat(self.counts[sites])
         if np.count_nonzero(fits) < len(sites):
             point, action = int(self.sites.point[sites[0]]), labels.plain[int_array(label, 1)[0]]
-            fix = suggest(action, map(model.action_name, model.choices(point)))
+            actions = list(map(model.action_name, model.choices(point)))
+            fix = suggest(action, actions)
+            if actions == [NEXT]:
+                fix = f"a state without `choose` has the one action `{NEXT}`: give it that in an earlier branch"
             raise problems.ACTION_NOT_OFFERED.error(span, f"`{model.points[point]}` has no action `{action}`", fix)
         self.found.append((offered[fits], front.probability))
 

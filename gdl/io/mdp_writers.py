@@ -50,7 +50,7 @@ def _has_final_value(mdp: Mdp) -> Bools:
 
 
 def _final_lines(mdp: Mdp, states: Sequence[str]) -> Iterator[str]:
-    if len(valued := np.flatnonzero(_has_final_value(mdp))):
+    if valued := np.flatnonzero(_has_final_value(mdp)).tolist():
         amounts = write_numbers(mdp.objective.shown(mdp.objective.final_values)[valued])
         branches = (f"{INDENT}{states[state]} -> ({amount})" for state, amount in zip(valued, amounts, strict=True))
         yield from ["", "final {", *branches, "}"]

@@ -11,7 +11,7 @@ that, and at a discount near 1 they hand it back to one another for longer than 
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 from numpy.typing import ArrayLike
@@ -54,7 +54,7 @@ def step_halving_option(default: float) -> Any:
 class Control(gdl.MdpLearner):
     """Epsilon-greedy play, with a step size and an epsilon that fall."""
 
-    amounts = ("value",)
+    amounts: ClassVar[tuple[str, ...]] = ("value",)  # type: ignore[assignment]
 
     step: float = step_option(0.03)
     step_halving: float | str = step_halving_option(2000.0)

@@ -77,3 +77,9 @@ def test_a_final_branch_for_a_state_that_ends_play_is_reported():
     text = "mdp\nhorizon 1\nstart a\nstate a = choose { go -> z }\nstate z = end\nfinal { z -> (5) }"
     with pytest.warns(gdl.GdlWarning, match="have a final value already"):
         gdl.loads(text)
+
+
+def test_a_policy_is_told_what_to_do_in_a_state_that_only_pays():
+    text = "mdp\nhorizon 2\nstart a\nstate a = choose { go -> z }\nstate z = (5)\npolicy p { _ -> go }"
+    with pytest.raises(gdl.GdlError, match="without `choose` has the one action `next`"):
+        gdl.loads(text)
