@@ -183,7 +183,7 @@ def against_an_mdp(name: str, twin: str, **params: object) -> Row:
 
 def car_rental() -> Row:
     def ours():
-        return gdl.run(gdl.load(MODELS / "car_rental.game"), "bellman")
+        return gdl.run(gdl.load(EXAMPLES / "car_rental.game"), "bellman")
 
     values, expected = ours().values, by_hand.car_rental()
     assert all(math.isclose(values[f"lots({a}, {b})"], v, rel_tol=1e-6) for (a, b), v in np.ndenumerate(expected))
@@ -204,7 +204,7 @@ def savings(points: int) -> Row:
 
 def first_price(top: int) -> Row:
     def ours():
-        return gdl.load(MODELS / "first_price.game", top=top)
+        return gdl.load(EXAMPLES / "first_price.game", top=top)
 
     game, (nodes, payoffs) = ours(), by_hand.first_price(top)
     assert (game.node_count, len(game.infosets)) == (len(nodes), max(nodes) + 1)
@@ -278,7 +278,7 @@ def rows(scale: float = 1) -> Iterator[Row]:
     yield car_rental()
     yield savings(max(int(500 * scale), 100))
     yield against_open_spiel("tic-tac-toe", EXAMPLES / "tic_tac_toe.game", {}, "tic_tac_toe")
-    yield against_open_spiel("Kuhn poker for five", MODELS / "kuhn3.game", {"n": 5}, "kuhn_poker(players=5)")
+    yield against_open_spiel("Kuhn poker for five", EXAMPLES / "kuhn3.game", {"n": 5}, "kuhn_poker(players=5)")
     goofspiel = "turn_based_simultaneous_game(game=goofspiel(num_cards=4))"
     yield against_open_spiel("Goofspiel with four cards", MODELS / "goofspiel.game", {}, goofspiel)
     yield first_price(max(int(30 * scale), 3))

@@ -14,7 +14,8 @@ from scipy import optimize
 import gdl
 from benchmarks.harness import EXAMPLES, Row, race, seconds
 
-CAP = 40
+CAP = 10
+"""Seconds for a peer, or 120 times our own time if that is more: a lower cap could not show the target."""
 TREES = [
     ("kuhn", {}),
     ("reputation", {}),
@@ -83,12 +84,13 @@ def _as_gambit(game: gdl.GameTree) -> pygambit.Game:
 
 
 def _tree_row(work: str, game: gdl.GameTree, method: str, cap: float) -> Row:
-    theirs, payoffs = _capped(method, _as_gambit(game), cap)
+    ours = _ours(game)
+    theirs, payoffs = _capped(method, _as_gambit(game), max(cap, 120 * ours))
     if payoffs is None:
         remark = f"Gambit had no answer after {theirs:.3g} s"
     else:
         remark = f"payoffs differ by {abs(np.subtract(payoffs, _solve(game).start_value)).max():.1g}"
-    return Row(work, f"Gambit `{method}_solve`", _ours(game), theirs, 100, remark)
+    return Row(work, f"Gambit `{method}_solve`", ours, theirs, 100, remark)
 
 
 def _highs_row(work: str, game: gdl.GameTree) -> Row:
@@ -121,8 +123,7 @@ def rows(cap: float = CAP, seeds: int = 20, faces: int = 6) -> Iterator[Row]:
         yield _tree_row(work, gdl.load(EXAMPLES / f"{name}.game", **params), "logit", cap)
     for game in gdl.load(EXAMPLES / "leduc.game"), gdl.loads(LIARS_DICE, faces=faces):
         work = f"equilibrium, {game.title}"
-        row = _highs_row(work, game)
-        yield row
-        yield _tree_row(work, game, "lp", max(cap, 3 * cap * row.ours))  # a lower cap could not show the target
+        yield _highs_row(work, game)
+        yield _tree_row(work, game, "lp", cap)
     for shape, methods in ONE_SHOT:
-        yield _one_shot_row(shape, methods, seeds, cap / 20)
+        yield _one_shot_row(shape, methods, seeds, cap / 10)
