@@ -13,10 +13,11 @@ import sys
 sys.modules.update(dict.fromkeys(sys.argv[2].split()))  # importing any of these now fails
 import gdl
 NEEDED = {"evaluate": {"policy": "uniform"}}
-models = [gdl.load(f"{sys.argv[1]}/{name}.game") for name in ("chain_store", "environment1")]
+EXAMPLES = {"differential-sarsa": ["admission"]}
 for name in sys.argv[3].split():
     ran = 0
-    for model in models:
+    for example in EXAMPLES.get(name, ["chain_store", "environment1"]):
+        model = gdl.load(f"{sys.argv[1]}/{example}.game")
         try:
             repr(gdl.run(model, name, episodes=3, runs=2, debug=True, options=NEEDED.get(name)))
             ran += 1

@@ -116,7 +116,8 @@ def contents(model):
 
 
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
-def test_formatting_keeps_the_model_and_every_comment(path):
+def test_formatting_keeps_the_model_and_every_comment(path, monkeypatch):
+    monkeypatch.chdir(path.parent)  # where a text finds its data
     text, rng = path.read_text("utf-8"), random.Random(1)
     for _ in range(10):
         tidy = formatted(messy := respaced(text, rng))

@@ -80,8 +80,10 @@ def with_best_gain(task: Task, solution: Solution) -> Solution:
     if not (eq := own.keeping(allowed)).decides:
         return solution
     with np.errstate(all="ignore"):
-        policy = (_exactly if eq.exact else _in_floats)(task, eq).policy
-    return attrs.evolve(solution, choices=_among(allowed, policy))
+        answer = (_exactly if eq.exact else _in_floats)(task, eq)
+    if not (answer.gain[solution.values == math.inf] > answer.radius).all():
+        return solution  # the new policy is not proven to gain, so it may lose the infinite total
+    return attrs.evolve(solution, choices=_among(allowed, answer.policy))
 
 
 def _among(kept: Array, policy: Array) -> Array:
