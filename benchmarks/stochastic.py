@@ -5,6 +5,7 @@ sGameSolver needs Cython 0.29 and `--no-build-isolation`, so the `bench` extra l
 
 import contextlib
 import io
+import signal
 from collections.abc import Iterator
 from importlib.util import find_spec
 from typing import Any
@@ -22,6 +23,8 @@ RANDOM_GAMES = ((16, 2, 4), (64, 2, 4), (32, 3, 3), (200, 2, 4))
 RINGS = (100, 316)
 SAMPLED_STATES = 1_000
 TOLERANCE = 1e-9
+CAP = 10
+"""Seconds for each of sGameSolver's methods."""
 
 
 def rows(random_games: Any = RANDOM_GAMES, rings: Any = RINGS) -> Iterator[Row]:
@@ -43,15 +46,28 @@ def _random_game(states: int, players: int, actions: int) -> Row:
     regret = _regret(game, _solve(game).policy.array)
     (ours,) = race(lambda: _solve(game))
     finished = []
-    for method in sgamesolver.homotopy.LogTracing, sgamesolver.homotopy.QRE:
-        homotopy = method(theirs)
-        with contextlib.redirect_stdout(io.StringIO()):
+    for method in sgamesolver.homotopy.QRE, sgamesolver.homotopy.LogTracing:
+        with _at_most(CAP), contextlib.redirect_stdout(io.StringIO()):
+            homotopy = method(theirs)
             taken = seconds(homotopy.solver_setup) + seconds(homotopy.solve)
-        if homotopy.equilibrium:
-            finished.append((taken, method.__name__, _regret(game, homotopy.equilibrium.strategies.ravel())))
-    taken, name, their_regret = min(finished)
+            if homotopy.equilibrium:
+                finished.append((taken, method.__name__, homotopy.equilibrium.strategies.ravel()))
     work = f"equilibrium, random game of {states} states, {players} players, {actions} actions"
-    return Row(work, f"sGameSolver's {name}", ours, taken, 5, f"regret {regret:.1g} against {their_regret:.1g}")
+    if not finished:
+        return Row(work, "sGameSolver", ours, CAP, 5, f"regret {regret:.1g}; the peer had no answer after {CAP} s")
+    taken, name, weights = min(finished, key=lambda each: each[0])
+    remark = f"regret {regret:.1g} against {_regret(game, weights):.1g}"
+    return Row(work, f"sGameSolver's {name}", ours, taken, 5, remark)
+
+
+@contextlib.contextmanager
+def _at_most(limit: int) -> Iterator[None]:
+    """Leave the block after so many seconds."""
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    signal.alarm(limit)
+    with contextlib.suppress(KeyboardInterrupt):
+        yield
+    signal.alarm(0)
 
 
 def _converted(theirs: Any) -> gdl.StochasticGame:

@@ -46,7 +46,8 @@ class Band:
 
 
 def _widest(eq: analysis.Equations) -> float:
-    return max(eq.transitions, 2e6) / eq.states
+    """A transition holds more bytes than two cells, and a search from mid-line makes a band twice as wide."""
+    return max(2 * eq.transitions, 2e6) / eq.states
 
 
 @gdl.kernel
