@@ -117,13 +117,15 @@ def _one_shot_row(shape: tuple[int, ...], methods: tuple[str, ...], seeds: int, 
     return Row(work, f"Gambit `{best}_solve`", ours / seeds, totals[best] / seeds, 2, remark)
 
 
-def rows(cap: float = CAP, seeds: int = 20, faces: int = 6) -> Iterator[Row]:
+def rows(cap: float = CAP, seeds: int = 12, faces: int = 6) -> Iterator[Row]:
     for name, params in TREES:
         work = ", ".join([f"equilibrium, {name}.game", *(f"{key}={value}" for key, value in params.items())])
         yield _tree_row(work, gdl.load(EXAMPLES / f"{name}.game", **params), "logit", cap)
-    for game in gdl.load(EXAMPLES / "leduc.game"), gdl.loads(LIARS_DICE, faces=faces):
-        work = f"equilibrium, {game.title}"
-        yield _highs_row(work, game)
-        yield _tree_row(work, game, "lp", cap)
+    leduc = gdl.load(EXAMPLES / "leduc.game")
+    yield _highs_row("equilibrium, Leduc poker", leduc)
+    yield _tree_row("equilibrium, Leduc poker", leduc, "lp", cap)
+    yield _highs_row("equilibrium, Liar's dice", gdl.loads(LIARS_DICE, faces=faces))
+    # With six faces, Gambit takes minutes just to read the game.
+    yield _tree_row("equilibrium, Liar's dice with four faces", gdl.loads(LIARS_DICE, faces=4), "lp", cap)
     for shape, methods in ONE_SHOT:
         yield _one_shot_row(shape, methods, seeds, cap / 10)
