@@ -47,7 +47,7 @@ class Band:
 
 def _widest(eq: analysis.Equations) -> float:
     """A transition holds more bytes than two cells, and a search from mid-line makes a band twice as wide."""
-    return max(2 * eq.transitions, 2e6) / eq.states
+    return max(2 * eq.transitions / eq.states, 2e6 / eq.states, 8)
 
 
 @gdl.kernel

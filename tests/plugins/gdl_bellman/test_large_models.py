@@ -129,3 +129,9 @@ def test_a_stopping_chain_takes_linear_work(arrange, prize):
     # With a drift of 0.2, the walk takes 5 steps a state, less 10 for the wall.
     assert abs(solution.start_value - max(0, (prize - 5) * 40_000 + 10)) <= solution.error_bound
     assert solution.values.max() == pytest.approx(prize * 40_000 - 5)
+
+
+def test_a_very_long_shuffled_chain_takes_no_more_sweeps_than_a_short_one():
+    sizes = 40_000, 600_000
+    short, long = (sweeps_taken(mdps.shuffled(mdps.stopping_chain(n, 1.0)))[0] for n in sizes)
+    assert long <= 1.5 * short
