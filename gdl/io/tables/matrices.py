@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import csv
-import io
 import re
 from collections.abc import Iterator
 from itertools import islice, pairwise
@@ -86,7 +85,8 @@ def find_matrix(source: Source) -> Matrix | None:
 
 
 def lines_of(source: Source, separator: str) -> Iterator[Line]:
-    texts = ("\n" if COMMENT.match(text) else text for text in io.StringIO(source.text))
+    written = (line[0] for line in re.finditer(r".*\n|.+", source.text))  # lazily: often only the top is read
+    texts = ("\n" if COMMENT.match(text) else text for text in written)
     reader, number = csv.reader(texts, delimiter=separator, skipinitialspace=True), 0
     try:
         for fields in reader:
