@@ -5,15 +5,15 @@ import tempfile
 from pathlib import Path
 
 import gdl
-from benchmarks.harness import EXAMPLES, GDL, Row, process, race
+from benchmarks.harness import EXAMPLES, GDL, Row, make_bytecode, process, race
 
 QUANTECON_SCRIPT = """
 import numpy as np
 from quantecon.markov import DiscreteDP
 
 rewards = np.array([[-5.5, 5], [78, 5], [0, 0]])
-odds = np.array([[[0.3, 0.7, 0], [1, 0, 0]], [[0, 0.2, 0.8], [1, 0, 0]], [[0, 0, 1], [0, 0, 1]]])
-values = DiscreteDP(rewards, odds, 0.8).solve().v
+moves = np.array([[[0.3, 0.7, 0], [1, 0, 0]], [[0, 0.2, 0.8], [1, 0, 0]], [[0, 0, 1], [0, 0, 1]]])
+values = DiscreteDP(rewards, moves, 0.8).solve().v
 assert np.allclose(values, [2325 / 38, 650 / 7, 0])
 """
 
@@ -40,6 +40,7 @@ def outputs():
 
 
 def rows():
+    make_bytecode()
     solve, learn = ["run", EXAMPLES / "environment1.game"], ["run", EXAMPLES / "chain_store.game"]
     yield processes("`gdl run environment1.game`", solve, "a QuantEcon script", QUANTECON_SCRIPT, 4)
     yield processes("`gdl run chain_store.game`", learn, "`import numba`", "import numba", 1 / 3)

@@ -1,19 +1,17 @@
 """What a writer waits for: `gdl lint`, and the language server's diagnostics after an edit."""
 
-import compileall
 import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.harness import EXAMPLES, GDL, ROOT, Row, process, race
+from benchmarks.harness import EXAMPLES, GDL, Row, make_bytecode, process, race
 from tests.lsp.editor import Editor
 
 IMPORT = "import lark, numpy, attrs"
 
 
 def rows():
-    # The libraries' bytecode was made when they were installed, as gdl's would be by anything but an editable install.
-    compileall.compile_dir(ROOT / "gdl", quiet=1)
+    make_bytecode()
     importing = process(sys.executable, "-c", IMPORT)
     linting = process(GDL, "lint", "--strict", EXAMPLES / "chain_store.game")
     race(linting, importing, rounds=1)

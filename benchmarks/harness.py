@@ -1,5 +1,6 @@
 """Side-by-side timing. Each area's module has `rows()`, which yields one `Row` for each comparison."""
 
+import compileall
 import subprocess
 import sys
 import time
@@ -43,6 +44,12 @@ def race(*jobs: Callable[[], object], rounds: int = 5, budget: float = 10) -> li
         if time.perf_counter() - start > budget:
             break
     return best
+
+
+def make_bytecode() -> None:
+    """The libraries' was made when they were installed, as gdl's would be by anything but an editable install."""
+    for folder in "gdl", "plugins":
+        compileall.compile_dir(ROOT / folder, quiet=1)
 
 
 def process(*words: object) -> Callable[[], object]:

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable
 from functools import lru_cache
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import Distribution, EntryPoint, entry_points
 from typing import Any
 
 import attrs
@@ -28,11 +28,18 @@ class Plugin:
 
     @property
     def version(self) -> str:
-        return self.entry.dist.version if self.entry.dist else ""
+        return _name_and_version(self.entry.dist)[1] if self.entry.dist else ""
+
+
+@lru_cache(64)
+def _name_and_version(distribution: Distribution) -> tuple[str, str]:
+    """Each look at the metadata parses its file again, and one package may have many plugins."""
+    metadata = distribution.metadata
+    return metadata["Name"], metadata["Version"]
 
 
 def _package(entry: EntryPoint) -> str:
-    return entry.dist.name if entry.dist else entry.module
+    return _name_and_version(entry.dist)[0] if entry.dist else entry.module
 
 
 def _changed_at(folder: str) -> int | None:
