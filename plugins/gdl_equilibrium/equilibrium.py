@@ -18,6 +18,7 @@ NOT_FOUND = gdl.Problem("EQ010", "no-equilibrium-found", "No profile passed the 
 NOT_RATIONAL = gdl.Problem(
     "EQ011", "not-rational", "The equilibrium could not be written in fractions.", severity="warning"
 )
+_IN_FLOATS = "no equilibrium in fractions was found, so the answer is in floating point"
 _PATIENCE = 3  # how many paths end before a candidate that is not settled will do
 _MOST_ROUNDED = 4  # how many equilibria are tried for one in fractions
 
@@ -86,9 +87,8 @@ class Equilibrium(gdl.Learner):
             if checked and (exact := self._exact(game, checked, context)):
                 return self._result(exact)
             checked = next(found, None)
-        message = "no equilibrium in fractions was found, so the answer is in floating point"
         reason = "with three or more players, every equilibrium may be irrational" if len(game.players) > 2 else ""
-        return attrs.evolve(self._result(first), warnings=(NOT_RATIONAL.at(None, message, reason),))
+        return attrs.evolve(self._result(first), warnings=(NOT_RATIONAL.at(None, _IN_FLOATS, reason),))
 
     def _markov(self, game: gdl.StochasticGame, context: gdl.Context) -> gdl.Result:
         rounded = game.rounded()
@@ -97,8 +97,7 @@ class Equilibrium(gdl.Learner):
             raise self._not_found(game, error)
         if game.is_exact and (exact := markov.in_fractions(game, stages, context)):
             return markov.result(game, exact)
-        message = "no equilibrium in fractions was found, so the answer is in floating point"
-        warning = NOT_RATIONAL.at(None, message, "in a stochastic game, every equilibrium may be irrational")
+        warning = NOT_RATIONAL.at(None, _IN_FLOATS, "in a stochastic game, every equilibrium may be irrational")
         return attrs.evolve(markov.result(rounded, stages), warnings=(warning,) if game.is_exact else ())
 
     def _not_found(self, game: gdl.Game, nearest: float) -> gdl.GdlError:

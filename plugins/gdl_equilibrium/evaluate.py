@@ -9,14 +9,9 @@ import numpy as np
 import gdl
 from gdl_equilibrium.markov import evaluation, results
 from gdl_equilibrium.preferences import Array
-from gdl_equilibrium.wording import MOST_ROWS, mixture_text, some, titled
+from gdl_equilibrium.wording import FAILURES, MOST_ROWS, mixture_text, some, titled
 
 _NEGLIGIBLE = 1e-9
-_FAILURES = {
-    "nash": "This is not a Nash equilibrium.",
-    "subgame_perfect": "This is a Nash equilibrium, but not subgame perfect: it has a poor move off the path.",
-    "perfect_bayesian": "This is a Nash equilibrium and subgame perfect, but not perfect Bayesian.",
-}
 
 
 @attrs.frozen
@@ -92,7 +87,7 @@ def _judged(result: gdl.Result, game: gdl.GameTree, policy: Array, verdict: gdl.
         rows.append([name, gains[player], some(words, total=len(changed)) or "nothing"])
     table = gdl.Table(["player", "gain", "a best response changes"], rows)
 
-    found = {kind: getattr(verdict, kind) for kind in _FAILURES}
+    found = {kind: getattr(verdict, kind) for kind in FAILURES}
     deviations = {kind: _entry(game, deviation) for kind, deviation in found.items() if deviation}
     extra = {
         **{kind: deviation is None for kind, deviation in found.items()},
@@ -151,4 +146,4 @@ def _verdict_in_words(deviations: dict[str, dict[str, Any]]) -> list[str]:
     if not deviations:
         return ["This is a Nash equilibrium, subgame perfect and perfect Bayesian."]
     kind, deviation = next(iter(deviations.items()))
-    return [_FAILURES[kind], deviation["reason"]]
+    return [FAILURES[kind], deviation["reason"]]

@@ -9,6 +9,11 @@ import gdl
 from gdl_equilibrium.mixed import behaviour
 from gdl_equilibrium.mixed_dominance import Mixture
 
+FAILURES = {
+    "nash": "This is not a Nash equilibrium.",
+    "subgame_perfect": "This is a Nash equilibrium, but not subgame perfect: it has a poor move off the path.",
+    "perfect_bayesian": "This is a Nash equilibrium and subgame perfect, but not perfect Bayesian.",
+}
 MOST_ROWS = 12
 _WIDEST_NAMED = 30
 _WIDEST_STRATEGY = 60

@@ -12,13 +12,9 @@ import gdl
 from gdl_equilibrium.markov.equilibrium import check
 from gdl_equilibrium.markov.parts import Array
 from gdl_equilibrium.markov.results import Stages, as_numbers, described, start_mean
-from gdl_equilibrium.wording import MOST_ROWS, some
+from gdl_equilibrium.wording import FAILURES, MOST_ROWS, some
 
 ROUNDING = 1e-12
-_FAILURES = {
-    "nash": "This is not a Nash equilibrium.",
-    "subgame_perfect": "This is a Nash equilibrium, but not subgame perfect: it has a poor move off the path.",
-}
 
 
 def evaluate(game: gdl.StochasticGame, policy: Array, tolerance: float, context: gdl.Context) -> gdl.Result:
@@ -35,13 +31,13 @@ def evaluate(game: gdl.StochasticGame, policy: Array, tolerance: float, context:
     if (deviators := np.any([stage.gains > allowed for stage in stages], axis=(0, 1))).any():
         deviations["subgame_perfect"] = _deviation(game, stages, deviators, on_path=False)
     best = [_best_choices(game, stage, allowed) for stage in stages]
-    extra: dict[str, Any] = {kind: kind not in deviations for kind in _FAILURES}
+    extra: dict[str, Any] = {kind: kind not in deviations for kind in ("nash", "subgame_perfect")}
     extra |= {"gains": gains.tolist(), "deviations": deviations, "best_responses": _responses(game, stages[0], best[0])}
     if game.objective.is_finite:
         extra["best_responses_by_stage"] = [_responses(game, *pair) for pair in zip(stages, best, strict=True)]
     notes = ["This is a Nash equilibrium, and subgame perfect."]
     if kind := next(iter(deviations), None):
-        notes = [_FAILURES[kind], deviations[kind]["reason"]]
+        notes = [FAILURES[kind], deviations[kind]["reason"]]
     tables = [_gains_table(game, stages, best, gains)] if "nash" in deviations else []
     return gdl.Result(**described(game, stages, notes, **extra), error_bound=stages[0].error_bound, tables=tables)
 

@@ -47,3 +47,9 @@ def test_gains_and_best_responses_in_random_games(seed):
     assert result.gains == pytest.approx((best - drawn.values(result.policy))[0], abs=1e-9)
     assert drawn.values({**result.policy, **result.best_responses["P1"]})[:, 1] == pytest.approx(best[:, 1])
     assert gdl.run(drawn.game, "evaluate", policy=gdl.run(drawn.game, "equilibrium")).subgame_perfect
+
+
+def test_only_a_tree_is_judged_perfect_bayesian(examples):
+    result = gdl.run(gdl.load(examples / "endless_dilemma.game"), "evaluate", policy="grim")
+    assert result.nash and result.subgame_perfect
+    assert "perfect_bayesian" not in result.extra
