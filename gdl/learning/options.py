@@ -5,13 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Any, Literal
 
 import attrs
 
 from gdl.diagnostics import suggest, usage_error
 
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+UNITS = {"": 0, "payoff": 1, "1/payoff": -1}
+"""The power of the unit of payoff that an option is measured in."""
 
 
 @attrs.frozen(kw_only=True)
@@ -23,6 +25,8 @@ class Option:
     above: float | None
     words: tuple[str, ...]
     kind: Callable[[Any], Any]
+    fitted: bool
+    unit: str
 
     @property
     def allowed(self) -> str:
@@ -96,13 +100,20 @@ def option(
     above: float | None = None,
     words: Sequence[str] = (),
     kind: Callable[[Any], Any] | None = None,
+    fitted: bool = False,
+    unit: Literal["", "payoff", "1/payoff"] = "",
 ) -> Any:
     """A field of a learner that users set with `-o name=value`.
 
     `low` and `high` are inclusive bounds, and `above` an exclusive one. `words` are the texts it
     takes, beside numbers or alone. `kind` is `float`, `int`, `bool`, `str` or any function that
     converts a value or its text. It defaults to the field's annotation, else the default's type.
+
+    `gdl fit` estimates a number that is `fitted`, unless the user sets it. `unit` is `"payoff"` for an amount,
+    such as an initial weight, and `"1/payoff"` for a precision. The search then suits any unit of money.
     """
+    if unit not in UNITS:
+        raise ValueError(f'the unit of an option is "payoff" or "1/payoff", not {unit!r}')
 
     def convert(value: Any, field: attrs.Attribute[Any]) -> Any:
         return option_of(field).convert(value, field)
@@ -111,7 +122,7 @@ def option(
     return attrs.field(
         default=default,
         converter=attrs.Converter(convert, takes_field=True),
-        metadata={Option: declared | {"words": tuple(words)}},
+        metadata={Option: declared | {"words": tuple(words), "fitted": fitted, "unit": unit}},
     )
 
 
