@@ -25,5 +25,5 @@ def test_every_library_that_is_imported_is_declared_with_a_lowest_version_and_no
     libraries = {DISTRIBUTIONS.get(name, name) for name in packages if not name.startswith("gdl")}
     libraries.remove("pytest")  # `gdl.testing` imports it only when pytest is the caller
     extras = PROJECT["optional-dependencies"]
-    requirements = [*PROJECT["dependencies"], *extras["cluster"], *extras["environments"]]
+    requirements = [*PROJECT["dependencies"], *extras["cluster"], *extras["environments"], *extras["pandas"]]
     assert libraries == {re.match(r"[\w-]+", each)[0] for each in requirements if ">=" in each}
