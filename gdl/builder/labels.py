@@ -9,6 +9,9 @@ from gdl.builder.values import Value, Values, check_exact, spell, spell_call
 from gdl.model.arrays import Ints
 from gdl.syntax.literals import write_string
 
+FIRST_LOOK = 1 << 16
+"""Most models use all their labels within so many choices."""
+
 
 def kept_apart(names: list[str], fuller: Callable[[int], str]) -> list[str]:
     """Distinct names. Those that clash are spelt in full by `fuller`, and numbered if they still do."""
@@ -63,7 +66,9 @@ class Labels:
 
     def compact(self, codes: Ints) -> tuple[tuple[str, ...], Ints]:
         """The texts of the labels in use, in order of first use, and the codes renumbered to match."""
-        first = first_rows(codes, len(self.plain))
+        first = first_rows(codes[:FIRST_LOOK], len(self.plain))
+        if (first >= FIRST_LOOK).any():
+            first = first_rows(codes, len(self.plain))
         used = np.argsort(first)[: np.count_nonzero(first < len(codes))]
         numbers = np.zeros(len(first), np.int32)
         numbers[used] = np.arange(len(used))
