@@ -49,6 +49,37 @@ state stock(s) = choose {
 }
 """
 
+# Few transitions for each state, and a frontier that is never wide.
+QUEUES = """mdp
+param size = 10
+discount 0.99
+start queues(0, 0)
+state queues(a, b) = reward -(2 * a + b) then choose {
+  first -> move(a, b, 0.4, max(a - 1, 0), b)
+  second -> move(a, b, 0.5, a, max(b - 1, 0))
+}
+node move(a, b, rate, c, d) = chance {
+  0.2 -> queues(min(a + 1, size), b)
+  0.25 -> queues(a, min(b + 1, size))
+  rate -> queues(c, d)
+  _ -> queues(a, b)
+}
+"""
+QUEUES_PRISM = """mdp
+const int size = {size};
+module queues
+  a : [0..size] init 0;
+  b : [0..size] init 0;
+  [first] true ->
+    0.2 : (a' = min(a + 1, size)) + 0.25 : (b' = min(b + 1, size)) + 0.4 : (a' = max(a - 1, 0)) + 0.15 : true;
+  [second] true ->
+    0.2 : (a' = min(a + 1, size)) + 0.25 : (b' = min(b + 1, size)) + 0.5 : (b' = max(b - 1, 0)) + 0.05 : true;
+endmodule
+rewards "r"
+  true : -(2 * a + b);
+endrewards
+"""
+
 # Many arguments, guards, and probabilities that depend on the state.
 NETWORK = """mdp
 param size = 10
@@ -148,7 +179,7 @@ def against_storm(work: str, text: str, prism: str, size: int, remark: str = "")
             total = sum(paid.state_action_rewards)
         assert math.isclose(mdp.outcome_probability @ mdp.outcome_reward, total)
         del mdp, model, paid
-        return Row(f"{work}, {transitions:,} transitions", "Storm", *race(ours, storm, rounds=3), 2, remark)
+        return Row(f"{work}, {transitions:,} transitions", "Storm", *race(ours, storm, rounds=3), 5, remark)
 
 
 def against_open_spiel(work: str, path: Path, params: dict[str, int], name: str) -> Row:
@@ -269,9 +300,10 @@ def rows(scale: float = 1) -> Iterator[Row]:
     side, stock, length = (max(int(size * scale), 3) for size in (1000, 700, 31))
     grid = EXAMPLES / "slippery_grid.game"
     peak = peak_megabytes(f"import gdl; gdl.load({str(grid)!r}, size={side})")
-    remark = f"peak {peak:.0f} MB; target under 600"
+    remark = f"peak {peak:.0f} MB"
     yield against_storm(f"build the grid {side}²", grid.read_text("utf-8"), GRID_PRISM.format(size=side), side, remark)
     yield against_storm("build a store with many actions", STORE, store_prism(stock), stock)
+    yield against_storm("build two queues", QUEUES, QUEUES_PRISM.format(size=side), side)
     yield against_storm("build a network of four queues", NETWORK, NETWORK_PRISM.format(size=length), length)
     yield against_an_mdp("pursuit", PURSUIT_MDP, size=max(int(317 * scale), 6))
     yield against_an_mdp("nim", NIM_MDP, heaps=[max(int(heap * scale), 1) for heap in (9, 13, 17, 21)])
