@@ -7,6 +7,7 @@ import textwrap
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import IO, Any
@@ -17,6 +18,7 @@ from matplotlib.font_manager import fontManager
 
 from gdl.diagnostics import Problem, usage_error
 from gdl.files import PathLike, replacing
+from gdl.report.style import USUAL, Style
 from gdl.text import listed, shortened
 
 MISSING_GLYPHS = Problem(
@@ -26,6 +28,7 @@ MISSING_GLYPHS = Problem(
 SUFFIXES = (".png", ".svg", ".pdf")
 # Dark enough for text, and apart for colour-blind readers.
 COLOURS = ("#0b62a4", "#c8401b", "#1b8a5a", "#8e4ba8", "#b07a00", "#0e8f9f", "#c23b80", "#6b4f2f")
+GREYS = ("#000000", "#777777", "#444444")
 INK, GREY, FAINT = "#222222", "#666666", "#b8b8b8"
 STOPPED_EARLY = "Stopped early by Ctrl-C: the work was not finished."
 MOST_PIXELS = 40_000_000
@@ -33,14 +36,17 @@ LONGEST_SIDE = 30_000
 
 _WIDER_FONTS = ("Noto Sans CJK JP", "Noto Sans", "Hiragino Sans", "Microsoft YaHei", "Arial Unicode MS")
 _UNDATED = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_EMBEDDED_FONTS: Any = {"pdf.fonttype": 42, "ps.fonttype": 42}
+"""TrueType, since journals refuse Matplotlib's default of Type 3."""
+_GREY = ContextVar("grey", default=False)
 
 
 class Picture(Figure):
     """A figure that a notebook shows without pyplot."""
 
     def savefig(self, *args: Any, **kwargs: Any) -> None:
-        """The user's settings for saving hold, but for a ground that could hide the text."""
-        with matplotlib.rc_context({"savefig.facecolor": "auto", "savefig.edgecolor": "auto"}):
+        """The user's settings for saving hold, but for a ground that could hide the text and for the kind of font."""
+        with matplotlib.rc_context({"savefig.facecolor": "auto", "savefig.edgecolor": "auto", **_EMBEDDED_FONTS}):
             super().savefig(*args, **kwargs)
 
     def _repr_png_(self) -> bytes:
@@ -48,7 +54,23 @@ class Picture(Figure):
 
 
 def colour(number: int) -> str:
-    return COLOURS[number % len(COLOURS)]
+    """That of a player or a series, or its grey while `inked` says so."""
+    palette = GREYS if is_grey() else COLOURS
+    return palette[number % len(palette)]
+
+
+def is_grey() -> bool:
+    return _GREY.get()
+
+
+@contextmanager
+def inked(style: Style = USUAL) -> Iterator[None]:
+    """Panels that are drawn within this have colour or not, as the style says."""
+    token = _GREY.set(style.grey)
+    try:
+        yield
+    finally:
+        _GREY.reset(token)
 
 
 def wrapped(title: str, width: int = 54) -> str:
@@ -97,7 +119,7 @@ def styled() -> Iterator[None]:
                 "figure.constrained_layout.w_pad": 0.1,
                 "svg.fonttype": "none",
                 "svg.hashsalt": "gdl",
-                "pdf.fonttype": 42,
+                **_EMBEDDED_FONTS,
             }
         ),
     ):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
@@ -18,21 +17,13 @@ from gdl.learning.result import Result
 from gdl.model.base import Model
 from gdl.model.markov import MarkovModel
 from gdl.model.views import ByChoice, ByPoint
-from gdl.report.figures import (
-    GREY,
-    STOPPED_EARLY,
-    Picture,
-    check_picture_path,
-    colour,
-    literal,
-    save_figure,
-    styled,
-    wrapped,
-)
+from gdl.report.figures import check_picture_path, colour, literal, wrapped
 from gdl.report.groups import MOST_SHOWN, as_shown, is_split, largest_groups, percent, share_left_out
 from gdl.report.panels import Panel, Series, bars, choice_bars, lines, policy_bars, remark, table, value_bars
 from gdl.report.precision import Precision
+from gdl.report.sheet import figure_of
 from gdl.report.state_maps import arranged, state_panels
+from gdl.report.style import USUAL, Style
 from gdl.report.terminal import heading
 from gdl.text import counted
 
@@ -53,6 +44,9 @@ def plot(
     *,
     axes: str | Sequence[str] = (),
     curves: str | Sequence[str] = (),
+    panels: str | Sequence[str] = (),
+    style: Style = USUAL,
+    ax: Axes | Iterable[Axes] | None = None,
 ) -> Figure:
     """A Matplotlib figure of one result or several, also written to `path` as PNG, SVG or PDF.
 
@@ -60,7 +54,8 @@ def plot(
     over their arguments. A result with neither is shown as bars and its first tables.
 
     `axes` names the argument that runs across, and for a grid also the one that runs up.
-    `curves` names curves to plot, and nothing else.
+    `curves` names curves to plot, and nothing else. `panels` keeps the panels whose titles or vertical axes have those
+    words. `ax` is your own Matplotlib axes to draw on, one for each panel.
     """
     if path is not None:
         check_picture_path(path)
@@ -71,12 +66,14 @@ def plot(
     if curves and axes:
         raise usage_error("the axes are for plots over states, and only curves are asked for", "leave one of them out")
     wanted = [curves] if isinstance(curves, str) else curves
-    panels, left_out = (_chosen_curves(named, wanted), "") if curves else _all_panels(named, _listed(axes))
+    drawn, left_out = (_chosen_curves(named, wanted), "") if curves else _all_panels(named, _listed(axes))
     models = [result.model for result in found if result.model]
     title = ", ".join(dict.fromkeys(model.caption for model in models if model.caption))
     sources = [source for model in models for source in model.sources]
     interrupted = any(result.interrupted for result in found)
-    return figure_of(panels, title, path, keep=sources, footnote=left_out, interrupted=interrupted)
+    return figure_of(
+        drawn, title, path, keep=sources, footnote=left_out, interrupted=interrupted, chosen=panels, style=style, ax=ax
+    )
 
 
 def _all_panels(named: Named, axes: Sequence[str]) -> tuple[list[Panel], str]:
@@ -111,34 +108,6 @@ def check_axes(model: Model, axes: str) -> None:
 
 def _listed(axes: str | Sequence[str]) -> list[str]:
     return axes.replace(",", " ").split() if isinstance(axes, str) else list(axes)
-
-
-def figure_of(
-    panels: Sequence[Panel],
-    title: str,
-    path: PathLike | None,
-    *,
-    keep: Iterable[PathLike],
-    footnote: str = "",
-    interrupted: bool = False,
-) -> Figure:
-    """The panels in rows, also written to `path` unless that is one of the files to `keep`."""
-    columns = 2 if len(panels) in (4, 6, 8) else min(len(panels), 3)
-    rows = math.ceil(len(panels) / columns)
-    with styled():
-        figure = Picture(figsize=(max(5.2 * columns, 6.4), 4.5 * rows + 0.3), layout="constrained")
-        for number, panel in enumerate(panels, 1):
-            panel(figure.add_subplot(rows, columns, number))
-        if title:
-            figure.suptitle(literal(title), fontweight="bold")
-        remarks = [literal(footnote, 100)] if footnote else []
-        if interrupted:
-            remarks.append(STOPPED_EARLY)
-        if remarks:
-            figure.supxlabel(" ".join(remarks), color=colour(1) if interrupted else GREY, fontsize=10)
-    if path is not None:
-        save_figure(figure, path, keep)
-    return figure
 
 
 def _names(results: Sequence[Result]) -> list[str]:

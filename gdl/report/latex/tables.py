@@ -1,0 +1,112 @@
+"""What a command prints, as LaTeX: its tables in booktabs' rules, and its other lines as paragraphs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from gdl.diagnostics import usage_error
+from gdl.files import PathLike, write_text
+from gdl.learning.result import Result, Table
+from gdl.report.latex.frame import framed
+from gdl.report.latex.text import escaped, escaped_numbers
+from gdl.report.style import USUAL, Style
+from gdl.report.terminal import Block, cell_text, is_number, result_blocks
+from gdl.text import width
+
+LINE_WIDTH = 76
+"""In characters. A wider table has its longest columns of text wrapped."""
+NARROWEST = 14
+"""Of a wrapped column."""
+MOST_ROWS = 36
+"""A longer table may break across pages."""
+
+_PACKAGES = {
+    r"\toprule": "booktabs",
+    r"\arraybackslash": "array",
+    r"\begin{longtable}": "longtable",
+    r"\resizebox": "graphicx",
+}
+"""By a command that needs it."""
+
+
+def to_latex(shown: Any, path: PathLike | None = None, *, style: Style = USUAL) -> str:
+    """The tables that a result, a list of results, a sweep or a `Table` prints, as LaTeX, also written to `path`.
+
+    It is a fragment to `\\input`, whose first lines name the packages that it needs, unless the style is `standalone`.
+    Without the style's `title` and `caption`, only the tables are left. `gdl.draw` writes trees and payoff matrices.
+    """
+    reports = [_report(each) for each in (shown if isinstance(shown, list | tuple) else [shown])]
+    text = blocks_latex([blocks for blocks, _ in reports], style)
+    if path is not None:
+        write_text(path, text, keep=[source for _, sources in reports for source in sources])
+    return text
+
+
+def _report(shown: Any) -> tuple[Sequence[Block], Iterable[PathLike]]:
+    """Its blocks, and the files that it came from."""
+    if isinstance(shown, Result):
+        return result_blocks(shown), shown.model.sources if shown.model else ()
+    if isinstance(shown, Table):
+        return ["", shown], ()
+    if hasattr(shown, "_blocks"):  # as what the higher layers return has
+        return shown._blocks(), shown.sources
+    fix = "for a model, give `gdl.draw` a name that ends in .tex"
+    raise usage_error("`gdl.to_latex` takes results, sweeps and tables", fix)
+
+
+def blocks_latex(reports: Iterable[Sequence[Block]], style: Style) -> str:
+    """In each report, the first block is a heading."""
+    paragraphs = [paragraph for blocks in reports for paragraph in _paragraphs(blocks, style)]
+    body = "\n\\par\\medskip\n".join(rf"\noindent{paragraph}" for paragraph in paragraphs)
+    packages = [rf"\usepackage{{{package}}}" for command, package in _PACKAGES.items() if command in body]
+    return framed(body, packages, standalone=style.standalone)
+
+
+def _paragraphs(blocks: Sequence[Block], style: Style) -> Iterator[str]:
+    heading, *others = blocks
+    if heading and style.title:
+        yield rf"\textbf{{{escaped(str(heading))}}}"
+    has_tables = any(isinstance(block, Table) for block in others)
+    for block in others:
+        if isinstance(block, Table):
+            if block.title and style.title:
+                yield f" {escaped(block.title)}"
+            yield f"\n{_table(block)}"
+        elif style.caption or not has_tables:
+            yield f" {escaped_numbers(block)}"
+
+
+def _table(table: Table) -> str:
+    texts = [[cell_text(cell) for cell in row] for row in [table.header, *table.rows] if row]
+    if not texts:
+        return ""
+    widths = [max(map(width, column)) + 2 for column in zip(*texts, strict=True)]
+    numeric = [any(is_number(row[column]) for row in table.rows) for column in range(len(widths))]
+    rooms = _rooms(widths, numeric)
+    columns = "".join(map(_column, widths, rooms, numeric))
+
+    cells = [[escaped_numbers(text) for text in row] for row in texts]
+    pads = [min(max(map(len, column)), 40) for column in zip(*cells, strict=True)]
+    lines = ["  " + " & ".join(map(str.ljust, row, pads)) + r" \\" for row in cells]
+    is_long = len(lines) > MOST_ROWS
+    if table.header:
+        lines.insert(1, r"  \midrule" + r"\endhead" * is_long)
+    kind = "longtable" if is_long else "tabular"
+    text = "\n".join([rf"\begin{{{kind}}}{{{columns}}}", r"  \toprule", *lines, r"  \bottomrule", rf"\end{{{kind}}}"])
+    return f"\\resizebox{{\\linewidth}}{{!}}{{%\n{text}}}" if sum(rooms) > LINE_WIDTH and not is_long else text
+
+
+def _rooms(widths: Sequence[int], numeric: Sequence[bool]) -> list[int]:
+    """The width that each column gets: the widest ones of text give way until the table fits."""
+    for most in range(LINE_WIDTH, NARROWEST - 1, -1):
+        rooms = [own if is_numeric else min(own, most) for own, is_numeric in zip(widths, numeric, strict=True)]
+        if sum(rooms) <= LINE_WIDTH:
+            break
+    return rooms
+
+
+def _column(own: int, room: int, is_numeric: bool) -> str:
+    if room < own:
+        return rf">{{\raggedright\arraybackslash}}p{{{0.45 * (room - 2):.1f}em}}"
+    return "r" if is_numeric else "l"
