@@ -17,6 +17,7 @@ from gdl.files import PathLike
 from gdl.hooks import supplied
 from gdl.model.base import Model
 from gdl.model.beliefs import Beliefs
+from gdl.model.plays import Plays
 from gdl.model.views import ActionSets, ByChoice, ByPoint, ByStage, ByState, View
 from gdl.version import __version__
 
@@ -124,6 +125,8 @@ class Result:
     """Printed after the usual table, and left out of the JSON."""
     each_run: Mapping[str, NDArray[Any]] = attrs.Factory(dict)
     """Arrays with a row for each run. They are left out of the JSON."""
+    plays: Plays | None = None
+    """Every move that was made, if a log was asked for. It is left out of the JSON."""
     interrupted: bool = False
     """Whether Ctrl-C cut the work short."""
 
@@ -137,6 +140,8 @@ class Result:
     """The seed that repeats it."""
     costs: frozenset[str] = frozenset()
     """Under `minimize`, the keys whose amounts `gdl.run` has turned into costs, of which the least is the best."""
+    titles: Mapping[str, str] = attrs.Factory(dict)
+    """Key → its words on a plot's axis. `gdl.run` fills it in from the learner's `titles`."""
     warnings: tuple[Diagnostic, ...] = ()
     """The learner's own, to which `gdl.run` adds those of `Learner.check`."""
 
