@@ -33,7 +33,7 @@ class Plays:
     """
 
     games: tuple[GameTree, ...]
-    """The game of each treatment. All have the same players."""
+    """The game of each treatment. The players of each are the first so many of `players`."""
     sessions: Sequence[str] = ("1",)
     """The name of each session."""
     subjects: Sequence[str]
@@ -61,6 +61,11 @@ class Plays:
 
     def __len__(self) -> int:
         return len(self.end)
+
+    @property
+    def players(self) -> tuple[str, ...]:
+        """The players of the game that has the most."""
+        return max((game.players for game in self.games), key=len)
 
     @property
     def has_groups(self) -> bool:
@@ -120,6 +125,31 @@ class Plays:
         with_label[game.choice_label[first]] = first
         return with_label[game.choice_label]
 
+    def select(self, kept: Bools) -> Plays:
+        """The plays that a mask marks. Their games, sessions and subjects are numbered anew, in the same order."""
+        games, treatment = np.unique(self.treatment[kept], return_inverse=True)
+        sessions, session = np.unique(self.session[kept], return_inverse=True)
+        seats = self.seats[kept]
+        subjects = np.unique(seats[seats >= 0])
+        moves, place = np.flatnonzero(kept[self.moves.play]), self.place
+        return attrs.evolve(
+            self,
+            games=tuple(self.games[each] for each in games),
+            sessions=[self.sessions[each] for each in sessions],
+            subjects=[self.subjects[each] for each in subjects],
+            treatment=treatment,
+            session=session,
+            round=self.round[kept],
+            end=self.end[kept],
+            seats=np.where(seats >= 0, np.searchsorted(subjects, seats), -1),
+            known_moves=Moves(
+                play=(np.cumsum(kept) - 1)[self.moves.play[moves]],
+                subject=np.searchsorted(subjects, self.moves.subject[moves]),
+                choice=self.moves.choice[moves],
+            ),
+            place=lambda move: place(int(moves[move])),
+        )
+
     def describe(self, move: int) -> str:
         """A move in words, for a message."""
         play, subject = self.moves.play[move], self.subjects[self.moves.subject[move]]
@@ -130,6 +160,11 @@ class Plays:
     def __repr__(self) -> str:
         sizes = [counted(len(self), "play"), counted(len(self.subjects), "subject")]
         return f"{' by '.join(sizes)} in {counted(len(self.sessions), 'session')}"
+
+
+def node_movers(game: GameTree) -> Ints:
+    """The player who moves at each node; -1 at lotteries and ends."""
+    return np.append(game.infoset_player, [-1, -1])[game.node_infoset]
 
 
 def _depths(game: GameTree) -> Ints:

@@ -30,3 +30,11 @@ def test_seats_of_a_symmetric_game_share_choices_by_label():
     plays = plays_of(game, [game.node("c", "d")], [[0, 1]], symmetric=True)
     assert [game.action_name(choice) for choice in range(4)] == ["c", "d", "d", "c"]
     assert plays.remembered(0).tolist() == [0, 1, 1, 0]
+
+
+def test_a_selection_numbers_its_subjects_anew():
+    game = gdl.loads(ENTRY)
+    plays = plays_of(game, [game.node("out"), game.node("enter", "fight")], [[1, -1], [2, 0]], place=str)
+    last = plays.select(plays.round == 2)
+    assert (last.subjects, last.seats.tolist(), last.moves.subject.tolist()) == (["x", "z"], [[1, 0]], [1, 0])
+    assert (last.moves.play.tolist(), last.place(0)) == ([0, 0], "1")
