@@ -14,6 +14,7 @@ from types import ModuleType
 from typing import NamedTuple
 
 import gdl
+from gdl.analysis import games, mdps, stochastic
 
 PAGE = Path(__file__).with_suffix(".md")
 INTRODUCTION = """# Reference
@@ -125,8 +126,6 @@ def option_help(node: ast.stmt) -> str:
 
 
 def public_names(module: ModuleType) -> list[str]:
-    if module is gdl.analysis:
-        return [*module.games.__all__, *module.mdps.__all__, *module.stochastic.__all__]
     defined = [name for name in definitions(syntax_of(module.__name__).body) if not name.startswith("_")]
     return [name for name in getattr(module, "__all__", defined) if not inspect.ismodule(getattr(module, name))]
 
@@ -134,7 +133,7 @@ def public_names(module: ModuleType) -> list[str]:
 def entries() -> Iterator[Entry]:
     for prefix in "gdl", "gdl.analysis", "gdl.properties", "gdl.testing":
         module = getattr(gdl, prefix.partition(".")[2], gdl)
-        packages = [module, module.games, module.mdps, module.stochastic] if module is gdl.analysis else [module]
+        packages = [module, games, mdps, stochastic] if module is gdl.analysis else [module]
         about = module.__doc__.partition("\n")[0] if module is gdl else "\n\n".join(map(inspect.getdoc, packages))
         yield Entry(prefix, "", about, 2)
         for name in sorted(public_names(module), key=str.lower):

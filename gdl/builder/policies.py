@@ -39,7 +39,8 @@ class _Policy(PatternWalk):
     def weights(self) -> Array:
         covered = self.apply(self.node.block, self.counts > 0)
         movers = self.sites.player
-        is_wanted = np.isin(movers, [*self.named_players, *np.unique(movers[covered])]) | (not self.model.players)
+        wanted = {*self.named_players, *movers[covered].tolist()}
+        is_wanted = np.isin(movers, list(wanted)) | (not self.model.players)
         if len(uncovered := np.flatnonzero(is_wanted & ~covered & (self.counts > 0))):
             raise self._uncovered(uncovered)
         by_slot = self._by_slot()

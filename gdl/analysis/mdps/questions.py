@@ -15,6 +15,8 @@ from gdl.analysis.mdps.solution import Task
 from gdl.analysis.mdps.solve import FOR_TOLERANCE
 from gdl.analysis.mdps.total import NeedsFractionsError, gaining_policy
 from gdl.analysis.mdps.work import TooCostlyError
+from gdl.model.graph import UNREACHED as UNREACHED
+from gdl.model.graph import can_end as can_end
 from gdl.model.mdp import Mdp
 
 MOST_WEIGHED = 50_000

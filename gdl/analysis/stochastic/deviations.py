@@ -9,8 +9,9 @@ from typing import Any
 import attrs
 import numpy as np
 
-from gdl.analysis.mdps import Equations, MdpGraph
 from gdl.analysis.mdps.arrays import rounding
+from gdl.analysis.mdps.equations import Equations
+from gdl.analysis.mdps.graph import MdpGraph
 from gdl.analysis.stochastic.graph import joint_mdp
 from gdl.analysis.stochastic.responses import q_values, respond, state_values
 from gdl.model.arrays import Bools, Numbers

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from gdl.analysis.mdps import Equations, MdpGraph, searches
+from gdl.analysis.mdps import searches
+from gdl.analysis.mdps.equations import Equations
+from gdl.analysis.mdps.graph import MdpGraph
 from gdl.diagnostics import Note
 from gdl.model.arrays import Bools, Ints
 from gdl.model.mdp import Mdp

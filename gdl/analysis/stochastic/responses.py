@@ -7,7 +7,10 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
-from gdl.analysis.mdps import Equations, Goal, Guess, Method, Solution, Start, optimal_values
+from gdl.analysis.mdps.equations import Equations
+from gdl.analysis.mdps.methods import Goal, Guess, Method, Start
+from gdl.analysis.mdps.solution import Solution
+from gdl.analysis.mdps.values import optimal_values
 from gdl.analysis.policies import read_policies, read_policy
 from gdl.analysis.stochastic.sweeps import swept_values
 from gdl.model.arrays import Bools, Numbers, items_of
