@@ -5,6 +5,8 @@ LOWEST := .venv/lowest
 .PHONY: demo test test-lowest lint bench reference
 
 demo: .venv/installed
+	$(BIN)/gdl run examples/beer_quiche.game equilibrium
+	@echo
 	$(BIN)/gdl run examples/chain_store.game
 	@echo
 	$(BIN)/gdl run examples/environment1.game
