@@ -13,6 +13,7 @@ import attrs
 from gdl.diagnostics import Diagnostic, Problem
 from gdl.jit.threads import Threads
 from gdl.learning.result import Result
+from gdl.model.arrays import Floats
 from gdl.model.base import Model
 from gdl.model.properties import Property
 
@@ -104,6 +105,14 @@ class Learner(ABC):
                 message = f"{self.unassured}: it assumes {assumption.meaning}, but {witness.text}"
                 yield UNMET_ASSUMPTION.at(witness.span, message, notes=witness.notes)
                 break
+
+    def predictor(self, model: Any) -> Callable[[Any], Floats] | None:
+        """For `gdl fit`, if it predicts the same play in every round: a function of this learner with any options.
+
+        The function gives each choice's log-probability. It is called many times, so do here what the options do
+        not change. An episode rule needs none, since it is replayed.
+        """
+        return None
 
     @abstractmethod
     def run(self, model: Any, context: Context) -> Result:
