@@ -15,8 +15,10 @@ class RothErev(gdl.Reinforcement, gdl.ActionLearner):
     """Proportional reinforcement whose past fades, and which shares each payoff with the other actions."""
 
     source = "I. Erev and A. E. Roth, Predicting how people play games (1998)"
-    forgetting: float = gdl.option(0.01, "Share of each weight lost at a visit", low=0, high=1)
-    experimentation: float = gdl.option(0.05, "Share of a payoff that goes to the other actions", low=0, high=1)
+    forgetting: float = gdl.option(0.01, "Share of each weight lost at a visit", low=0, high=1, fitted=True)
+    experimentation: float = gdl.option(
+        0.05, "Share of a payoff that goes to the other actions", low=0, high=1, fitted=True
+    )
 
     @staticmethod
     def update(actions: Any, chosen: int, payoff: float, opt: Any) -> None:

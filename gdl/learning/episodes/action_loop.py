@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from gdl.jit.intrinsics import window
 from gdl.jit.kernels import Kernel
+from gdl.learning.episodes.forgone import Forgone, Moves, forgone_at, new_forgone, not_asked
 from gdl.learning.episodes.rules import Rules
 from gdl.learning.episodes.sampling import by_weight, cumulative, outcome
 from gdl.learning.episodes.streams import COMMON_FIELDS
@@ -118,11 +119,13 @@ class Scratch(NamedTuple):
     queue: Any
     lanes: int
     workspace: Any
+    forgone: Forgone | None
 
 
-def new_scratch(depth: int, workspace: Any) -> Scratch:
+def new_scratch(tree: PlayTree, depth: int, workspace: Any, moves: Moves | None) -> Scratch:
     lanes = max(1, min(MOST_LANES, LONGEST_QUEUE // (depth + 1)))
-    return Scratch(np.zeros(lanes * (depth + 1), STEP), lanes, deepcopy(workspace))
+    forgone = moves and new_forgone(tree, moves)
+    return Scratch(np.zeros(lanes * (depth + 1), STEP), lanes, deepcopy(workspace), forgone)
 
 
 def never_leap(tree: PlayTree, memory: Any, run: Any, episodes: int, workspace: Any, opt: Any) -> int:
@@ -135,13 +138,29 @@ HAS_CHANCE = READS_PLAYED = MAY_END = True
 choose: Any = None
 update: Any = None
 leap: Any = None
+learn: Any = None
+
+
+def _learn(
+    tree: PlayTree, forgone: Any, end: int, at: int, actions: Any, chosen: int, run: Any, memory: Any, opt: Any
+) -> None:
+    """Tell the rule of one move, at the node `at`, of a play that reached `end`. `memory` is all of the mover's."""
+    player = tree.nodes[at].player
+    others = forgone_at(tree, forgone, np.int64(end), np.int64(at), len(actions))
+    update(actions, chosen, tree.payoffs[end, np.uint16(player)], opt, run, memory, np.int64(player), others)
+
+
+def learning(rules: Rules) -> Kernel[Any]:
+    """`_learn` for one learner. Playing and replaying share it."""
+    names = {"update": rules.kernels()["update"], "forgone_at": forgone_at if rules.asks_forgone else not_asked}
+    return Kernel(_learn, forceinline=True).bind(**names)
 
 
 def _play_episodes(
-    tree: PlayTree, memory: Any, size: int, group: Any, queue: Any, roots: int, episodes: int, stop: Ints, opt: Any
+    tree: PlayTree, memory: Any, size: int, group: Any, scratch: Any, roots: int, episodes: int, stop: Ints, opt: Any
 ) -> int:
     """Play that many episodes in each run at the head of the queue. Returns the steps taken, or -1 if cut short."""
-    nodes, steps, played = tree.nodes, 0, 0
+    nodes, queue, steps, played = tree.nodes, scratch.queue, 0, 0
     while played < episodes and not stop[0]:
         head, tail = np.uint64(0), np.uint64(roots)
         while head < tail:
@@ -175,17 +194,9 @@ def _play_episodes(
             node = nodes[step.node]
             if not HAS_CHANCE or node.player >= 0:
                 run = group[step.run]
-                payoff = tree.payoffs[run.node, np.uint16(node.player)]
                 actions = window(memory, np.int64(step.record), WIDTH or np.int64(node.width))
-                update(
-                    actions,
-                    np.int64(step.chosen),
-                    payoff,
-                    opt,
-                    run,
-                    window(memory, run.base, size),
-                    np.int64(node.player),
-                )
+                own = window(memory, run.base, size)
+                learn(tree, scratch.forgone, run.node, step.node, actions, np.int64(step.chosen), run, own, opt)
         played, steps = played + 1, steps + int(np.int64(tail))
         if READS_PLAYED:
             for root in range(roots):
@@ -206,7 +217,7 @@ def _play(
     tree: PlayTree, memory: Any, runs: Any, scratch: Scratch, stop: Ints, target: int, budget: int, opt: Any
 ) -> None:
     """Advance the runs towards `target` episodes, by about `budget` steps each."""
-    (queue, lanes, workspace), size = scratch, len(memory) // len(runs)
+    (queue, lanes, workspace, _), size = scratch, len(memory) // len(runs)
     if tree.nodes[0].player == END:
         for run in runs:
             run.played = target
@@ -234,7 +245,7 @@ def _play(
                 episodes = target
                 for root in range(roots):
                     episodes = min(episodes, group[queue[root].run].batch)
-                steps = play_episodes(tree, memory, size, group, queue, roots, min(episodes, budget), stop, opt)
+                steps = play_episodes(tree, memory, size, group, scratch, roots, min(episodes, budget), stop, opt)
                 if steps < 0:
                     return
                 spent += steps
@@ -248,6 +259,7 @@ def bound(sizes: TreeSizes, rules: Rules, only_raised: bool) -> Kernel[Any]:
     names = rules.kernels() | {"WIDTH": sizes.common_width, "HAS_CHANCE": bool((sizes.nodes["player"] == CHANCE).any())}
     if rules.functions["choose"] is by_weight:
         names["choose"] = Kernel(by_weight, forceinline=True).bind(WIDTH=sizes.common_width, ONLY_RAISED=only_raised)
-    reads_played = rules.functions["choose"] is not by_weight or "played" in rules.named
+    names["learn"] = learning(rules)
+    reads_played = not rules.decisive or "played" in rules.named
     episodes = play_episodes.bind(**names, READS_PLAYED=reads_played, MAY_END=rules.may_end_runs)
     return play.bind(leap=names["leap"], play_episodes=episodes, MAY_END=rules.may_end_runs)

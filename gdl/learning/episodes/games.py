@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, ClassVar
 
 import attrs
@@ -11,24 +11,25 @@ import numpy as np
 
 from gdl import analysis
 from gdl.diagnostics import Diagnostic
-from gdl.jit.intrinsics import window
-from gdl.jit.kernels import Kernel
-from gdl.learning.episodes import action_loop, health, strategy_loop
+from gdl.learning.episodes import action_loop, strategy_loop
 from gdl.learning.episodes.action_loop import MOST_PLAYERS, PlayTree, TreeSizes
 from gdl.learning.episodes.base import EpisodeLearner
 from gdl.learning.episodes.curves import estimate
+from gdl.learning.episodes.forgone import moves_of
 from gdl.learning.episodes.groups import places_in_game
 from gdl.learning.episodes.layout import Layout
 from gdl.learning.episodes.mixtures import Mixtures
-from gdl.learning.episodes.problems import TOO_MANY_PLAYERS
+from gdl.learning.episodes.playing import Playing, states_probabilities
+from gdl.learning.episodes.problems import BAD_RULE, NO_FORGONE, TOO_MANY_PLAYERS
 from gdl.learning.episodes.rules import Rules, missing_rule, rule_of
-from gdl.learning.episodes.sampling import by_weight, shares
+from gdl.learning.episodes.sampling import by_log_weight, by_weight, shares
 from gdl.learning.episodes.signatures import GAME_RULES
 from gdl.learning.episodes.strategies import Strategies
 from gdl.learning.episodes.study import Records, Samples, Scorer
 from gdl.learning.episodes.training import Loop
+from gdl.learning.episodes.uncompilable import definition
 from gdl.model import properties
-from gdl.model.arrays import Floats, Ints
+from gdl.model.arrays import Floats
 from gdl.model.game import GameTree
 
 FEWEST_FOR_URNS = 16
@@ -37,7 +38,9 @@ FEWEST_FOR_URNS = 16
 
 @attrs.frozen
 class GameLearner(EpisodeLearner):
-    """Its static methods are `update(actions, chosen, payoff, opt)` and, if it likes, `choose` and `leap`."""
+    """Its static methods are `update(actions, chosen, payoff, opt)` and, if it likes, `choose`,
+    `probabilities` and `leap`.
+    """
 
     accepts = GameTree
     memory = {"weight": 1.0}
@@ -56,6 +59,10 @@ class GameLearner(EpisodeLearner):
         """Nodes × players: what `update` is told that each end pays. Results stay in the game's own units."""
         return game.payoffs
 
+    def policy_weights(self, layout: Layout, memory: Records, playing: Floats) -> Floats:
+        """Runs × records, whose proportions are the result's `policy`. `playing` has those of the next episode."""
+        return playing
+
     def workspace(self, tree: PlayTree) -> Any:
         """An array, or a named tuple of them, for `leap`, of which each thread gets a copy."""
         return np.zeros(0)
@@ -66,8 +73,22 @@ class GameLearner(EpisodeLearner):
             raise missing_rule(self)
         choose = rule_of(self, "choose")
         leap = self._promises("leap") and rule_of(self, "leap")
-        decisive = None if choose else "weight"
-        return rules(decisive, update=update, choose=choose or by_weight, leap=leap or action_loop.never_leap)
+        functions = {"update": update, "leap": leap or action_loop.never_leap}
+        if choose and self._states_probabilities():
+            functions["probabilities"] = rule_of(self, "probabilities")
+        if choose:
+            return rules(None, choose=choose, **functions)
+        if stated := rule_of(self, "probabilities"):
+            message = f"{type(self).__name__} has `probabilities`, but no `choose` that draws by them"
+            raise BAD_RULE.error(definition(stated), message, "add `choose`, or keep the probabilities in `weight`")
+        if "log_weight" in self.memory:
+            return rules("log_weight", choose=by_log_weight, **functions)
+        return rules("weight", choose=by_weight, **functions)
+
+    def _states_probabilities(self) -> bool:
+        """A base class's `probabilities` are not those of a subclass's own `choose`."""
+        nearest = next(vars(kind) for kind in type(self).__mro__ if vars(kind).keys() & {"choose", "probabilities"})
+        return bool(nearest.get("probabilities"))
 
     def _promises(self, name: str) -> bool:
         """A base class's shortcut holds for its own rule, and not for the one that a subclass puts in its place."""
@@ -76,9 +97,10 @@ class GameLearner(EpisodeLearner):
                 return bool(vars(kind).get(name))
         return False
 
-    def _tree_loop(self, tree: PlayTree, rules: Rules) -> Loop:
+    def _tree_loop(self, game: GameTree, tree: PlayTree, rules: Rules) -> Loop:
         sizes = TreeSizes(tree.nodes)
-        scratch = partial(action_loop.new_scratch, sizes.depth, self.workspace(tree))
+        moves = moves_of(tree, game) if rules.asks_forgone else None
+        scratch = partial(action_loop.new_scratch, tree, sizes.depth, self.workspace(tree), moves)
         kernel = action_loop.bound(sizes, rules, self._promises("only_raises_chosen"))
         return Loop(kernel, rules, tree, action_loop.RUN, scratch, rules.opt(), sizes.steps)
 
@@ -89,8 +111,8 @@ class ActionLearner(GameLearner):
 
     def _prepare(self, layout: Layout, rules: Callable[..., Rules]) -> tuple[Loop, Scorer]:
         tree = action_loop.tree_of(layout.model, self.payoffs(layout.model))
-        loop = self._tree_loop(tree, self._rules(rules))
-        return loop, GameScorer(layout, loop)
+        loop = self._tree_loop(layout.model, tree, self._rules(rules))
+        return loop, GameScorer(layout, loop, self.policy_weights)
 
 
 @attrs.frozen
@@ -106,9 +128,14 @@ class StrategyLearner(GameLearner):
 
     def _prepare(self, layout: Any, rules: Callable[..., Rules]) -> tuple[Loop, Scorer]:
         payoffs, own = self.payoffs(layout.model), self._rules(rules)
-        normal_form, by_urn = layout.as_tree(payoffs), bool(own.decisive) and self._promises("only_raises_chosen")
+        normal_form = layout.as_tree(payoffs)
+        by_urn = own.decisive == "weight" and self._promises("only_raises_chosen") and not own.asks_forgone
+        if own.asks_forgone and (not normal_form or (layout.model.node_infoset == GameTree.CHANCE).any()):
+            cause = "has chance moves" if normal_form else "has too many strategies to write out its normal form"
+            message = f"a rule over strategies cannot be given `forgone` here, since the game {cause}"
+            raise NO_FORGONE.error(own.place("update"), message, "make it a rule over actions, a gdl.ActionLearner")
         if normal_form and not (by_urn and layout.size >= FEWEST_FOR_URNS):
-            loop = self._tree_loop(normal_form, own)
+            loop = self._tree_loop(layout.model, normal_form, own)
         else:
             tree = normal_form or action_loop.tree_of(layout.model, payoffs)
             kernel = strategy_loop.bound(own, by_urn, bool(normal_form))
@@ -116,22 +143,23 @@ class StrategyLearner(GameLearner):
             steps = TreeSizes(tree.nodes).mean_depth + (len(layout.model.players) if by_urn else layout.size / 4)
             world = strategy_loop.world_of(layout, tree)
             loop = Loop(kernel, own, world, action_loop.RUN, scratch, own.opt(), steps)
-        return loop, GameScorer(layout, loop)
+        return loop, GameScorer(layout, loop, self.policy_weights)
 
 
 class GameScorer:
-    """The policy is the weights in proportion. A rule with its own `choose` is asked many times instead."""
+    """The policy is the weights in proportion. A rule that has `choose` and no `probabilities` is asked many times."""
 
     allowance: ClassVar[float] = 2e7
     tolerance: ClassVar[float] = 0.2
 
-    def __init__(self, layout: Layout, loop: Loop) -> None:
-        self._layout, self._loop, self._game = layout, loop, layout.model
+    def __init__(self, layout: Layout, loop: Loop, policy_weights: Callable[[Layout, Records, Floats], Floats]) -> None:
+        self._policy_weights = policy_weights
+        self._layout, self._playing, self._game = layout, Playing(layout, loop.rules, loop.opt), layout.model
         self._recalls = properties.perfect_recall.holds(self._game)
         self._mixtures = Mixtures(layout) if isinstance(layout, Strategies) and not self._recalls else None
         solved = properties.perfect_information.holds(self._game) and analysis.subgame_perfect(self._game)
         self._equilibrium = solved if solved and solved.unique else None
-        self._draws = 0 if loop.rules.decisive else max(32, min(1024, 10**5 // max(layout.size, 1)))
+        self._draws = 0 if states_probabilities(loop.rules) else max(32, min(1024, 10**5 // max(layout.size, 1)))
 
     def steps(self, runs: int) -> float:
         return float(runs * (self._game.payoffs.size + self._layout.size * (1 + self._draws)))
@@ -140,21 +168,8 @@ class GameScorer:
         return shares(self._game.choice_start, self._layout.by_choice(self._weights(memory, runs)))
 
     def _weights(self, memory: Records, runs: Records) -> Floats:
-        return self._tally(memory, runs) if self._draws else memory["weight"]
-
-    def _tally(self, memory: Records, runs: Records) -> Floats:
-        # Copies, so that being measured changes no run; and a stream apart from the one that it will play with.
-        runs, tallies = runs.copy(), np.zeros(memory.shape)
-        runs["stream"] = ~runs["stream"]
-        start = self._layout.start.astype(np.int64)
-        arguments = start, memory.flatten(), runs, self._draws, tallies, self._loop.opt
-        if (record := self._loop.rules.runnable(self._asking, arguments)(*arguments)) >= 0:
-            raise health.bad_choice(self._layout, self._loop.rules, record)
-        return tallies
-
-    @cached_property
-    def _asking(self) -> Kernel[Any]:
-        return Kernel(_ask).bind(**self._loop.rules.kernels())
+        playing = self._playing.tally(memory, runs, self._draws) if self._draws else self._playing.stated(memory, runs)
+        return self._policy_weights(self._layout, memory, playing)
 
     def scores(self, memory: Records, runs: Records, policies: Floats, final: bool) -> Samples:
         game, equilibrium, scores = self._game, self._equilibrium, {}
@@ -191,19 +206,3 @@ class GameScorer:
         if self._mixtures:
             notes.append("The start value is what the strategies earn. Recall is imperfect, so the policy may not.")
         return notes
-
-
-choose: Any = None  # bound for each learner
-
-
-def _ask(start: Ints, memory: Any, runs: Any, draws: int, tallies: Floats, opt: Any) -> int:
-    """Count what `choose` answers. Returns the first record of a menu where it answered wrongly, else -1."""
-    for number in range(len(runs)):
-        for menu in range(len(start) - 1):
-            actions = window(memory, number * start[-1] + start[menu], start[menu + 1] - start[menu])
-            for _ in range(draws):
-                chosen = choose(actions, runs[number], opt)
-                if not 0 <= chosen < len(actions):
-                    return int(start[menu])
-                tallies[number, start[menu] + chosen] += 1
-    return -1

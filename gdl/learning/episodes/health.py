@@ -8,8 +8,9 @@ from gdl.diagnostics import GdlError, Note
 from gdl.learning.episodes.layout import Layout
 from gdl.learning.episodes.problems import BAD_CHOICE, BAD_MEMORY
 from gdl.learning.episodes.rules import Rules
-from gdl.learning.episodes.sampling import LARGEST_TOTAL, first_unplayable
+from gdl.learning.episodes.sampling import LARGEST_TOTAL, first_unplayable, weights_from_logs
 from gdl.learning.episodes.training import Training
+from gdl.model.arrays import Floats
 from gdl.text import counted, listed, show_number
 
 
@@ -29,10 +30,19 @@ def bad_choice(layout: Layout, rules: Rules, record: int) -> GdlError:
     return BAD_CHOICE.error(rules.place("choose"), message, "return the position of one of `actions`")
 
 
+def bad_probabilities(layout: Layout, rules: Rules, menu: int, stated: Floats) -> GdlError:
+    message = f"`probabilities` gave {listed(map(show_number, stated))} {layout.describe(menu)}"
+    return BAD_CHOICE.error(rules.place("probabilities"), message, "fill `into` with numbers from 0 to 1 that sum to 1")
+
+
 def require_sound(layout: Layout, rules: Rules, memory: Any, runs: Any, first_run: int) -> None:
     """Check the field that the policy is read from, in a block of runs."""
     if rules.decisive == "weight":
         if (found := first_unplayable(layout.start, memory["weight"])) is None:
+            return
+        row, menu = found
+    elif rules.decisive == "log_weight":
+        if (found := first_unplayable(layout.start, weights_from_logs(layout.start, memory["log_weight"]))) is None:
             return
         row, menu = found
     elif rules.decisive and not (finite := np.isfinite(memory[rules.decisive])).all():
@@ -46,6 +56,8 @@ def require_sound(layout: Layout, rules: Rules, memory: Any, runs: Any, first_ru
     shown = listed(f"{layout.name(records[position])} {show_number(numbers[position])}" for position in worst)
     if np.isnan(numbers).any():
         fault, fix = "include NaN", "look for 0 / 0, or the logarithm or root of a negative number, in the rule"
+    elif rules.decisive == "log_weight" and np.isneginf(numbers).all():
+        fault, fix = "are all -inf", "keep one of them finite"
     elif sum(map(abs, numbers.tolist())) >= LARGEST_TOTAL:
         fault, fix = "overflow", "look for a division by 0 in the rule, or scale the numbers down"
     elif numbers.any():

@@ -12,4 +12,7 @@ TOO_MANY_STRATEGIES = Problem("L041", "too-many-strategies", "A player has too m
 HAS_HORIZON = Problem("L042", "has-horizon", "A learner of one policy for all stages was given a horizon.")
 NEGATIVE_PAYOFF = Problem("L043", "negative-payoff", "A learner that adds payoffs to weights met a negative payoff.")
 TOO_MANY_PLAYERS = Problem("L044", "too-many-players", "A game has too many players for the episode loop.")
+NO_FORGONE = Problem(
+    "L035", "no-forgone-payoffs", "A rule over strategies asks for forgone payoffs that are not known."
+)
 NOTHING_TO_PREDICT = Problem("L045", "prediction-in-a-game", "A learner was asked to predict a policy in a game.")

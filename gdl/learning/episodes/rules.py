@@ -102,6 +102,10 @@ class Rules:
     def may_end_runs(self) -> bool:
         return "done" in self.named
 
+    @property
+    def asks_forgone(self) -> bool:
+        return "forgone" in (self.signatures["update"].arguments_for(self.functions["update"]) or ())
+
     def place(self, name: str) -> Span | None:
         """Where the author defined a rule."""
         function = self.functions[name]

@@ -1,11 +1,13 @@
 """The small steps that all the loops share. They avoid branches that depend on random numbers."""
 
+import math
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from gdl.jit.intrinsics import select
-from gdl.jit.kernels import kernel
+from gdl.jit.kernels import Kernel, kernel
 from gdl.learning.episodes.streams import uniform
 from gdl.model.arrays import Floats, Ints
 
@@ -31,6 +33,37 @@ def by_weight(actions: Any, run: Any, opt: Any) -> int:
         chosen += passed <= mark
         passed += actions[position].weight
     return chosen
+
+
+def by_log_weight(actions: Any, run: Any, opt: Any) -> int:
+    """A position drawn in proportion to exp(`log_weight`), or -1 if they allow no draw."""
+    largest = largest_log_weight(actions)
+    chosen, total = -1, 0.0
+    for position in range(len(actions)):
+        if actions[position].log_weight != -math.inf:
+            gap = actions[position].log_weight - largest
+            weight = math.exp(gap) if gap else 1.0
+            total += weight
+            chosen = select(uniform(run) * total < weight, position, chosen)
+    return chosen if total >= 1 else -1
+
+
+@partial(Kernel, forceinline=True)
+def largest_log_weight(actions: Any) -> float:
+    largest = -math.inf
+    for position in range(len(actions)):
+        if actions[position].log_weight > largest:
+            largest = actions[position].log_weight
+    return largest
+
+
+def weights_from_logs(starts: Ints, logs: Floats) -> Floats:
+    """Runs × items: weights in proportion to exp(`logs`), of which the largest in each row is 1."""
+    if not logs.size:
+        return logs
+    with np.errstate(all="ignore"):
+        largest = np.maximum.reduceat(logs, starts[:-1], axis=1)
+        return np.asarray(np.exp(logs - np.repeat(largest, np.diff(starts), axis=1)))
 
 
 def outcome(before: Floats, first: Any, count: Any, run: Any) -> int:

@@ -16,7 +16,7 @@ def _names(text: str) -> tuple[str, ...]:
 
 @attrs.frozen
 class Signature:
-    """A loop passes `usual` and then all of `optional`. Once inlined, what a rule leaves out costs nothing."""
+    """A loop passes `usual` and then `optional`, as far as it offers them. What a rule leaves out costs nothing."""
 
     usual: tuple[str, ...] = attrs.field(converter=_names)
     optional: tuple[str, ...] = attrs.field(converter=_names, default="")
@@ -34,7 +34,8 @@ class Signature:
         """The rule as a function of all that the loop passes."""
         if not self.optional:
             return rule
-        passed, taken = ", ".join(self.usual + self.optional), ", ".join(self.arguments_for(rule.python) or ())
+        passed = ", ".join([*self.usual, *(f"{name}=None" for name in self.optional)])
+        taken = ", ".join(self.arguments_for(rule.python) or ())
         scope: dict[str, Any] = {"__name__": __name__, "rule": rule}
         exec(compile(f"def call({passed}): return rule({taken})", __file__, "exec"), scope)
         return Kernel(scope["call"], forceinline=True)
@@ -48,7 +49,8 @@ def parameters_of(function: FunctionType) -> tuple[str, ...]:
 
 
 GAME_RULES = {
-    "update": Signature("actions chosen payoff opt", "run memory player"),
+    "update": Signature("actions chosen payoff opt", "run memory player forgone"),
+    "probabilities": Signature("actions into opt", "run"),
     "choose": Signature("actions run opt"),
     "leap": Signature("tree memory run episodes workspace opt"),
 }
