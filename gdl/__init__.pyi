@@ -56,7 +56,9 @@ from .model.views import ByStage as ByStage
 from .model.views import ByState as ByState
 from .model.views import View as View
 from .report.drawing import draw as draw
+from .report.latex.tables import to_latex as to_latex
 from .report.plots import plot as plot
+from .report.style import Style as Style
 from .sweeps import sweep as sweep
 from .sweeps.table import Sweep as Sweep
 from .text import show_number as show_number

@@ -29,6 +29,10 @@ SUFFIXES = (".png", ".svg", ".pdf")
 # Dark enough for text, and apart for colour-blind readers.
 COLOURS = ("#0b62a4", "#c8401b", "#1b8a5a", "#8e4ba8", "#b07a00", "#0e8f9f", "#c23b80", "#6b4f2f")
 GREYS = ("#000000", "#777777", "#444444")
+FILLS = ("#b0b0b0", "#ffffff", "#e0e0e0")
+DASHES = ("-", "--", ":", "-.", (0, (8, 2, 1, 2, 1, 2)))
+MARKERS = "os^DvX*"
+HATCHES = ("", "///", "...", "\\\\\\", "|||", "ooo", "---", "+++")
 INK, GREY, FAINT = "#222222", "#666666", "#b8b8b8"
 STOPPED_EARLY = "Stopped early by Ctrl-C: the work was not finished."
 MOST_PIXELS = 40_000_000
@@ -57,6 +61,22 @@ def colour(number: int) -> str:
     """That of a player or a series, or its grey while `inked` says so."""
     palette = GREYS if is_grey() else COLOURS
     return palette[number % len(palette)]
+
+
+def line_look(number: int) -> dict[str, Any]:
+    """What tells a series from the others. In grey, the counts of shades, dashes and markers have no common factor."""
+    if is_grey():
+        dash, marker = DASHES[number % len(DASHES)], MARKERS[number % len(MARKERS)]
+    else:
+        dash, marker = DASHES[number // len(COLOURS) % len(DASHES)], MARKERS[0]
+    return {"color": colour(number), "linestyle": dash, "marker": marker}
+
+
+def fill_look(number: int) -> dict[str, Any]:
+    """The same for an area."""
+    if not is_grey():
+        return {"facecolor": colour(number), "edgecolor": "white"}
+    return {"facecolor": FILLS[number % len(FILLS)], "edgecolor": GREY, "hatch": HATCHES[number % len(HATCHES)]}
 
 
 def is_grey() -> bool:

@@ -15,7 +15,7 @@ from matplotlib.transforms import ScaledTranslation
 from gdl.learning.result import Table
 from gdl.model.arrays import Floats, items_of
 from gdl.model.views import ByChoice, ByPoint
-from gdl.report.figures import COLOURS, FAINT, colour, literal, wrapped
+from gdl.report.figures import FAINT, GREY, INK, colour, fill_look, is_grey, line_look, literal, wrapped
 from gdl.report.precision import UNKNOWN, Precision
 from gdl.report.terminal import cell_text
 
@@ -25,7 +25,8 @@ MOST_BARS = 20
 MOST_LEGEND_ENTRIES, MOST_LEGEND_ROWS = 20, 7
 LEGEND_WIDTH = 62
 """In characters."""
-_DASHES = ("-", "--", ":", "-.")
+MOST_MARKERS = 24
+"""On one line. With more points it has none, or in grey a few."""
 
 
 @attrs.frozen(eq=False)
@@ -47,10 +48,12 @@ def lines(
     log: bool = False,
     joined: bool = True,
     shares: bool = False,
+    measure: str = "",
 ) -> None:
     """Lines in a band of two standard errors. Infinite values are marked at the panel's edge.
 
     With `log`, values that span decades get a logarithmic scale too, unless they are `shares` of a whole.
+    `axis` is what runs across, and `measure` what runs up.
     """
     handles: list[Artist] = []
     banded = False
@@ -58,9 +61,12 @@ def lines(
         shown = each.x > 0 if log else np.ones(len(each.x), bool)
         x, y, error = each.x[shown], each.y[shown], np.nan_to_num(each.error[shown], posinf=0)
         finite = np.where(np.isfinite(y), y, np.nan)
-        tint, dash = colour(each.style), _DASHES[each.style // len(COLOURS) % len(_DASHES)]
-        marker = "o" if len(x) <= 24 or not joined else ""
-        handles += axes.plot(x, finite, color=tint, linestyle=dash if joined else "", marker=marker, markersize=4)
+        tint, look = colour(each.style), line_look(each.style)
+        if not joined:
+            look["linestyle"] = ""
+        elif len(x) > MOST_MARKERS:
+            look |= {"markevery": (0.02 * each.style, 0.15)} if is_grey() and len(series) > 2 else {"marker": ""}
+        handles += axes.plot(x, finite, markersize=4, **look)
         if error.any() and joined and len(x) > 1:
             axes.fill_between(x, finite - 2 * error, finite + 2 * error, color=tint, alpha=0.2, linewidth=0)
         elif error.any():
@@ -76,9 +82,11 @@ def lines(
         axes.set_xscale("log")
     elif joined and all((each.x % 1 == 0).all() for each in series):
         axes.xaxis.set_major_locator(whole_ticks())
-    if log and not shares and _spans_decades(np.concatenate([each.y for each in series])):
+    if log and not shares and spans_decades(np.concatenate([each.y for each in series])):
         axes.set_yscale("log", nonpositive="mask")
     axes.set(title=wrapped(title), xlabel=literal(axis))
+    if measure:
+        axes.set_ylabel(wrapped(measure, 44))
     axes.grid(True)
     if any(each.name for each in series):
         legend_below(axes, handles, [each.name for each in series], "mean ± 2 standard errors" * banded)
@@ -95,6 +103,8 @@ def legend_below(axes: Axes, handles: Sequence[Artist], names: Sequence[str], re
     axis = axes.xaxis.get_tightbbox()
     drop = ScaledTranslation(0, -(axis.height if axis else 0) / axes.figure.dpi - 0.13, axes.figure.dpi_scale_trans)
     place: Any = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": axes.transAxes + drop}
+    if is_grey():  # room for a whole dash, or for some hatching
+        place |= {"handlelength": 3, "handleheight": 1.2}
     axes.legend(handles[: len(texts)], texts, title="; ".join(remarks) or None, ncols=columns, **place)
 
 
@@ -102,20 +112,35 @@ def whole_ticks() -> MaxNLocator:
     return MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1)
 
 
-def _spans_decades(numbers: Floats) -> bool:
+def spans_decades(numbers: Floats) -> bool:
     numbers = numbers[np.isfinite(numbers)]
     positive = numbers[numbers > 0]
     return len(positive) > 0.8 * len(numbers) and numbers.min() >= 0 and positive.max() > 1000 * positive.min()
+
+
+def is_infinite(numbers: Any) -> bool:
+    numbers = np.asarray(numbers, float)
+    return bool(np.isinf(numbers).any() and not np.isfinite(numbers).any())
 
 
 def bars(axes: Axes, names: Sequence[str], numbers: Sequence[Any], texts: Sequence[str], title: str) -> None:
     """`texts` are the numbers as they may be shown. One that is 0 or unknown gets no bar."""
     lengths = np.asarray(numbers, float)
     known = np.isfinite(lengths) & ~np.isin(texts, ["0", UNKNOWN])
-    drawn = axes.barh(range(len(names)), np.where(known, lengths, 0), 0.6, color=colour(0))
-    axes.bar_label(drawn, texts, padding=3, fontsize=9)
-    axes.margins(x=0.15)
+    lengths = np.where(known, lengths, 0)
+    axes.barh(range(len(names)), lengths, 0.6, color=solid())
+    # A negative bar has its text across the zero, since at its end the text could reach the row's name.
+    for row, (length, text) in enumerate(zip(lengths, texts, strict=True)):
+        axes.annotate(text, (max(length, 0), row), (3, 0), textcoords="offset points", va="center", fontsize=9)
+    low, high = lengths.min(initial=0), lengths.max(initial=0)
+    span = high - low or 1
+    axes.set_xlim(low - 0.03 * span * (low < 0), high + 0.2 * span)
     _name_rows(axes, names, title)
+
+
+def solid() -> str:
+    """The colour of bars that are all of one kind."""
+    return GREY if is_grey() else colour(0)
 
 
 def value_bars(axes: Axes, values: ByPoint, show: Callable[[int], str], title: str) -> None:
@@ -140,15 +165,15 @@ def policy_bars(axes: Axes, policy: ByChoice, title: str) -> None:
     points = policy.points[:MOST_BARS]
     offered = dict.fromkeys(action for point in points for action in policy.at(point))
     styles = {action: number for number, action in enumerate(offered)}  # so that policies can be compared
+    ink: Any = {"color": INK, "bbox": {"color": "white", "pad": 1}} if is_grey() else {"color": "white"}
     for row, point in enumerate(points):
         left = 0.0
         for action, share in policy.at(point).items():
             if (width := float(share)) > 1e-3:
-                tint = colour(styles[action])
-                axes.barh(row, width, 0.75, left, color=tint, edgecolor="white")
+                axes.barh(row, width, 0.75, left, **fill_look(styles[action]))
                 if width > 0.03 * min(len(action), 24):
                     text = literal(action, 24)
-                    axes.text(left + width / 2, row, text, ha="center", va="center", color="white", fontsize=8)
+                    axes.text(left + width / 2, row, text, ha="center", va="center", fontsize=8, **ink)
                 left += width
     axes.set(xlim=(0, 1), xlabel="probability")
     _name_rows(axes, [policy.model.points[point] for point in points], _first(title, len(points), len(policy)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -17,25 +17,32 @@ from gdl.learning.result import Result
 from gdl.model.base import Model
 from gdl.model.markov import MarkovModel
 from gdl.model.views import ByChoice, ByPoint
-from gdl.report.figures import check_picture_path, colour, literal, wrapped
+from gdl.report.curves import Named, chosen_curves, column_names, curve_panels
+from gdl.report.figures import check_picture_path, literal
 from gdl.report.groups import MOST_SHOWN, as_shown, is_split, largest_groups, percent, share_left_out
-from gdl.report.panels import Panel, Series, bars, choice_bars, lines, policy_bars, remark, table, value_bars
+from gdl.report.panels import (
+    Panel,
+    bars,
+    choice_bars,
+    is_infinite,
+    policy_bars,
+    remark,
+    solid,
+    table,
+    value_bars,
+)
 from gdl.report.precision import Precision
-from gdl.report.sheet import figure_of
+from gdl.report.sheet import AxesLike, figure_of
 from gdl.report.state_maps import arranged, state_panels
 from gdl.report.style import USUAL, Style
 from gdl.report.terminal import heading
+from gdl.report.titles import title_of
 from gdl.text import counted
 
 __all__ = ["check_axes", "check_picture_path", "figure_of", "plot"]
 
-Named = Sequence[tuple[str, Result]]
 
 MOST_TABLES = 2
-WIDE_STEP = 1.3
-"""Points that are this many times the one before, as in 1, 2, 5, 10, call for a log axis."""
-EARLY = 0.04
-"""The part of a curve that may run off its panel."""
 
 
 def plot(
@@ -46,7 +53,7 @@ def plot(
     curves: str | Sequence[str] = (),
     panels: str | Sequence[str] = (),
     style: Style = USUAL,
-    ax: Axes | Iterable[Axes] | None = None,
+    ax: AxesLike = None,
 ) -> Figure:
     """A Matplotlib figure of one result or several, also written to `path` as PNG, SVG or PDF.
 
@@ -66,7 +73,7 @@ def plot(
     if curves and axes:
         raise usage_error("the axes are for plots over states, and only curves are asked for", "leave one of them out")
     wanted = [curves] if isinstance(curves, str) else curves
-    drawn, left_out = (_chosen_curves(named, wanted), "") if curves else _all_panels(named, _listed(axes))
+    drawn, left_out = (chosen_curves(named, wanted), "") if curves else _all_panels(named, _listed(axes))
     models = [result.model for result in found if result.model]
     title = ", ".join(dict.fromkeys(model.caption for model in models if model.caption))
     sources = [source for model in models for source in model.sources]
@@ -79,7 +86,7 @@ def plot(
 def _all_panels(named: Named, axes: Sequence[str]) -> tuple[list[Panel], str]:
     """The panels, and a remark on any that are left out."""
     mapped, left_out = state_panels([part for name, result in named for part in _parts(name, result)], axes)
-    panels = [*_curve_panels(named), *mapped]
+    panels = [*curve_panels(named), *mapped]
     for name, result in named:
         if is_split(result):
             panels.append(partial(_shares, result=result, name=name))
@@ -87,18 +94,6 @@ def _all_panels(named: Named, axes: Sequence[str]) -> tuple[list[Panel], str]:
         elif not result.curves and not mapped:
             panels += _summary_panels(name, result)
     return panels, left_out
-
-
-def _chosen_curves(named: Named, wanted: Sequence[str]) -> list[Panel]:
-    """A curve goes by its key, or by the name that it is printed under."""
-    keys = {name: key for _, result in named for key in result.curves for name in (key, result.worded(key, key))}
-    panels: list[Panel] = []
-    for name in dict.fromkeys(wanted):
-        if name not in keys:
-            fix = f"choose from {', '.join(keys)}" if keys else "leave it out: these results have no curves"
-            raise usage_error(f"there is no curve `{name}`", fix)
-        panels += _curve_panels(named, only=keys[name])
-    return panels
 
 
 def check_axes(model: Model, axes: str) -> None:
@@ -146,48 +141,6 @@ def _shares(axes: Axes, result: Result, name: str) -> None:
     axes.set(xlim=(0, 1.6), xticks=[0, 0.5, 1], xlabel="share of runs")
 
 
-def _curve_panels(named: Named, only: str | None = None) -> Iterator[Panel]:
-    shared: dict[tuple[str, str, bool], list[Series]] = {}
-    for number, (name, result) in enumerate(named):
-        dust = Precision.of(result).scale.dust
-        for key, curve in result.curves.items():
-            if only not in (None, key):
-                continue
-            measure, axis = result.worded(key, key), next(iter(curve))
-            x = np.asarray(curve[axis], float)
-            mean = np.asarray(curve["mean"], float)
-            mean = np.where(abs(mean) < dust, 0, mean)
-            error = np.asarray(curve.get("se", np.zeros_like(mean)), float)
-            if mean.ndim == 1:
-                shared.setdefault((measure, axis, False), []).append(Series(name, x, mean, error, number))
-                continue
-            labels = curve.get("labels") or _column_names(result, mean.shape[1])
-            columns = [Series(label, x, mean[:, i], error[:, i], i) for i, label in enumerate(labels)]
-            mixed = ", all groups together" if is_split(result) else ""
-            shared[f"{measure} ({name}){mixed}", axis, True] = columns
-    for (measure, axis, is_family), series in shared.items():
-        yield partial(_curves, series=series, title=measure, axis=axis, is_family=is_family)
-
-
-def _curves(axes: Axes, series: Sequence[Series], title: str, axis: str, is_family: bool) -> None:
-    """Close points get a linear axis, on which a wild start must not flatten the rest."""
-    steps = [each.x[each.x > 0] for each in series]
-    are_close = all(len(each) > 3 and np.median(each[1:] / each[:-1]) < WIDE_STEP for each in steps)
-    x, y = np.concatenate([(each.x, each.y) for each in series], axis=1)
-    lines(axes, series, title, axis, log=not are_close, shares=is_family and bool((abs(y) <= 1).all()))
-    later = y[(x > x.min() + EARLY * np.ptp(x)) & np.isfinite(y)] if are_close else ()
-    if len(later) and np.ptp(y[np.isfinite(y)]) > 2 * np.ptp(later) > 0:
-        low, high = axes.get_ylim()
-        margin = 0.08 * np.ptp(later)
-        axes.set_ylim(max(low, min(later) - margin), min(high, max(later) + margin))
-        axes.set_title(wrapped(f"{title} (the first points are off the scale)"))
-
-
-def _column_names(result: Result, count: int) -> Sequence[str]:
-    players = result.model.players if result.model else ()
-    return players if len(players) == count else [str(column) for column in range(count)]
-
-
 def _policy_panel(name: str, result: Result) -> Panel:
     assert result.policy is not None
     return partial(policy_bars, policy=result.policy, title=f"policy ({name})")
@@ -210,9 +163,9 @@ def _summary_panels(name: str, result: Result) -> list[Panel]:
             show = partial(precision.value_at, own, digits=4)
             panels.append(partial(value_bars, values=own, show=show, title=f"values of {player} ({name})"))
     elif start := result.start_value:
-        players = _column_names(result, len(start)) if len(start) > 1 else ["start"]
+        players = column_names(result, len(start)) if len(start) > 1 else ["start"]
         texts = [precision.at_start(result.model).value(value, 4) for value in start]
-        title = f"{heading(result, 'start_value', 'start_value')} ({name})"
+        title = f"{title_of(result, 'start_value')} ({name})"
         panels.append(partial(bars, names=players, numbers=start, texts=texts, title=title))
     if result.policy:
         panels.append(_policy_panel(name, result))
@@ -221,20 +174,20 @@ def _summary_panels(name: str, result: Result) -> list[Panel]:
             panels.append(
                 partial(choice_bars, view=view, precision=precision, title=f"{result.worded(view.title, key)} ({name})")
             )
-        elif isinstance(view, ByPoint) and view.title and view.array.ndim == 1:
+        elif isinstance(view, ByPoint) and view.title and view.array.ndim == 1 and not is_infinite(view):
             show = partial(_figure_at, precision, view)
             panels.append(
                 partial(value_bars, values=view, show=show, title=f"{result.worded(view.title, key)} ({name})")
             )
     for measure, numbers in result.each_run.items():
         if measure != "start_value" and len(numbers) > 1:
-            columns = _by_player(result, result.worded(measure, measure), numbers.T, numbers.ndim - 1)
+            columns = _by_player(result, title_of(result, measure), numbers.T, numbers.ndim - 1)
             panels += [partial(_histogram, numbers=own, title=f"{title} ({name})") for title, own in columns.items()]
     panels += [partial(table, shown=precision.table(shown)) for shown in result.tables[:MOST_TABLES]]
     if not panels and result.metrics:
         means: dict[str, Any] = {}
         for key, metric in result.metrics.items():
-            means |= _by_player(result, result.worded(key, key), metric["mean"], np.ndim(metric["mean"]))
+            means |= _by_player(result, title_of(result, key), metric["mean"], np.ndim(metric["mean"]))
         texts = [precision.figure_text(mean, 4) for mean in means.values()]
         panels.append(partial(bars, names=list(means), numbers=list(means.values()), texts=texts, title=name))
     return panels or [partial(remark, text=f"{name} gave nothing to plot")]
@@ -256,5 +209,5 @@ def _figure_at(precision: Precision, view: ByPoint, point: int) -> str:
 
 def _histogram(axes: Axes, numbers: Any, title: str) -> None:
     numbers = np.asarray(numbers, float)
-    axes.hist(numbers[np.isfinite(numbers)], bins=min(40, len(numbers)), color=colour(0), rwidth=0.92)
+    axes.hist(numbers[np.isfinite(numbers)], bins=min(40, len(numbers)), color=solid(), rwidth=0.92)
     axes.set(title=literal(title), ylabel=f"count, of {counted(len(numbers), 'sample')}")

@@ -1,5 +1,7 @@
 """Words for a result's keys, as an axis shows them."""
 
+from collections.abc import Mapping
+
 from gdl.learning.result import Result
 from gdl.report.terminal import heading
 
@@ -9,6 +11,8 @@ _TITLES = {
     "optimality_gap": "distance from the optimal value",
     "episode_return": "return of an episode",
     "episode_steps": "steps in an episode",
+    "rms_error": "root mean square error",
+    "frequency": "frequency of play",
     "looping": "share of runs that never end",
 }
 """For the measures that the core takes. A learner gives its own in `titles`."""
@@ -36,5 +40,5 @@ def column_titles(result: Result) -> dict[str, str]:
     return titles | {f"{start}_{player}": f"{titles[start]} of {player}" for player in players}
 
 
-def column_title(titles: dict[str, str], column: str) -> str:
+def column_title(titles: Mapping[str, str], column: str) -> str:
     return titles.get(column) or _TITLES.get(column) or spaced(column)

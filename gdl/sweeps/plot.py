@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import count
 from typing import Any
@@ -14,10 +14,12 @@ from matplotlib.figure import Figure
 from gdl.files import PathLike
 from gdl.io.results.columns import Column, Columns
 from gdl.model.arrays import Floats
-from gdl.report.figures import check_picture_path, colour, literal
+from gdl.report.figures import check_picture_path, colour, line_look, literal
 from gdl.report.panels import Panel, Series, lines, remark
-from gdl.report.plots import figure_of
+from gdl.report.sheet import AxesLike, figure_of
+from gdl.report.style import USUAL, Style
 from gdl.report.terminal import cell_text
+from gdl.report.titles import column_title
 from gdl.sweeps.switches import NUMERIC, lines_of, main_setting
 
 MOST_PANELS = 12
@@ -32,16 +34,27 @@ def plot_table(
     title: str,
     path: PathLike | None,
     keep: Sequence[PathLike],
+    *,
+    titles: Mapping[str, str] | None = None,
+    chosen: str | Sequence[str] = (),
+    style: Style = USUAL,
+    ax: AxesLike = None,
 ) -> Figure:
     if path is not None:
         check_picture_path(path)
     across = main_setting(table, varied)
     settings: Any = {"table": table, "across": across, "rows_by_line": lines_of(table, varied, across)}
-    panels: list[Panel] = [partial(_panel, measure=measure, **settings) for measure in measures[:MOST_PANELS]]
-    return figure_of(panels or [partial(remark, text="no cell gave a number to plot")], title, path, keep=keep)
+    panels: list[Panel] = [
+        partial(_panel, measure=measure, words=column_title(titles or {}, measure), **settings)
+        for measure in (measures if chosen else measures[:MOST_PANELS])
+    ]
+    panels = panels or [partial(remark, text="no cell gave a number to plot")]
+    return figure_of(panels, title, path, keep=keep, chosen=chosen, style=style, ax=ax)
 
 
-def _panel(axes: Axes, table: Columns, across: str, rows_by_line: dict[str, list[int]], measure: str) -> None:
+def _panel(
+    axes: Axes, table: Columns, across: str, rows_by_line: dict[str, list[int]], measure: str, words: str
+) -> None:
     settings, numeric = table[across].values, table[across].kind in NUMERIC
     names = list(dict.fromkeys(settings))
     x = np.array(settings if numeric else [names.index(each) for each in settings], float)
@@ -58,18 +71,19 @@ def _panel(axes: Axes, table: Columns, across: str, rows_by_line: dict[str, list
         if not is_number:  # dots of different lines must not hide one another
             y[rows] += 0.4 * ((style + 0.5) / len(rows_by_line) - 0.5)
         for shares, means in groups:
-            axes.scatter(x[rows], means[rows], DOT_AREA * shares[rows], color=colour(style), alpha=0.6, linewidths=0)
+            look = {"color": colour(style), "marker": line_look(style)["marker"], "alpha": 0.6, "linewidths": 0}
+            axes.scatter(x[rows], means[rows], DOT_AREA * shares[rows], **look)
         if not np.isnan([y[rows], *(means[rows] for _, means in groups)]).all():
             series.append(Series(name, x[rows], y[rows], error[rows], style))
-    title = f"{measure} (dot area: share of runs)" if groups else measure
+    title = "dot area: share of runs" if groups else ""
     if not series:
-        remark(axes, f"{measure} has no values")
+        remark(axes, f"{words} has no values")
     elif numeric:
-        lines(axes, series, title, across, log=_is_geometric(np.unique(x)), joined=is_number)
+        lines(axes, series, title, across, log=_is_geometric(np.unique(x)), joined=is_number, measure=words)
     else:
         axes.set_xticks(range(len(names)), [literal(cell_text(name), 24) for name in names], rotation=20, ha="right")
         axes.set_xlim(-0.5, len(names) - 0.5)
-        lines(axes, series, title, across, joined=False)
+        lines(axes, series, title, across, joined=False, measure=words)
 
 
 def _levels(axes: Axes, column: Column, x: Floats) -> Floats:

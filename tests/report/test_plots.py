@@ -21,8 +21,12 @@ state away = choose { rest -> end }
 
 
 def curve(name, mean, se=None, **more):
-    points = {"episodes": [1, 10, 100], "mean": mean} | ({"se": se} if se else {})
+    points = {"episodes": [1, 100, 10_000], "mean": mean} | ({"se": se} if se else {})
     return gdl.Result(learner=name, curves={"score": points}, **more)
+
+
+def named(axes):
+    return f"{axes.get_ylabel()} {axes.get_title()}".strip()
 
 
 def legend(axes):
@@ -34,7 +38,7 @@ def test_learners_share_a_log_axis_and_have_bands_of_two_standard_errors():
     assert axes.get_xscale() == "log" and legend(axes) == ["a", "b"]
     assert [line.get_ydata().tolist() for line in axes.lines] == [[1, 2, 3], [0, 0, 1]]
     [band] = axes.collections
-    assert {y for x, y in band.get_paths()[0].vertices if x == 100} == {2.5, 3.5}
+    assert {y for x, y in band.get_paths()[0].vertices if x == 10_000} == {2.5, 3.5}
 
 
 def test_results_of_one_learner_are_told_apart_by_their_options():
@@ -44,9 +48,12 @@ def test_results_of_one_learner_are_told_apart_by_their_options():
 
 def test_a_real_learner_has_a_panel_for_each_curve(examples):
     result = gdl.run(gdl.load(examples / "chain_store.game"), "a-cpr", episodes=100, runs=4, seed=1)
-    panels = {axes.get_title(): axes for axes in gdl.plot(result).axes}
-    assert panels["spe_path_probability"].lines[0].get_ydata()[-1] == result.metrics["spe_path_probability"]["mean"]
-    assert len(result.groups) > 1 and len(panels["action_values (a-cpr), all groups together"].lines) == 4
+    panels = {named(axes): axes for axes in gdl.plot(result).axes}
+    assert (
+        panels["probability of the subgame-perfect path"].lines[0].get_ydata()[-1]
+        == result.metrics["spe_path_probability"]["mean"]
+    )
+    assert len(result.groups) > 1 and len(panels["action values a-cpr, all groups together"].lines) == 4
 
 
 def test_names_stay_text(tmp_path):
@@ -159,13 +166,13 @@ def test_legends_hide_no_data():
     ("name", "learner", "title"),
     [
         ("environment1", "bellman", "values (bellman)"),
-        ("kuhn", "cfr-plus", "nash_conv"),
+        ("kuhn", "cfr-plus", "gain from deviating (NashConv)"),
         ("centipede", "backward-induction", "policy (backward-induction)"),
     ],
 )
 def test_other_results_have_something_to_show(examples, tmp_path, name, learner, title):
     figure = gdl.plot(gdl.run(gdl.load(examples / f"{name}.game"), learner), tmp_path / "a.pdf")
-    assert title in [axes.get_title() for axes in figure.axes]
+    assert title in [named(axes) for axes in figure.axes]
 
 
 def test_a_result_of_tables_shows_them(examples, tmp_path):
@@ -205,8 +212,8 @@ def test_an_action_has_one_colour_in_every_policy(examples):
 def test_only_the_curves_asked_for_are_plotted():
     points = {"episodes": [1, 10], "mean": [1, 2]}
     result = gdl.Result(curves=dict.fromkeys(["a", "b", "c d"], points))
-    assert [axes.get_title() for axes in gdl.plot(result, curves=["b", "a"]).axes] == ["b", "a"]
-    assert [axes.get_title() for axes in gdl.plot(result, curves="c d").axes] == ["c d"]
+    assert [named(axes) for axes in gdl.plot(result, curves=["b", "a"]).axes] == ["b", "a"]
+    assert [named(axes) for axes in gdl.plot(result, curves="c d").axes] == ["c d"]
     with pytest.raises(gdl.UsageError, match="a, b, c d"):
         gdl.plot(result, curves="e")
 
@@ -219,6 +226,6 @@ def test_an_unknown_curve_does_not_lose_the_run(examples, tmp_path):
 
 def test_a_family_of_probabilities_keeps_a_linear_scale_whatever_its_name():
     falling = [0.5, 1e-3, 1e-6]
-    family = {"episodes": [1, 10, 100], "mean": [[p, 1 - p] for p in falling], "labels": ["a", "b"]}
-    curves = {"play": family, "probability of error": {"episodes": [1, 10, 100], "mean": falling}}
+    family = {"episodes": [1, 100, 10_000], "mean": [[p, 1 - p] for p in falling], "labels": ["a", "b"]}
+    curves = {"play": family, "probability of error": {"episodes": [1, 100, 10_000], "mean": falling}}
     assert [axes.get_yscale() for axes in gdl.plot(gdl.Result(curves=curves)).axes] == ["linear", "log"]

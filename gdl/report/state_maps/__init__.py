@@ -20,7 +20,7 @@ from gdl.model.markov import MarkovModel
 from gdl.model.views import ByPoint
 from gdl.report.actions import NONE, directions, movers
 from gdl.report.lattice import Argument, Lattice, evenly, lattice_of
-from gdl.report.panels import Panel, Series, lines
+from gdl.report.panels import Panel, Series, is_infinite, lines
 from gdl.report.precision import Precision
 from gdl.report.state_maps.along import amount_lines, name_ticks, policy_line, value_line
 from gdl.report.state_maps.grids import policy_by_stage, policy_grid, value_grid
@@ -71,15 +71,18 @@ def state_panels(named: Sequence[tuple[str, Result]], axes: Sequence[str] = ()) 
     """Panels for the results whose states have a numeric argument, and a remark on any that are left out."""
     panels: list[Panel] = []
     along: Along = {}
-    remark = ""
+    remarks: list[str] = []
     for name, result in named:
         if not (found := arranged(result.model, axes)):
             continue
         lattice, is_grid = found
+        for key in [key for key, view in result.extra.items() if _is_infinite(view, lattice)]:
+            remarks.append(f"Not plotted, being infinite everywhere: {result.extra[key].title}.")
+            result = attrs.evolve(result, extra={**result.extra, key: None})
         parts, count = lattice.parts(2, MOST_PARTS)
         if len(parts) < count:
             fixed = " and ".join(argument.name for argument in lattice.arguments[2:])
-            remark = f"{len(parts)} of the {count:,} values of {fixed} are shown."
+            remarks.append(f"{len(parts)} of the {count:,} values of {fixed} are shown.")
         if len(lattice.arguments) == 1:
             _add_value_lines(along, lattice, name, result)
             panels += _policy_lines(lattice, name, result)
@@ -88,7 +91,14 @@ def state_panels(named: Sequence[tuple[str, Result]], axes: Sequence[str] = ()) 
             for title, stage in _some_stages(name, result, 3 if count == 1 else 1):
                 panels += (_grids if is_grid else _line_families)(part, title, stage)
     shared = [partial(_lines, title=title, x=x, series=series) for (title, _), (x, series) in along.items()]
-    return [*shared, *panels], remark
+    return [*shared, *panels], " ".join(dict.fromkeys(remarks))
+
+
+def _is_infinite(view: object, lattice: Lattice) -> bool:
+    """Whether it would have a panel, with nothing in it but infinities."""
+    if not (isinstance(view, ByPoint) and view.title and view.noun == "state"):
+        return False
+    return is_infinite(view.array[lattice.states[~lattice.model.is_terminal[lattice.states]]])
 
 
 def _add_value_lines(along: Along, lattice: Lattice, name: str, result: Result) -> None:

@@ -12,7 +12,7 @@ from matplotlib.axis import Axis
 
 from gdl.model.arrays import Floats, items_of
 from gdl.report.actions import NONE
-from gdl.report.figures import colour, literal, wrapped
+from gdl.report.figures import GREY, colour, is_grey, literal, wrapped
 from gdl.report.lattice import Argument, Lattice
 from gdl.report.panels import Series, legend_below, lines, whole_ticks
 from gdl.report.state_maps.shown import Play, Values
@@ -72,7 +72,9 @@ def policy_line(axes: Axes, lattice: Lattice, play: Play, name: str) -> None:
         return
     handles = axes.plot(x[played], y[played], "o", color=colour(0), zorder=3, markersize=size, **style)
     if (tied := play.best[choices] & ~played).any():
-        handles += axes.plot(x[tied], y[tied], "o", color=AS_GOOD, markersize=size, **style)
+        handles += axes.plot(
+            x[tied], y[tied], "x" if is_grey() else "o", color=GREY if is_grey() else AS_GOOD, markersize=size, **style
+        )
         legend_below(axes, handles, ["played", "as good"])
 
 

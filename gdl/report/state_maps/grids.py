@@ -12,21 +12,24 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
-from matplotlib.patches import Patch
+from matplotlib.patches import Patch, PathPatch
+from matplotlib.path import Path
 from matplotlib.ticker import FuncFormatter
 
 from gdl.model.arrays import Bools, Floats, Ints
 from gdl.model.views import ByChoice
 from gdl.report.actions import NONE, directions
-from gdl.report.figures import COLOURS, INK, colour, literal, wrapped
+from gdl.report.figures import COLOURS, GREY, INK, fill_look, is_grey, literal, wrapped
 from gdl.report.lattice import Argument, Lattice
 from gdl.report.panels import legend_below, whole_ticks
 from gdl.report.state_maps.along import name_ticks
 from gdl.report.state_maps.shown import FEW_AMOUNTS, Play, Values
 from gdl.text import show_number
 
-Entry = tuple[str, str]
-"""A line of a legend: its text and its colour."""
+Look = dict[str, Any]
+"""The `facecolor` of some cells, and in grey their `hatch`."""
+Entry = tuple[str, Look]
+"""A line of a legend."""
 
 MOST_CELLS = 2000
 """Along one side. A wider grid has neighbouring states share a cell."""
@@ -34,16 +37,23 @@ MOST_ARROWS = 30
 MOST_VALUES, MOST_AMOUNTS = 12, 25
 """Along one side, for those to be written in the cells."""
 MOST_STAGES = 100
-_NO_ACTION, _TIE = "#d9d9d9", "#55606b"
-_INFINITIES = ((np.inf, "∞", "#d62728"), (-np.inf, "−∞", "#000000"))
+_GREYS = ListedColormap(colormaps["gray"](np.linspace(0.1, 0.93, 256)))
+"""Short of white, which is no state."""
+_SPECIAL = {
+    "terminal": ("#d9d9d9", "#ffffff", "xxxxx"),
+    "a tie": ("#55606b", "#606060", ""),
+    "∞": ("#d62728", "#ffffff", "+++"),
+    "−∞": ("#000000", "#ffffff", "xxx"),
+}
+"""The colour of such cells, and their grey and its hatching."""
 
 
 def value_grid(axes: Axes, lattice: Lattice, values: Values, name: str) -> None:
     numbers = values.numbers[lattice.states]
     image = _paint_scale(axes, lattice, numbers, values.numbers[lattice.family])
     entries = []
-    for infinity, text, tint in _INFINITIES:
-        entries += _paint_where(axes, lattice, numbers == infinity, text, tint)
+    for infinity, text in ((np.inf, "∞"), (-np.inf, "−∞")):
+        entries += _paint_where(axes, lattice, numbers == infinity, text)
     _legend(axes, entries)
     axes.set_title(wrapped(lattice.title(values.title, name)))
     if _side(lattice) <= MOST_VALUES:
@@ -79,15 +89,15 @@ def _paint_actions(axes: Axes, lattice: Lattice, play: Play, labels: Ints, palet
         if _side(lattice) <= MOST_AMOUNTS:
             _write(axes, lattice, image, amounts[labels], [show_number(each, 3) for each in amounts[labels]])
     else:
-        many = colormaps["turbo"].resampled(len(used))
+        many = (_GREYS if is_grey() else colormaps["turbo"]).resampled(len(used))
         # Where there are colours enough, an action keeps its own whatever else is played.
         styles = np.searchsorted(play.offered if len(play.offered) <= len(COLOURS) else used, used).tolist()
-        tints: list[Any] = [colour(style) if len(used) <= len(COLOURS) else many(style) for style in styles]
+        looks = [fill_look(style) if len(used) <= len(COLOURS) else {"facecolor": many(style)} for style in styles]
         ranks = np.where(labels == NONE, np.nan, np.searchsorted(used, labels))
-        _paint(axes, lattice, ranks, cmap=ListedColormap(tints or [_NO_ACTION]), vmin=-0.5, vmax=len(used) - 0.5)
-        entries += [(model.labels[label], tint) for label, tint in zip(used, tints, strict=True)]
-        entries += _paint_where(axes, lattice, tied, "a tie", _TIE)
-    entries += _paint_where(axes, lattice, model.is_terminal[lattice.states], "terminal", _NO_ACTION)
+        _paint_kinds(axes, lattice, ranks, looks)
+        entries += [(model.labels[label], look) for label, look in zip(used, looks, strict=True)]
+        entries += _paint_where(axes, lattice, tied, "a tie")
+    entries += _paint_where(axes, lattice, model.is_terminal[lattice.states], "terminal")
     _legend(axes, entries)
 
 
@@ -128,10 +138,10 @@ def _tick_text(argument: Argument, cell: float, _position: int) -> str:
 def _paint_scale(
     axes: Axes, lattice: Lattice, numbers: Floats, span: Floats, label: str = "", centred: bool = False
 ) -> Any:
-    """The scale covers `span`. If it is `centred` and has both signs, they have different hues."""
+    """The scale covers `span`. If it is `centred` and has both signs, they have different hues, if any."""
     span = span[np.isfinite(span)]
-    style: dict[str, Any] = {"cmap": "viridis"}
-    if len(span) and centred and span.min() < 0 < span.max():
+    style: dict[str, Any] = {"cmap": _GREYS if is_grey() else "viridis"}
+    if len(span) and centred and not is_grey() and span.min() < 0 < span.max():
         style = {"cmap": "RdBu_r", "vmin": -abs(span).max(), "vmax": abs(span).max()}
     elif len(span):
         style |= {"vmin": span.min(), "vmax": span.max()}
@@ -142,11 +152,32 @@ def _paint_scale(
     return image
 
 
-def _paint_where(axes: Axes, lattice: Lattice, where: Any, text: str, tint: str) -> list[Entry]:
+def _paint_where(axes: Axes, lattice: Lattice, where: Any, text: str) -> list[Entry]:
     if not where.any():
         return []
-    _paint(axes, lattice, np.where(where, 0, np.nan), cmap=ListedColormap([tint]))
-    return [(text, tint)]
+    tint, grey, hatch = _SPECIAL[text]
+    look = {"facecolor": grey, "edgecolor": GREY, "hatch": hatch} if is_grey() else {"facecolor": tint}
+    _paint_kinds(axes, lattice, np.where(where, 0, np.nan), [look])
+    return [(text, look)]
+
+
+def _paint_kinds(axes: Axes, lattice: Lattice, kinds: Floats, looks: Sequence[Look]) -> None:
+    """Give each state's cell the look with that number."""
+    tints = ListedColormap([look["facecolor"] for look in looks] or ["white"])
+    image = _paint(axes, lattice, kinds, cmap=tints, vmin=-0.5, vmax=len(looks) - 0.5)
+    for kind, look in enumerate(looks):
+        if look.get("hatch"):
+            outline = _outline(image.get_array().filled(np.nan) == kind, image.get_extent())
+            axes.add_artist(PathPatch(outline, fill=False, edgecolor=GREY, linewidth=0, hatch=look["hatch"]))
+
+
+def _outline(cells: Bools, extent: Sequence[float]) -> Path:
+    """A box round each run of those cells in a row of an image."""
+    xs, ys = np.linspace(*extent[:2], cells.shape[1] + 1), np.linspace(*extent[2:], len(cells) + 1)
+    rows, columns = np.nonzero(np.diff(cells, prepend=False, append=False))
+    left, right, bottom, top = xs[columns[::2]], xs[columns[1::2]], ys[rows[::2]], ys[rows[::2] + 1]
+    corners = np.array([(left, bottom), (right, bottom), (right, top), (left, top)])
+    return Path.make_compound_path_from_polys(corners.transpose(2, 0, 1))
 
 
 def _write(axes: Axes, lattice: Lattice, image: Any, numbers: Floats, texts: Sequence[str]) -> None:
@@ -162,7 +193,7 @@ def _write(axes: Axes, lattice: Lattice, image: Any, numbers: Floats, texts: Seq
 
 def _legend(axes: Axes, entries: Sequence[Entry]) -> None:
     if entries:
-        legend_below(axes, [Patch(color=tint) for _, tint in entries], [text for text, _ in entries])
+        legend_below(axes, [Patch(**look) for _, look in entries], [text for text, _ in entries])
 
 
 def _arrows(axes: Axes, lattice: Lattice, best: Bools) -> None:
@@ -179,6 +210,8 @@ def _arrows(axes: Axes, lattice: Lattice, best: Bools) -> None:
                 arrows.append([*place, *0.4 * way] if len(choices) > 1 else [*(place - 0.3 * way), *0.6 * way])
     if arrows:
         style: Any = {"angles": "xy", "scale_units": "xy", "scale": 1, "color": "white"}
+        if is_grey():
+            style |= {"color": "black", "edgecolor": "white", "linewidth": 0.6, "zorder": 3}
         axes.quiver(
             *np.transpose(arrows), width=0.055 / _side(lattice), headwidth=4, headlength=4, headaxislength=3.5, **style
         )
