@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from gdl.jit.intrinsics import window
-from gdl.jit.kernels import Kernel, kernel
+from gdl.jit.kernels import Kernel, can_compile, kernel
+from gdl.learning.episodes.rules import interpreted
 from gdl.model.arrays import Floats, Ints
 from gdl.model.game import GameTree
 
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 CHANCE = GameTree.CHANCE
 ROOM = 1 << 18
 """How many payoffs a thread keeps."""
+WORTH_COMPILING = 500
+"""In nodes or payoffs. Records are slow to read in plain Python."""
 ALONE, SETTLED = -1, -2
 """In place of a move: a lottery that no other play shares; a node below which there is no move to keep."""
 
@@ -150,6 +153,24 @@ def forgone_at(tree: PlayTree, forgone: Forgone, end: int, node: int, width: int
     if forgone.ends[row] != end:
         _fill(tree, forgone, end, row)
     return window(forgone.shown, row * forgone.length + forgone.moves.offset[node], width)
+
+
+def forgone_of_each(tree: PlayTree, game: GameTree, ends: Ints, nodes: Ints, start: Ints) -> Floats:
+    """`forgone_at` for each pair of an end and a node, from its `start` on. Equal ends should come together."""
+    paid = np.empty(start[-1])
+    arguments = tree, new_forgone(tree, moves_of(tree, game), room=0), ends, nodes, start, paid
+    is_small = len(tree.nodes) < WORTH_COMPILING and len(paid) < WORTH_COMPILING
+    collect = interpreted(_collect) if is_small or not can_compile() else _collect.compiled_for(*arguments)
+    collect(*arguments)
+    return paid
+
+
+@kernel
+def _collect(tree: PlayTree, forgone: Forgone, ends: Ints, nodes: Ints, start: Ints, paid: Floats) -> None:
+    for pair in range(len(ends)):
+        row = forgone_at(tree, forgone, ends[pair], nodes[pair], start[pair + 1] - start[pair])
+        for position in range(len(row)):
+            paid[start[pair] + position] = row[position]
 
 
 @partial(Kernel, forceinline=True)

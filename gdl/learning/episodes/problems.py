@@ -15,4 +15,5 @@ TOO_MANY_PLAYERS = Problem("L044", "too-many-players", "A game has too many play
 NO_FORGONE = Problem(
     "L035", "no-forgone-payoffs", "A rule over strategies asks for forgone payoffs that are not known."
 )
+NOT_REPLAYABLE = Problem("L036", "not-replayable", "Observed play cannot be replayed through a learner.")
 NOTHING_TO_PREDICT = Problem("L045", "prediction-in-a-game", "A learner was asked to predict a policy in a game.")

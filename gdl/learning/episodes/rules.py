@@ -183,9 +183,18 @@ def _with_attributes(value: Any) -> Any:
         (options := np.array([value])).setflags(write=False)
         return _with_attributes(options)[0]
     if isinstance(value, np.ndarray) and value.dtype.names:
-        record, records = _classes(value.dtype.names)
-        return value.view((record, value.dtype), records)
+        return value.view(_typed(value.dtype), _classes(value.dtype.names)[1])
     return value
+
+
+@cache
+def _typed(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """The same layout, with such a class for the record and for each record within it."""
+    if not dtype.names or not dtype.fields:
+        return dtype
+    kinds, offsets = zip(*(dtype.fields[name][:2] for name in dtype.names), strict=True)
+    layout = {"names": dtype.names, "formats": [*map(_typed, kinds)], "offsets": offsets, "itemsize": dtype.itemsize}
+    return np.dtype((_classes(dtype.names)[0], layout))
 
 
 @cache

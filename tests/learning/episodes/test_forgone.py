@@ -9,6 +9,7 @@ import gdl
 from gdl.learning.episodes import forgone
 from gdl.learning.episodes.action_loop import tree_of
 from gdl.learning.episodes.rules import interpreted
+from tests.forgone import forgone_by_definition
 from tests.random_games import games
 
 NAN = math.nan
@@ -31,34 +32,6 @@ class NotingStrategies(gdl.StrategyLearner):
     update = staticmethod(note)
 
 
-def by_definition(game, end):
-    """Node → what its actions would have paid, by recursion over the whole tree."""
-
-    def kind(node):
-        if game.node_infoset[node] >= 0:
-            return int(game.node_infoset[node])
-        return tuple((game.node_label[each], round(game.node_probability[each], 9)) for each in game.children(node))
-
-    def move(node):
-        return kind(node), sum(kind(game.parent[each]) == kind(node) for each in game.path(node))
-
-    def value(node, player):
-        if not game.children(node):
-            return game.payoffs[node, player]
-        if move(node) in made:
-            return value(game.children(node)[made[move(node)]], player)
-        if game.node_infoset[node] >= 0:
-            return NAN
-        return sum(game.node_probability[each] * value(each, player) for each in game.children(node))
-
-    way = [(game.parent[node], node) for node in game.path(end)]
-    made = {move(above): game.children(above).index(node) for above, node in way}
-    decisions = [
-        (node, game.infoset_player[game.node_infoset[node]]) for node, _ in way if game.node_infoset[node] >= 0
-    ]
-    return {node: [value(child, player) for child in game.children(node)] for node, player in decisions}
-
-
 def prepared(game, room=forgone.ROOM):
     tree = tree_of(game, game.payoffs)
     kept = forgone.new_forgone(tree, forgone.moves_of(tree, game), room)
@@ -71,7 +44,7 @@ def prepared(game, room=forgone.ROOM):
 def test_every_play_of_a_random_game_gets_what_the_definition_says(game):
     told = prepared(game, room=20)
     for end in [*game.ends, *game.ends[::-1]]:
-        for node, expected in by_definition(game, end).items():
+        for node, expected in forgone_by_definition(game, end).items():
             assert told(end, node) == pytest.approx(expected, nan_ok=True)
 
 
