@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from numbers import Number
 from typing import Any, Literal
 
 import attrs
@@ -25,6 +26,7 @@ class Option:
     above: float | None
     words: tuple[str, ...]
     kind: Callable[[Any], Any]
+    or_policy: bool
     fitted: bool
     unit: str
 
@@ -34,12 +36,15 @@ class Option:
         noun = {bool: "true or false", int: "a whole number", float: "a number"}.get(self.kind, "")  # type: ignore[call-overload]
         bounds = {"above": self.above, "at least": self.low, "at most": self.high}
         limits = " and ".join(f"{word} {bound:g}" for word, bound in bounds.items() if bound is not None)
-        return " or ".join(filter(None, [f"{noun} {limits}".strip(), *(f"`{word}`" for word in self.words)]))
+        others = [*(f"`{word}`" for word in self.words), "a policy" * self.or_policy]
+        return " or ".join(filter(None, [f"{noun} {limits}".strip(), *others]))
 
     def convert(self, value: Any, field: attrs.Attribute[Any]) -> Any:
         if value is self.default or (isinstance(value, str) and value in self.words):
             # In a compiled rule, whole numbers wrap around, and 2 ** -1 is 0.
             return float(value) if self.kind is float and isinstance(value, int) else value
+        if self.or_policy and _is_policy(value):
+            return value
         try:
             return self._checked(value)
         except (ValueError, TypeError, KeyError, ArithmeticError):
@@ -62,6 +67,12 @@ class Option:
         ):
             raise ValueError(value)
         return number
+
+
+def _is_policy(value: Any) -> bool:
+    if isinstance(value, str):
+        return value.isidentifier() and value.lower() not in ("nan", "inf", "infinity")
+    return not isinstance(value, Number | None)
 
 
 def _real_number(value: Any) -> float:
@@ -100,6 +111,7 @@ def option(
     above: float | None = None,
     words: Sequence[str] = (),
     kind: Callable[[Any], Any] | None = None,
+    or_policy: bool = False,
     fitted: bool = False,
     unit: Literal["", "payoff", "1/payoff"] = "",
 ) -> Any:
@@ -108,6 +120,7 @@ def option(
     `low` and `high` are inclusive bounds, and `above` an exclusive one. `words` are the texts it
     takes, beside numbers or alone. `kind` is `float`, `int`, `bool`, `str` or any function that
     converts a value or its text. It defaults to the field's annotation, else the default's type.
+    With `or_policy`, it also takes a policy: its name, a dict or a result.
 
     `gdl fit` estimates a number that is `fitted`, unless the user sets it. `unit` is `"payoff"` for an amount,
     such as an initial weight, and `"1/payoff"` for a precision. The search then suits any unit of money.
@@ -119,10 +132,11 @@ def option(
         return option_of(field).convert(value, field)
 
     declared = {"default": default, "help": help, "low": low, "high": high, "above": above, "kind": kind}
+    declared |= {"words": tuple(words), "or_policy": or_policy, "fitted": fitted, "unit": unit}
     return attrs.field(
         default=default,
         converter=attrs.Converter(convert, takes_field=True),
-        metadata={Option: declared | {"words": tuple(words), "fitted": fitted, "unit": unit}},
+        metadata={Option: declared},
     )
 
 
