@@ -47,8 +47,10 @@ class Diagram:
     """Nodes come before the nodes first reached from them, and a node's edges are in order."""
 
     title: str
+    is_tree: bool = True
+    """Else it is a state diagram, with arrows."""
     sideways: bool = False
-    """Whether it runs from left to right with arrows, as a state diagram does, or down as a tree."""
+    """Whether it runs from left to right, and not down."""
     nodes: list[Node] = attrs.Factory(list)
     edges: list[Edge] = attrs.Factory(list)
     sets: list[list[int]] = attrs.Factory(list)
@@ -56,6 +58,8 @@ class Diagram:
     captions: list[Words] = attrs.Factory(list)
     """Each is one line, whose parts stand side by side."""
     whole: bool = True
+    players: Words = ()
+    """Their names and colours, if the drawing shows any."""
 
     def add(self, node: Node) -> int:
         self.nodes.append(node)

@@ -1,13 +1,16 @@
 """A diagram in Graphviz's DOT language."""
 
+import re
 from collections.abc import Iterator
 from html import escape
 from itertools import pairwise
 
 from gdl.report.drawing.diagram import Diagram, Shape, Words
+from gdl.report.drawing.grey import grey_of
 from gdl.report.figures import INK
 from gdl.text import shortened
 
+_COLOUR = re.compile('color="(#[0-9a-f]{6})"')
 _SHAPES = {
     Shape.DECISION: "shape=ellipse",
     Shape.CHANCE: "shape=diamond",
@@ -19,8 +22,9 @@ _SHAPES = {
 }
 
 
-def dot_text(diagram: Diagram) -> str:
-    return "\n".join(["digraph {", *(f"  {line};" for line in _statements(diagram)), "}", ""])
+def dot_text(diagram: Diagram, grey: bool) -> str:
+    text = "\n".join(["digraph {", *(f"  {line};" for line in _statements(diagram)), "}", ""])
+    return _COLOUR.sub(lambda found: f'color="{grey_of(found[1])}"', text) if grey else text
 
 
 def _statements(diagram: Diagram) -> Iterator[str]:
@@ -29,7 +33,7 @@ def _statements(diagram: Diagram) -> Iterator[str]:
     order = "rankdir=LR" if diagram.sideways else "ordering=out"
     yield f'graph [{order}, fontname="sans-serif", label={f"<{caption}>" if caption else _label(())}]'
     yield 'node [fontname="sans-serif", width=0.3, height=0.3, margin=0.04]'
-    yield f'edge [fontname="sans-serif", fontsize=11{"" if diagram.sideways else ", arrowhead=none"}]'
+    yield f'edge [fontname="sans-serif", fontsize=11{", arrowhead=none" * diagram.is_tree}]'
     for number, node in enumerate(diagram.nodes):
         style = ", style=dashed" if node.cut else ""
         yield f'n{number} [{_SHAPES[node.shape]}, color="{node.colour}", label={_label(node.words)}{style}]'
@@ -47,5 +51,5 @@ def _label(words: Words) -> str:
 
 def _coloured(words: Words, between: str) -> str:
     # Graphviz reads `\N` and the like even here, and takes no empty element.
-    texts = [(escape(text, quote=False).replace("\\", "\\\\") or " ", colour) for text, colour in words]
+    texts = [(escape(text).replace("\\", "\\\\") or " ", colour) for text, colour in words]
     return between.join(f'<font color="{colour}">{text}</font>' for text, colour in texts)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 
 import attrs
 import numpy as np
@@ -17,6 +18,7 @@ from gdl.report.drawing.diagram import Diagram, Words
 from gdl.report.drawing.outline import TOO_LARGE
 from gdl.report.drawing.overlay import Overlay
 from gdl.report.drawing.scene import LINE_HEIGHT, Label, Scene, Stroke, box_around, size_of, text_width
+from gdl.report.drawing.sketching import players_of
 from gdl.report.drawing.words import amount, found_probability
 from gdl.report.figures import FAINT, GREY, INK, colour
 from gdl.report.precision import NEVER_PLAYED
@@ -38,30 +40,53 @@ def suits_matrix(model: Model) -> bool:
     return is_simultaneous(model) and max(analysis.strategy_counts(model)) <= MOST_BY_DEFAULT
 
 
-def matrix_part(model: Model, overlay: Overlay) -> tuple[Scene, Diagram]:
-    """A third player chooses among matrices, which stand one under another."""
+@attrs.frozen(eq=False)
+class Matrix:
+    """What a matrix shows. Its arrays have an axis for each player's strategy."""
+
+    headings: list[list[Words]]
+    """For each player, the words of each strategy."""
+    texts: Numbers
+    """On a last axis, each player's payoff."""
+    best: Bools
+    """On a last axis, whether each player's strategy is a best response."""
+    played: Bools
+
+    def layers(self, players: Words) -> Iterator[tuple[Words, Matrix]]:
+        """A third player chooses among matrices. Each comes with the words over it."""
+        if len(players) == 2:
+            yield (), self
+        for layer, heading in enumerate(self.headings[2] if len(players) == 3 else ()):
+            chosen = f"{players[2][0]}: {', '.join(text for text, _ in heading)}"
+            arrays = (array[:, :, layer] for array in (self.texts, self.best, self.played))
+            yield ((chosen, colour(2)),), Matrix(self.headings, *arrays)
+
+
+def sketch_matrix(model: Model, overlay: Overlay) -> tuple[Matrix, Diagram]:
     form = analysis.normal_form(_checked(model))
     payoffs, errors = (array.reshape(*form.counts, -1) for array in (form.payoffs, form.errors))
     best = np.stack([_best(payoffs[..., i], errors[..., i], i) for i in range(len(form.counts))], -1)
     shares = [overlay.jointly(sets.tolist()) for sets in form.sets]
     headings = [_headings(form.names(player), colour(player), own) for player, own in enumerate(shares)]
     texts = np.stack([_texts(payoffs[..., player]) for player in range(len(form.counts))], -1)
-    played = _played(shares, form.counts)
-
-    names: list[Words] = [((shortened(name, 24), colour(player)),) for player, name in enumerate(model.players)]
-    grid, scene = _Grid.of(texts, headings), Scene([], [], [])
-    if len(names) == 2:
-        grid.draw(scene, names, headings, texts, best, played)
-    for layer, heading in enumerate(headings[2] if len(names) == 3 else ()):
-        chosen = f"{names[2][0][0]}: {', '.join(text for text, _ in heading)}"
-        scene.labels.append(Label(grid.middle, grid.top + grid.headroom, ((chosen, colour(2)),), SCALE))
-        grid.draw(scene, names, headings, texts[:, :, layer], best[:, :, layer], played[:, :, layer])
-        grid = attrs.evolve(grid, top=grid.top - CELL_HEIGHT * (form.counts[0] + 1) - grid.headroom)
 
     count = int(best.all(-1).sum())
     shaded = f"Shaded: {counted(count, 'pure equilibrium', 'pure equilibria')}." if count else "No pure equilibrium."
     captions: list[Words] = [((f"A best response is underlined. {shaded}", GREY),)]
-    return scene, Diagram(model.title, captions=captions + overlay.captions("Frames and probabilities show"))
+    captions += overlay.captions("Frames and probabilities show")
+    diagram = Diagram(model.title, captions=captions, players=players_of(model))
+    return Matrix(headings, texts, best, _played(shares, form.counts)), diagram
+
+
+def matrix_scene(matrix: Matrix, players: Words) -> Scene:
+    """A third player's matrices stand one under another."""
+    grid, scene = _Grid.of(matrix.texts, matrix.headings), Scene([], [])
+    for chosen, layer in matrix.layers(players):
+        if chosen:
+            scene.labels.append(Label(grid.middle, grid.top + grid.headroom, chosen, SCALE))
+        grid.draw(scene, [(player,) for player in players], layer)
+        grid = attrs.evolve(grid, top=grid.top - CELL_HEIGHT * (len(layer.texts) + 1) - grid.headroom)
+    return scene
 
 
 def _checked(model: Model) -> GameTree:
@@ -132,9 +157,8 @@ class _Grid:
     def headroom(self) -> float:
         return self.heading_height + 2 * SCALE * LINE_HEIGHT + PADDING
 
-    def draw(
-        self, scene: Scene, names: list[Words], headings: list[list[Words]], texts: Numbers, best: Bools, played: Bools
-    ) -> None:
+    def draw(self, scene: Scene, names: list[Words], matrix: Matrix) -> None:
+        headings, texts, best, played = matrix.headings, matrix.texts, matrix.best, matrix.played
         xs = self.cell_width * (np.arange(self.columns) + 0.5)
         ys = self.top - CELL_HEIGHT * (np.arange(len(texts)) + 0.5)
         left, over = -self.heading_width - PADDING, self.top + self.heading_height + 4

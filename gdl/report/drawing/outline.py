@@ -18,7 +18,7 @@ TOO_LARGE = Problem("P002", "too-large-to-draw", "The depth or the matrix asked 
 
 
 @attrs.frozen(kw_only=True)
-class Style:
+class Limits:
     """How a model is sketched, and how much of it one picture holds."""
 
     sketch: Callable[..., Diagram | None]
@@ -35,30 +35,30 @@ class Style:
     depth: int
 
 
-STYLES = {
-    "tree": Style(sketch=sketch_tree, unit="tips", whole=72, part=40, most=1500, branches=12, depth=20),
-    "states": Style(sketch=sketch_states, unit="arrows", whole=64, part=30, most=300, branches=4, depth=12),
+LIMITS = {
+    "tree": Limits(sketch=sketch_tree, unit="tips", whole=72, part=40, most=1500, branches=12, depth=20),
+    "states": Limits(sketch=sketch_states, unit="arrows", whole=64, part=30, most=300, branches=4, depth=12),
 }
 
 
 def outline(model: Model, overlay: Overlay, depth: int | None) -> Diagram:
     """The diagram of a model down to `depth`, or to the depth that suits it."""
-    style = STYLES[model.drawn_as]
-    sketch = partial(style.sketch, model, overlay)
+    limits = LIMITS[model.drawn_as]
+    sketch = partial(limits.sketch, model, overlay)
     # A sketch gives up, with None, as soon as it outgrows its size.
     if depth is not None:
-        chosen = sketch(depth, style.most, style.most)
-        chosen = chosen or sketch(depth, style.branches, style.most)
+        chosen = sketch(depth, limits.most, limits.most)
+        chosen = chosen or sketch(depth, limits.branches, limits.most)
         if not chosen:
-            message = f"down to depth {depth} the drawing has more than {style.most:,} {style.unit}"
+            message = f"down to depth {depth} the drawing has more than {limits.most:,} {limits.unit}"
             raise TOO_LARGE.error(None, message, "give a smaller depth, or none")
         return chosen
-    chosen = sketch(2 * style.depth, style.whole, style.whole)
+    chosen = sketch(2 * limits.depth, limits.whole, limits.whole)
     if chosen and chosen.whole:
         return chosen
-    chosen = sketch(1, style.branches, style.most)
-    for deeper in range(2, style.depth + 1):
-        if not (larger := sketch(deeper, style.branches, style.part)):
+    chosen = sketch(1, limits.branches, limits.most)
+    for deeper in range(2, limits.depth + 1):
+        if not (larger := sketch(deeper, limits.branches, limits.part)):
             break
         chosen = larger
     assert chosen

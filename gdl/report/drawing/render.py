@@ -6,26 +6,38 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.patches import Circle, FancyBboxPatch, Polygon, Rectangle
+from matplotlib.patches import Circle, FancyBboxPatch, Patch, Polygon, Rectangle, RegularPolygon
 
 from gdl.report.drawing.diagram import Diagram, Shape
-from gdl.report.drawing.scene import CUT_HEIGHT, DOT_RADIUS, FONT_SIZE, LINE_HEIGHT, Mark, Scene, Stroke, text_width
+from gdl.report.drawing.scene import (
+    CUT_HEIGHT,
+    DOT_RADIUS,
+    FONT_SIZE,
+    LINE_HEIGHT,
+    Mark,
+    Scene,
+    Stroke,
+    cut_triangle,
+    text_width,
+)
 from gdl.report.figures import FAINT, GREY, INK, Picture
 from gdl.text import shortened
 
 MARGIN = 14
 TITLE_SIZE, CAPTION_SIZE = 13, 8.5
-_DASHES: dict[str, Any] = {"solid": "-", "dashed": (0, (4, 3)), "dotted": (0, (1, 2.5))}
+_DASHES: dict[str, Any] = {"solid": "-", "dashed": (0, (4, 3)), "dotted": (0, (1, 2.5)), "dash dot": "-."}
 _SHADES, _STROKES, _BACKING, _MARKS, _WORDS = range(5)
 
 
 def render(parts: Sequence[tuple[Scene, Diagram]]) -> Figure:
     """The scenes, one under another."""
     figure = Picture()
-    panels = [_panel(figure, scene, diagram) for scene, diagram in parts]
+    panels = [_panel(figure.add_axes((0, 0, 1, 1)), scene, diagram) for scene, diagram in parts]
     sizes = np.array([axes.viewLim.size for axes in panels])
     width, height = sizes[:, 0].max(), sizes[:, 1].sum()
     figure.set_size_inches(width / 72, height / 72)
@@ -34,17 +46,47 @@ def render(parts: Sequence[tuple[Scene, Diagram]]) -> Figure:
     return figure
 
 
-def _panel(figure: Figure, scene: Scene, diagram: Diagram) -> Axes:
-    boxes = [label.box for label in scene.labels] + [mark.box for mark in scene.marks]
-    corners = np.concatenate([np.reshape(boxes, (-1, 2)), *(stroke.points for stroke in scene.strokes)])
-    (left, bottom), (right, top) = corners.min(0), corners.max(0)
-    bottom -= CUT_HEIGHT * any(node.cut for node in diagram.nodes)
+def render_on(axes: Axes, scene: Scene, diagram: Diagram) -> None:
+    """The scene on a user's axes, as large as they are."""
+    _panel(axes, scene, diagram)
+    axes.set_aspect("equal")
+    axes.add_artist(_Scaler(axes))
+
+
+class _Scaler(Artist):
+    """Drawn first, it gives letters and lines the axes' scale, which a layout may change until then."""
+
+    zorder = -1
+
+    def __init__(self, axes: Axes) -> None:
+        super().__init__()
+        self._sizes = {text: float(text.get_fontsize()) for text in axes.texts}
+        lined: list[Line2D | Patch] = [*axes.lines, *axes.patches]
+        self._widths = {each: each.get_linewidth() for each in lined}
+        for artist in (self, *self._sizes):
+            artist.set_in_layout(False)
+
+    def draw(self, renderer: RendererBase) -> None:
+        assert self.axes
+        scale = self.axes.bbox.width * 72 / self.axes.figure.dpi / self.axes.viewLim.width
+        for text, size in self._sizes.items():
+            text.set_fontsize(max(size * scale, 1))
+        for each, width in self._widths.items():
+            each.set_linewidth(width * scale)
+
+
+def _panel(axes: Axes, scene: Scene, diagram: Diagram) -> Axes:
+    left, bottom, right, top = scene.box
+    if any(node.cut for node in diagram.nodes):
+        right, bottom = (
+            (right + CUT_HEIGHT, bottom) if diagram.is_tree and diagram.sideways else (right, bottom - CUT_HEIGHT)
+        )
     title, middle = shortened(diagram.title, 80), (left + right) / 2
     captions = [[text_width(text, CAPTION_SIZE) + 6 for text, _ in caption] for caption in diagram.captions]
     width = max(right - left, text_width(title, TITLE_SIZE, "bold"), *map(sum, captions)) + 2 * MARGIN
-    above, below = MARGIN + 28 * bool(title), MARGIN + 10 + LINE_HEIGHT * len(captions)
+    above, below = MARGIN + 28 * bool(title), MARGIN + 10 * bool(captions) + LINE_HEIGHT * len(captions)
 
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(middle - width / 2, middle + width / 2))
+    axes.set_xlim(middle - width / 2, middle + width / 2)
     axes.set_ylim(bottom - below, top + above)
     axes.set_axis_off()
     for box, tint in scene.shades:
@@ -52,16 +94,14 @@ def _panel(figure: Figure, scene: Scene, diagram: Diagram) -> Axes:
     for stroke in scene.strokes:
         _stroke(axes, stroke)
     for mark in scene.marks:
-        _mark(axes, mark)
-    for label in scene.labels:
+        _mark(axes, mark, diagram.sideways)
+    for label in scene.all_labels:
         x, y, far_x, far_y = label.box
         if label.backed:
             ground = Rectangle((x + 1, y + 1), far_x - x - 2, far_y - y - 2, color="white", lw=0, zorder=_BACKING)
             axes.add_artist(ground)
-        for line, (text, colour) in enumerate(label.words):
-            _text(
-                axes, label.x, far_y - label.scale * LINE_HEIGHT * (line + 0.5), text, colour, label.scale * FONT_SIZE
-            )
+        for (x, y), (text, colour) in zip(label.centres(), label.words, strict=True):
+            _text(axes, x, y, text, colour, label.scale * FONT_SIZE)
     _text(axes, middle, top + 22, title, INK, TITLE_SIZE, fontweight="bold")
     for line, (caption, widths) in enumerate(zip(diagram.captions, captions, strict=True)):
         centres = middle - sum(widths) / 2 + np.cumsum(widths) - np.divide(widths, 2)
@@ -90,7 +130,7 @@ def _stroke(axes: Axes, stroke: Stroke) -> None:
     axes.add_artist(Line2D(*points.T, solid_capstyle="round", zorder=_STROKES, **style))
 
 
-def _mark(axes: Axes, mark: Mark) -> None:
+def _mark(axes: Axes, mark: Mark, sideways: bool) -> None:
     node, centre = mark.node, (mark.x, mark.y)
     if node.shape in (Shape.STATE, Shape.TERMINAL):
         x, y, far_x, far_y = mark.box
@@ -102,8 +142,13 @@ def _mark(axes: Axes, mark: Mark) -> None:
             axes.add_artist(rim)
     elif node.shape is not Shape.REMARK:
         if node.cut:
-            rest = np.add(centre, CUT_HEIGHT * np.array([[0, 0], [-0.5, -1], [0.5, -1]]))
-            axes.add_artist(Polygon(rest, facecolor="#eeeeee", edgecolor=FAINT, zorder=_BACKING))
+            axes.add_artist(
+                Polygon(centre + cut_triangle(sideways), facecolor="#eeeeee", edgecolor=FAINT, zorder=_BACKING)
+            )
         radius = DOT_RADIUS / 2.5 if node.shape is Shape.END else DOT_RADIUS
         fill = "white" if node.shape is Shape.CHANCE else node.colour
-        axes.add_artist(Circle(centre, radius, facecolor=fill, edgecolor=node.colour, linewidth=1.1, zorder=_MARKS))
+        dot: Patch = Circle(centre, radius)
+        if mark.sides:
+            dot = RegularPolygon(centre, mark.sides, radius=1.25 * radius, orientation=np.pi / 4 * (mark.sides == 4))
+        dot.set(facecolor=fill, edgecolor=node.colour, linewidth=1.1, zorder=_MARKS)
+        axes.add_artist(dot)

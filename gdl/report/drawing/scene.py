@@ -30,9 +30,10 @@ def text_width(text: str, size: float = FONT_SIZE, weight: str = "normal") -> fl
         return float(text_to_path.get_text_width_height_descent(text, font, ismath=False)[0])
 
 
-def size_of(words: Words) -> tuple[float, float]:
+def size_of(words: Words, in_row: bool = False) -> tuple[float, float]:
     """The width and height of some words, with a little air at their sides."""
-    return max((text_width(text) + 3 for text, _ in words), default=0), LINE_HEIGHT * len(words)
+    widths = [text_width(text) + 3 for text, _ in words]
+    return (sum(widths), LINE_HEIGHT) if in_row else (max(widths, default=0), LINE_HEIGHT * len(words))
 
 
 @attrs.frozen
@@ -46,10 +47,24 @@ class Label:
     """Of its letters, beside the usual ones."""
     backed: bool = True
     """Whether it has a white ground, to hide the lines behind it."""
+    in_row: bool = False
+    """Whether its words stand side by side, and not one under another."""
+
+    @property
+    def size(self) -> Floats:
+        return np.multiply(size_of(self.words, self.in_row), self.scale)
 
     @property
     def box(self) -> Floats:
-        return box_around((self.x, self.y), np.multiply(size_of(self.words), self.scale))
+        return box_around((self.x, self.y), self.size)
+
+    def centres(self) -> Floats:
+        """Of each of its words."""
+        if not self.in_row:
+            ys = self.box[3] - self.scale * LINE_HEIGHT * (np.arange(len(self.words)) + 0.5)
+            return np.stack([np.full(len(ys), self.x), ys], 1)
+        widths = self.scale * np.array([size_of((word,))[0] for word in self.words])
+        return np.stack([self.box[0] + widths.cumsum() - widths / 2, np.full(len(widths), self.y)], 1)
 
 
 @attrs.frozen
@@ -60,6 +75,9 @@ class Mark:
     y: float
     node: Node
     size: tuple[float, float] = (2 * DOT_RADIUS, 2 * DOT_RADIUS)
+    label: Label | None = None
+    sides: int = 0
+    """Of the dot, if it is no circle."""
 
     @property
     def box(self) -> Floats:
@@ -73,15 +91,35 @@ class Stroke:
     width: float
     style: str = "solid"
     arrow: bool = False
+    joins: tuple[int, int] | None = None
+    """The marks at its ends."""
+    label: Label | None = None
 
 
 @attrs.frozen
 class Scene:
     marks: list[Mark]
     strokes: list[Stroke]
-    labels: list[Label]
+    labels: list[Label] = attrs.Factory(list)
+    """Those that belong to no mark or stroke."""
     shades: list[tuple[Floats, str]] = attrs.Factory(list)
     """Boxes behind all else, each with its colour."""
+
+    @property
+    def all_labels(self) -> list[Label]:
+        owners: list[Mark | Stroke] = [*self.marks, *self.strokes]
+        return [owner.label for owner in owners if owner.label] + self.labels
+
+    @property
+    def box(self) -> Floats:
+        boxes = [label.box for label in self.all_labels] + [mark.box for mark in self.marks]
+        corners = np.concatenate([np.reshape(boxes, (-1, 2)), *(stroke.points for stroke in self.strokes)])
+        return np.concatenate([corners.min(0), corners.max(0)])
+
+
+def cut_triangle(sideways: bool) -> Floats:
+    """Its corners, from its node."""
+    return CUT_HEIGHT * np.array([[0, 0], [1, -0.5], [1, 0.5]] if sideways else [[0, 0], [-0.5, -1], [0.5, -1]])
 
 
 def box_around(centre: ArrayLike, size: ArrayLike) -> Floats:

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from gdl.report.drawing.diagram import Diagram, Edge, Node, Shape
-from gdl.report.figures import FAINT, GREY, INK
+from gdl.model.base import Model
+from gdl.report.drawing.diagram import Diagram, Edge, Node, Shape, Words
+from gdl.report.figures import FAINT, GREY, INK, colour
 from gdl.report.groups import percent
 from gdl.report.precision import NEVER_PLAYED
 from gdl.text import counted, shortened
@@ -21,6 +22,10 @@ def action_edge(tail: int, head: int, name: str, tint: str, share: Any) -> Edge:
         return Edge(tail, head, ((name, GREY),), FAINT, 0.9)
     words = ((name, tint),) if share >= 1 - NEVER_PLAYED else ((name, tint), (percent(share), tint))
     return Edge(tail, head, words, tint, 0.6 + 2.6 * float(share))
+
+
+def players_of(model: Model) -> Words:
+    return tuple((shortened(player, 24), colour(number)) for number, player in enumerate(model.players))
 
 
 def kept_branches(count: int, shares: Any, most: int) -> Sequence[int]:

@@ -106,7 +106,10 @@ def _scene(diagram: Diagram, places: Floats, sizes: Floats, scale: float) -> Sce
     on_edges = _edge_labels(diagram.edges, curves, boxes)
     if on_edges is None:
         return None
-    marks = [Mark(x, y, node, tuple(size)) for (x, y), node, size in zip(places, diagram.nodes, sizes, strict=True)]
+    marks = [
+        Mark(x, y, node, tuple(size), Label(x, y, node.words) if node.words else None)
+        for (x, y), node, size in zip(places, diagram.nodes, sizes, strict=True)
+    ]
     strokes = [
         Stroke(
             curve,
@@ -114,11 +117,12 @@ def _scene(diagram: Diagram, places: Floats, sizes: Floats, scale: float) -> Sce
             edge.width,
             "dotted" if edge.dotted else "solid",
             arrow=diagram.nodes[edge.head].shape in (Shape.STATE, Shape.TERMINAL),
+            joins=(edge.tail, edge.head),
+            label=on_edges.get(number),
         )
-        for edge, curve in zip(diagram.edges, curves, strict=True)
+        for number, (edge, curve) in enumerate(zip(diagram.edges, curves, strict=True))
     ]
-    inside = [Label(mark.x, mark.y, mark.node.words) for mark in marks if mark.node.words]
-    return Scene(marks, strokes, inside + on_edges)
+    return Scene(marks, strokes)
 
 
 def _curves(diagram: Diagram, places: Floats, sizes: Floats, scale: float) -> list[Floats]:
@@ -183,9 +187,9 @@ def _within(points: Floats, centre: Floats, size: Floats) -> Bools:
     return np.asarray(np.hypot(np.maximum(dx - (size[0] - size[1]) / 2, 0), dy) < size[1] / 2 - 0.3)
 
 
-def _edge_labels(edges: list[Edge], curves: list[Floats], taken: Floats) -> list[Label] | None:
+def _edge_labels(edges: list[Edge], curves: list[Floats], taken: Floats) -> dict[int, Label] | None:
     """Words on or beside the middle of each curve, clear of all other words and nodes; None if there is no room."""
-    labels, crossed = [], 0
+    labels, crossed = {}, 0
     worded = [number for number, edge in enumerate(edges) if edge.words]
     for number in sorted(worded, key=lambda number: np.hypot(*np.diff(curves[number], axis=0).T).sum()):
         curve, size = curves[number], np.array(size_of(edges[number].words))
@@ -209,6 +213,6 @@ def _edge_labels(edges: list[Edge], curves: list[Floats], taken: Floats) -> list
             return None
         crossed += int(np.take(hits, best))
         taken = np.concatenate([taken, boxes[[best]]])
-        labels.append(Label(centres[best, 0], centres[best, 1], edges[number].words))
+        labels[number] = Label(centres[best, 0], centres[best, 1], edges[number].words)
     roomy = np.ptp(taken[:, 0]) > 280 * len(edges) ** 0.5
     return labels if roomy or crossed <= len(edges) // 25 else None

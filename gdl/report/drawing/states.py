@@ -10,7 +10,7 @@ import numpy as np
 from gdl.model.markov import MarkovModel
 from gdl.report.drawing.diagram import Diagram, Edge, Node, Shape, Words
 from gdl.report.drawing.overlay import Overlay
-from gdl.report.drawing.sketching import action_edge, kept_branches, mention_rest, say_what_is_shown
+from gdl.report.drawing.sketching import action_edge, kept_branches, mention_rest, players_of, say_what_is_shown
 from gdl.report.drawing.words import amount, in_brackets, probability
 from gdl.report.figures import FAINT, GREY, INK, colour
 from gdl.report.precision import ROUNDING
@@ -23,7 +23,7 @@ GAIN, LOSS = colour(2), colour(1)
 class _Sketch:
     def __init__(self, model: MarkovModel, overlay: Overlay, branches: int) -> None:
         self.model, self.overlay, self.branches = model, overlay, branches
-        self.diagram = Diagram(model.title, sideways=True)
+        self.diagram = Diagram(model.title, is_tree=False, sideways=True)
         self.drawn: dict[int, int] = {}
         """The diagram's node for each state that it has."""
         self.waiting: list[int] = []
@@ -85,8 +85,8 @@ class _Sketch:
         has_dots = any(node.shape is Shape.ACTION for node in self.diagram.nodes)
         captions.append(((f"{text}, where it is not 0.{' A dot is an action left to chance.' * has_dots}", GREY),))
         if model.players:
-            players = [(shortened(player, 24), colour(number)) for number, player in enumerate(model.players)]
-            captions.append((("Players, in order:", GREY), *players))
+            self.diagram.players = players_of(model)
+            captions.append((("Players, in order:", GREY), *self.diagram.players))
         captions += self.overlay.captions(more=f" V is a state's {heading(result, 'value')}." if result.values else "")
 
 

@@ -1,4 +1,7 @@
-"""A game tree from the top down, each subtree as close to its neighbour as its words allow."""
+"""A game tree from the top down, each subtree as close to its neighbour as its words allow.
+
+One that runs sideways is laid out in the same way, with the width and height of its words exchanged, and then turned.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +11,7 @@ import attrs
 import numpy as np
 
 from gdl.model.arrays import Floats, Ints
-from gdl.report.drawing.diagram import Diagram, Edge, Node, Shape
+from gdl.report.drawing.diagram import Diagram, Edge, Node, Shape, Words
 from gdl.report.drawing.scene import (
     CUT_HEIGHT,
     DOT_RADIUS,
@@ -18,6 +21,7 @@ from gdl.report.drawing.scene import (
     Scene,
     Stroke,
     bezier,
+    box_around,
     contains,
     size_of,
 )
@@ -26,8 +30,8 @@ GAP = 12
 LEAST_SPREAD = 56
 """Between the two branches of one node."""
 LEAST_DROP, MOST_DROP = 66, 220
-NAME_ROOM = LINE_HEIGHT + 5
-"""The height that a player's name takes, above their node."""
+NAME_GAP = 5
+"""Between a node and the player's name above it."""
 LANE, MOST_LANES = 7, 8
 """The height that a dashed line takes where several pass one another, and how many get it."""
 
@@ -37,6 +41,12 @@ class _Fan:
     """A node's branches. The words of the first and last stand outside them, and the others' on them."""
 
     edges: list[Edge]
+    sideways: bool
+
+    def size(self, branch: int) -> tuple[float, float]:
+        """Of a branch's words."""
+        width, height = size_of(self.edges[branch].words)
+        return (height, width) if self.sideways else (width, height)
 
     @property
     def along(self) -> float:
@@ -48,17 +58,18 @@ class _Fan:
 
     def words_reach(self, branch: int) -> tuple[float, float]:
         """How far a branch's words reach, to the left and right of their point on it."""
-        width, side = size_of(self.edges[branch].words)[0], self.side(branch)
+        width, side = self.size(branch)[0], self.side(branch)
         centre = side * (width / 2 + 3)
         return centre - width / 2, centre + width / 2
 
     def spread(self, branch: int) -> float:
         """The least distance from the previous branch's node to this one's."""
-        return max((self.words_reach(branch - 1)[1] - self.words_reach(branch)[0] + GAP) / self.along, LEAST_SPREAD)
+        apart = (self.words_reach(branch - 1)[1] - self.words_reach(branch)[0] + GAP) / self.along
+        return max(apart, LEAST_SPREAD / 2 if self.sideways else LEAST_SPREAD)
 
 
 def tree_scene(diagram: Diagram) -> Scene:
-    fans = [_Fan([]) for _ in diagram.nodes]
+    fans = [_Fan([], diagram.sideways) for _ in diagram.nodes]
     for edge in diagram.edges:
         fans[edge.tail].edges.append(edge)
     offset, side = _offsets(diagram, fans)
@@ -73,15 +84,43 @@ def tree_scene(diagram: Diagram) -> Scene:
     drops[1:] += np.maximum(room[1:], room[:-1])
     places = np.stack([x, -np.cumsum(drops)[level]], 1)
 
-    marks = [Mark(x, y, node) for (x, y), node in zip(places.tolist(), diagram.nodes, strict=True)]
-    labels = [_node_label(mark, each) for mark, each in zip(marks, side, strict=True)]
-    strokes = []
+    words = [_node_words(node, each, diagram.sideways) for node, each in zip(diagram.nodes, side, strict=True)]
+    node_boxes = np.array(words) + np.tile(places, 2)
+    marks = []
+    for place, node, box in zip(places, diagram.nodes, node_boxes, strict=True):
+        label = _label(box, node.words, diagram.sideways, _is_row(node, diagram.sideways))
+        marks.append(Mark(*_turned(place, diagram.sideways).tolist(), node, label=label))
+    strokes, boxes = [], list(node_boxes)
     for fan in fans:
         for branch, edge in enumerate(fan.edges):
-            ends = places[[edge.tail, edge.head]]
-            strokes.append(Stroke(ends, edge.colour, edge.width, "dotted" if edge.dotted else "solid"))
-            labels += [_edge_label(fan, branch, ends)] if edge.words else []
-    return Scene(marks, strokes + _set_strokes(diagram, places, marks, labels), labels)
+            ends, label = places[[edge.tail, edge.head]], None
+            if edge.words:
+                boxes.append(_edge_words(fan, branch, ends))
+                label = _label(boxes[-1], edge.words, diagram.sideways)
+            style = "dotted" if edge.dotted else "solid"
+            strokes.append(Stroke(ends, edge.colour, edge.width, style, joins=(edge.tail, edge.head), label=label))
+    strokes += _set_strokes(diagram, places, np.array(boxes))
+    return Scene(marks, [attrs.evolve(each, points=_turned(each.points, diagram.sideways)) for each in strokes])
+
+
+def _turned(points: Floats, sideways: bool) -> Floats:
+    """Down becomes right, and the first branch the highest."""
+    return -points[..., ::-1] if sideways else points
+
+
+def _label(box: Floats, words: Words, sideways: bool, in_row: bool = False) -> Label:
+    x, y = _turned((box[:2] + box[2:]) / 2, sideways).tolist()
+    return Label(x, y, words, in_row=in_row)
+
+
+def _is_row(node: Node, sideways: bool) -> bool:
+    return sideways and node.shape is Shape.END
+
+
+def _node_size(node: Node, sideways: bool) -> tuple[float, float]:
+    """Of its words."""
+    width, height = size_of(node.words, _is_row(node, sideways))
+    return (height, width) if sideways else (width, height)
 
 
 def _hangs(node: Node) -> bool:
@@ -89,20 +128,23 @@ def _hangs(node: Node) -> bool:
     return node.shape in (Shape.END, Shape.REMARK)
 
 
-def _node_label(mark: Mark, side: int) -> Label:
-    width, height = size_of(mark.node.words)
-    if _hangs(mark.node):
-        return Label(mark.x, mark.y - DOT_RADIUS - 1 - height / 2, mark.node.words)
-    return Label(mark.x + side * (width / 2 + 2), mark.y + NAME_ROOM - height / 2, mark.node.words)
+def _node_words(node: Node, side: int, sideways: bool) -> Floats:
+    """Their box, with the node at the origin."""
+    width, height = _node_size(node, sideways)
+    if _hangs(node):
+        return box_around((0, -DOT_RADIUS - 1 - height / 2), (width, height))
+    if sideways and side:
+        return box_around((side * (width / 2 + DOT_RADIUS + 1), height / 2), (width, height))
+    return box_around((side * (width / 2 + 2), NAME_GAP + height / 2), (width, height))
 
 
-def _edge_label(fan: _Fan, branch: int, ends: Floats) -> Label:
-    words = fan.edges[branch].words
+def _edge_words(fan: _Fan, branch: int, ends: Floats) -> Floats:
+    """Their box."""
     x, y = ends[0] + fan.along * (ends[1] - ends[0])
-    (run, drop), height = np.abs(ends[1] - ends[0]), size_of(words)[1]
+    (run, drop), size = np.abs(ends[1] - ends[0]), fan.size(branch)
     # Beside a slanting line, words rest a corner on it.
-    lift = abs(fan.side(branch)) * height / 2 * min(1, 3 * run / drop)
-    return Label(x + sum(fan.words_reach(branch)) / 2, y + lift, words)
+    lift = abs(fan.side(branch)) * size[1] / 2 * min(1, (6 if fan.sideways else 3) * run / drop)
+    return box_around((x + sum(fan.words_reach(branch)) / 2, y + lift), size)
 
 
 def _offsets(diagram: Diagram, fans: list[_Fan]) -> tuple[Floats, list[int]]:
@@ -116,11 +158,11 @@ def _offsets(diagram: Diagram, fans: list[_Fan]) -> tuple[Floats, list[int]]:
 
     def own_outline(number: int) -> Floats:
         node = diagram.nodes[number]
-        left, _, right, _ = _node_label(Mark(0, 0, node), side[number]).box
+        left, _, right, _ = _node_words(node, side[number], diagram.sideways)
         half = CUT_HEIGHT / 2 if node.cut else DOT_RADIUS
         rows = 1
         if _hangs(node):  # long payoffs reach into the rows below
-            rows = 2 + 2 * int(size_of(node.words)[1] + NAME_ROOM + GAP) // LEAST_DROP
+            rows = 2 + 2 * int(_node_size(node, diagram.sideways)[1] + LINE_HEIGHT + NAME_GAP + GAP) // LEAST_DROP
         return np.tile([min(left, -half), max(right, half)], (rows, 1))
 
     def spaced(fan: _Fan) -> tuple[Floats, Floats]:
@@ -164,17 +206,19 @@ def _merged(first: Floats, second: Floats) -> Floats:
 def _drop(diagram: Diagram, fan: _Fan, offset: Floats) -> float:
     """The height that a node's branches need, so that their words clear the names below and the other branches."""
     runs = offset[[edge.head for edge in fan.edges]]
-    height = max(size_of(edge.words)[1] for edge in fan.edges)
-    least = max(LEAST_DROP, (height / 2 + NAME_ROOM + 2) / (1 - fan.along), (height + 6) / fan.along)
+    height = max(fan.size(branch)[1] for branch in range(len(runs)))
+    heads = [diagram.nodes[edge.head] for edge in fan.edges]
+    name_room = NAME_GAP + max(LINE_HEIGHT if _hangs(head) else _node_size(head, fan.sideways)[1] for head in heads)
+    least = max(LEAST_DROP, (height / 2 + name_room + 2) / (1 - fan.along), (height + 6) / fan.along)
     wanted = 30 + 0.16 * runs[-1]
     for branch in range(1, len(runs) - 1):
         for other in (runs[branch - 1], runs[branch + 1]):
             room = fan.along * abs(other - runs[branch]) - fan.words_reach(branch)[1]
             wanted = max(wanted, height / 2 * abs(other) / room)
-        outer, head = runs[branch + (1 if runs[branch] > 0 else -1)], diagram.nodes[fan.edges[branch].head]
+        outer, head = runs[branch + (1 if runs[branch] > 0 else -1)], heads[branch]
         if not _hangs(head):  # its name stands under the next branch outwards
-            room = abs(outer - runs[branch]) - size_of(head.words)[0]
-            wanted = max(wanted, NAME_ROOM * abs(outer) / max(room, 1))
+            room = abs(outer - runs[branch]) - _node_size(head, fan.sideways)[0]
+            wanted = max(wanted, name_room * abs(outer) / max(room, 1))
     return float(max(least, min(wanted, MOST_DROP)))
 
 
@@ -187,10 +231,9 @@ def _lanes(diagram: Diagram, x: Floats, level: Ints) -> Ints:
     return np.where(lanes > 1, np.minimum(lanes, MOST_LANES), 0)
 
 
-def _set_strokes(diagram: Diagram, places: Floats, marks: list[Mark], labels: list[Label]) -> list[Stroke]:
+def _set_strokes(diagram: Diagram, places: Floats, words: Floats) -> list[Stroke]:
     """A dashed line through each information set, bowed just enough to miss words, other nodes and other sets."""
-    words, dots = np.array([label.box for label in labels]), np.array([mark.box for mark in marks])
-    dots += [-3, -3, 3, 3]
+    dots = box_around(places, np.full(2, 2 * DOT_RADIUS + 6))
     links = [link for nodes in diagram.sets for link in pairwise(sorted(nodes, key=lambda node: tuple(places[node])))]
     taken: list[tuple[float, float, float, float]] = []
     strokes = []
@@ -217,5 +260,5 @@ def _set_strokes(diagram: Diagram, places: Floats, marks: list[Mark], labels: li
                 break
         _, bow, points = min(options, key=lambda option: option[0])
         taken.append((start[0], end[0], start[1], bow))
-        strokes.append(Stroke(points, diagram.nodes[first].colour, 1.2, "dashed"))
+        strokes.append(Stroke(points, diagram.nodes[first].colour, 1.2, "dashed", joins=(first, second)))
     return strokes

@@ -12,19 +12,20 @@ from gdl.model.arrays import Numbers
 from gdl.model.game import GameTree
 from gdl.report.drawing.diagram import Diagram, Edge, Node, Shape, Words
 from gdl.report.drawing.overlay import Overlay
-from gdl.report.drawing.sketching import action_edge, kept_branches, mention_rest, say_what_is_shown
-from gdl.report.drawing.words import amount, probability
+from gdl.report.drawing.sketching import action_edge, kept_branches, mention_rest, players_of, say_what_is_shown
+from gdl.report.drawing.words import amount, probability, with_commas
 from gdl.report.figures import GREY, INK, colour
 from gdl.text import shortened
 
 MOST_FOLLOWED, LAST_FOLLOWED = 10, 3
 """Past the cut, how many moves of a play are shown; and of a longer one, how many at its end."""
+_FROM_THE_TOP = "Payoffs, from the top:"
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
 class _Sketch:
     def __init__(self, game: GameTree, overlay: Overlay) -> None:
-        self.game, self.overlay, self.diagram = game, overlay, Diagram(game.title)
+        self.game, self.overlay, self.diagram = game, overlay, Diagram(game.title, players=players_of(game))
         self.drawn: dict[int, int] = {}
         """The diagram's node for each of the game's that it has."""
         self.add(0)
@@ -122,8 +123,7 @@ def sketch_tree(game: GameTree, overlay: Overlay, depth: int, branches: int, siz
     followed = sketch.follow_play()
     sketch.join_sets()
     if any(node.shape is Shape.END for node in diagram.nodes):
-        players = [(shortened(player, 24), colour(number)) for number, player in enumerate(game.players)]
-        diagram.captions.append((("Payoffs, from the top:" if len(players) > 1 else "Payoffs:", GREY), *players))
+        diagram.captions.append(((_FROM_THE_TOP if len(game.players) > 1 else "Payoffs:", GREY), *diagram.players))
     diagram.captions += overlay.captions()
     if sketch.add_beliefs():
         diagram.captions.append((("In brackets is the mover's belief that play is at that node.", GREY),))
@@ -132,6 +132,17 @@ def sketch_tree(game: GameTree, overlay: Overlay, depth: int, branches: int, siz
     cut = f"Cut at depth {depth}{exception}" if is_cut else ""
     say_what_is_shown(diagram, len(sketch.drawn), game.node_count, "node", cut)
     return diagram
+
+
+def turn_sideways(diagram: Diagram) -> None:
+    """Payoffs then stand in a row."""
+    diagram.sideways = True
+    for number, node in enumerate(diagram.nodes):
+        if node.shape is Shape.END:
+            diagram.nodes[number] = attrs.evolve(node, words=with_commas(node.words))
+    for number, ((lead, tint), *players) in enumerate(diagram.captions):
+        if lead == _FROM_THE_TOP:
+            diagram.captions[number] = (("Payoffs, in order:", tint), *players)
 
 
 def _number_tangled_sets(diagram: Diagram) -> None:

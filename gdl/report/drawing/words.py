@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from gdl.report.drawing.diagram import Words
 from gdl.text import show_number
 
 
@@ -46,6 +47,10 @@ def typeset(text: str) -> str:
 def in_brackets(texts: list[str]) -> str:
     """One amount, or one for each player."""
     return texts[0] if len(texts) == 1 else f"({', '.join(texts)})"
+
+
+def with_commas(words: Words) -> Words:
+    return (*((f"{text},", colour) for text, colour in words[:-1]), *words[-1:])
 
 
 def _as_fraction(number: float, largest_denominator: int) -> Fraction | None:
