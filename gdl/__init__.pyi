@@ -8,6 +8,9 @@ from .diagnostics import Problem as Problem
 from .diagnostics import Span as Span
 from .diagnostics import UsageError as UsageError
 from .diagnostics import suggest as suggest
+from .fitting import fit as fit
+from .fitting.fits import Fit as Fit
+from .fitting.fits import Fits as Fits
 from .io.convert import save as save
 from .io.environments import to_gymnasium as to_gymnasium
 from .io.environments import to_pettingzoo as to_pettingzoo

@@ -28,7 +28,7 @@ LAYERS = [
     "loading",
     "learning",
     "report",
-    "linting sweeps testing scaffold",
+    "fitting linting sweeps testing scaffold",
     "lsp",
     "cli",
     "__main__",

@@ -11,7 +11,7 @@ from gdl.cli.interrupts import INTERRUPTED
 from gdl.diagnostics import GdlError, GdlWarning, UsageError, suggest, usage_error
 from gdl.version import __version__
 
-COMMANDS = ("run", "info", "lint", "fmt", "draw", "convert", "sweep", "learners", "new-learner", "lsp")
+COMMANDS = ("run", "fit", "info", "lint", "fmt", "draw", "convert", "sweep", "learners", "new-learner", "lsp")
 
 
 class _Commands(click.Group):

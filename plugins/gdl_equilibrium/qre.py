@@ -110,7 +110,13 @@ class Qre(gdl.Learner):
     needs = (gdl.properties.perfect_recall,)
     source = "McKelvey and Palfrey (1995, 1998), Quantal response equilibria for normal and extensive form games"
 
-    precision: float | None = gdl.option(None, "λ, per unit of payoff: 0 is uniform play", low=0)
+    precision: float | None = gdl.option(
+        None, "λ, per unit of payoff: 0 is uniform play", low=0, fitted=True, unit="1/payoff"
+    )
+
+    def predictor(self, game: gdl.GameTree) -> Callable[["Qre"], Array]:
+        branch = Branch(game)
+        return lambda learner: branch.at(learner.precision or 0)
 
     def run(self, game: gdl.GameTree, context: gdl.Context) -> gdl.Result:
         if not len(game.points):  # no decisions, so no branch

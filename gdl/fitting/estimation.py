@@ -1,0 +1,161 @@
+"""From a learner, its free options and the observations to its fit."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+from scipy.special import stdtrit
+
+from gdl.diagnostics import Diagnostic, GdlError, Note
+from gdl.fitting.clusters import Clusters
+from gdl.fitting.fits import Fit
+from gdl.fitting.likelihood import Likelihood, Observations
+from gdl.fitting.planning import Candidate
+from gdl.fitting.problems import IMPOSSIBLE_CHOICE, NOT_CONVERGED
+from gdl.fitting.ranges import Range
+from gdl.fitting.search import Peak, Surface
+from gdl.fitting.uncertainty import uncertainty
+from gdl.learning.faults import blaming
+from gdl.learning.learner import UNMET_ASSUMPTION, Learner
+from gdl.learning.runner import refusals_and_warnings
+from gdl.model.arrays import Floats
+from gdl.model.game import GameTree
+from gdl.text import counted
+
+_RIVAL = 5
+"""How far below the best, on a sample, the log-likelihood of a peak may be if it is to be climbed on all the data."""
+
+
+@attrs.frozen(eq=False)
+class Estimation:
+    candidate: Candidate
+    free: Mapping[str, Range]
+    likelihood: Likelihood
+    warnings: Sequence[Diagnostic]
+    """The learner's own, about the games."""
+
+    @classmethod
+    def of(cls, candidate: Candidate, observations: Observations) -> Estimation:
+        """It raises the learner's refusals."""
+        games = observations.plays.games
+        with blaming(candidate.name, "report this to the learner's author"):
+            free = {name: Range.of(option, games) for name, option in candidate.free.items()}
+            for name, option in candidate.free.items():
+                if not option.fitted:  # its declared bounds were not made for a search
+                    free[name] = free[name].narrowed(partial(_accepts, candidate.learner, games, name))
+            typical = attrs.evolve(candidate.learner, **{name: each.value(0.5) for name, each in free.items()})
+            findings = {each.message: each for game in games for each in refusals_and_warnings(typical, game)}
+            named = [
+                attrs.evolve(each, message=f"{candidate.name}: {each.message}")
+                for each in findings.values()
+                if each.code != UNMET_ASSUMPTION.code  # a likelihood rests on no theorem about the long run
+            ]
+            if errors := [each for each in named if each.severity == "error"]:
+                raise GdlError(errors[0])
+            return cls(candidate, free, Likelihood.of(candidate.name, typical, observations), named)
+
+    def at(self, point: Floats) -> Learner:
+        pairs = zip(self.free.items(), point.tolist(), strict=True)
+        return attrs.evolve(self.candidate.learner, **{name: each.value(place) for (name, each), place in pairs})
+
+    def surface(self, likelihood: Likelihood) -> Surface:
+        def log_probabilities(point: Floats) -> Floats:
+            try:
+                return likelihood(self.at(point))
+            except GdlError:  # as when weights overflow; if no point is better, `fit` meets the error again
+                return np.full(len(likelihood.observations), -np.inf)
+
+        low, high = np.array([each.ends for each in self.free.values()], float).T
+        return Surface(log_probabilities, low, high)
+
+    def peak(self, progress: Callable[[float], None]) -> Peak:
+        """The highest that any start leads to. Large data are explored on a sample."""
+        whole = explored = self.surface(self.likelihood)
+        sample = self.likelihood.observations.sample()
+        if sample is not self.likelihood.observations:
+            explored = self.surface(Likelihood.of(self.candidate.name, self.at(np.full(len(self.free), 0.5)), sample))
+        starts, peaks = explored.starts(), []
+        for start in starts:
+            peaks.append(explored.climb(start))
+            progress(len(peaks) / (len(starts) + 1))
+        if explored is not whole:
+            # What runs to infinity in a sample may not in the whole, and out there no slope would bring it back.
+            peaks = [whole.climb(np.clip(rival.point, np.maximum(whole.low, -0.5), 1.5)) for rival in _rivals(peaks)]
+        return whole.settled(max(peaks, key=lambda peak: peak.height))
+
+    def fit(self, clusters: Clusters, sources: Sequence[Path], progress: Callable[[float], None]) -> Fit:
+        peak = self.peak(progress) if self.free else Peak(np.zeros(0), math.nan)
+        learner = self.at(peak.point)
+        logs = self.likelihood(learner)
+        is_possible = bool(np.isfinite(logs).all())
+        return Fit(
+            learner=self.candidate.name,
+            fitted=learner,
+            estimates=self._estimates(peak, clusters) if self.free and is_possible else {},
+            free=tuple(self.free),
+            held=self.candidate.held,
+            log_likelihood=float(logs.sum()) if is_possible else -math.inf,
+            warnings=(*self.warnings, *self._warnings(peak, logs)),
+            clusters=clusters,
+            likelihood=self.likelihood,
+            sources=sources,
+        )
+
+    def _estimates(self, peak: Peak, clusters: Clusters) -> dict[str, dict[str, Any]]:
+        limits = [each.limit(coordinate) for each, coordinate in zip(self.free.values(), peak.point, strict=True)]
+        at_limit = np.array([limit is not None for limit in limits])
+        known = uncertainty(self.surface(self.likelihood), peak, clusters.of_each, at_limit)
+        estimates = {}
+        for axis, (name, each) in enumerate(self.free.items()):
+            coordinate = peak.point.item(axis)
+            estimate = {"value": each.value(coordinate), "se": None, "interval": None, "status": "estimated"}
+            if known.idle[axis] or known.confounded[axis]:
+                estimate["status"] = "flat" if known.idle[axis] else "confounded"
+            elif at_limit[axis]:
+                estimate |= {"value": limits[axis], "status": "limit"}
+            elif coordinate in each.ends:
+                estimate["status"] = "bound"
+            elif np.isfinite(error := known.errors.item(axis)):
+                estimate |= _spread(each, coordinate, error, clusters.count)
+            estimates[name] = estimate
+        return estimates
+
+    def _warnings(self, peak: Peak, logs: Floats) -> Iterator[Diagnostic]:
+        observations = self.likelihood.observations
+        impossible = observations.moves[~np.isfinite(logs)].tolist()
+        if impossible:
+            plays, first = observations.plays, impossible[0]
+            message = f"{self.candidate.name} gives probability 0 to {plays.describe(first)}"
+            message += ", with the best options found" if self.free else ""
+            notes = [Note(f"and to {counted(len(impossible) - 1, 'more choice')}")] if impossible[1:] else []
+            fix = "it cannot have made these data: use options, or a rule, under which every action keeps some chance"
+            yield IMPOSSIBLE_CHOICE.at(plays.place(first), message, fix, notes)
+        elif not peak.converged:
+            message = f"{self.candidate.name}: the likelihood was still rising when the search ended"
+            yield NOT_CONVERGED.at(None, message, "hold an option fixed with -o")
+
+
+def _accepts(learner: Learner, games: Sequence[GameTree], option: str, value: float) -> bool:
+    other = attrs.evolve(learner, **{option: value})
+    return all(each.severity != "error" for game in games for each in refusals_and_warnings(other, game))
+
+
+def _rivals(peaks: list[Peak]) -> list[Peak]:
+    """The peaks that are near the best, one of each height."""
+    best = max(peak.height for peak in peaks)
+    return list({round(best - peak.height, 2): peak for peak in peaks if peak.height > best - _RIVAL}.values())
+
+
+def _spread(values: Range, coordinate: float, error: float, clusters: int) -> dict[str, Any]:
+    """A standard error by the delta method, and a 95% interval that is symmetric in the coordinate."""
+    step, reach = 1e-6, stdtrit(clusters - 1, 0.975) * error
+    slope = (values.value(coordinate) - values.value(coordinate - step)) / step
+    ends = np.clip([coordinate - reach, coordinate + reach], *values.ends).tolist()
+    interval = [values.value(end) if values.limit(end) is None else values.limit(end) for end in ends]
+    return {"se": slope * error, "interval": interval}

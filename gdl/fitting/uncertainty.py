@@ -1,0 +1,89 @@
+"""What the data say of each coordinate of a peak: whether they fix it, and how closely."""
+
+from __future__ import annotations
+
+from itertools import combinations
+
+import attrs
+import numpy as np
+
+from gdl.fitting.search import NEGLIGIBLE, Peak, Surface, moved
+from gdl.model.arrays import Bools, Floats, Ints
+
+_COLLINEAR = 1e-8
+"""An eigenvalue of the scores' correlations that is taken for 0."""
+_INVOLVED = 1e-3
+"""The least part that an option has in a flat direction, if it is to be called flat."""
+
+
+@attrs.frozen(eq=False)
+class Uncertainty:
+    """Each array has an entry for each coordinate."""
+
+    idle: Bools
+    """Whether it makes no difference to the likelihood."""
+    confounded: Bools
+    """Whether others can make up for a change in it."""
+    errors: Floats
+    """Standard errors; NaN where the likelihood is flat, and at an end."""
+
+
+def uncertainty(surface: Surface, peak: Peak, clusters: Ints, at_limit: Bools) -> Uncertainty:
+    """`clusters` number each observation's cluster from 0, and `at_limit` marks coordinates that ran to infinity."""
+    point = peak.point
+    scores = surface.scores(point, surface(point))
+    outer = scores @ scores.T
+    sizes = np.sqrt(outer.diagonal())
+    idle = np.array([size < 1 and _is_idle(surface, peak, axis) for axis, size in enumerate(sizes)], bool)
+    active = np.flatnonzero(~idle & ~at_limit & (sizes > 0))
+
+    values, vectors = np.linalg.eigh(outer[np.ix_(active, active)] / np.outer(sizes[active], sizes[active]))
+    confounded = np.zeros(len(point), bool)
+    confounded[active] = np.linalg.norm(vectors[:, values < _COLLINEAR], axis=1) > _INVOLVED
+
+    inside = (surface.low < point) & (point < surface.high)
+    axes = active[(inside | confounded)[active]]
+    errors = np.full(len(point), np.nan)
+    if len(axes) and clusters.max() > 0:
+        information = -_hessian(surface, point, axes, np.minimum(0.01 / sizes[axes], 1e-3))
+        by_cluster = np.array([np.bincount(clusters, scores[axis]) for axis in axes])
+        errors[axes] = _sandwich(information, outer[np.ix_(axes, axes)], by_cluster)
+    return Uncertainty(idle, confounded, np.where(confounded, np.nan, errors))
+
+
+def _is_idle(surface: Surface, peak: Peak, axis: int) -> bool:
+    others = (moved(peak.point, axis, coordinate) for coordinate in (0.1, 0.5, 0.9))
+    return all(abs(surface.height(other) - peak.height) <= NEGLIGIBLE for other in others)
+
+
+def _hessian(surface: Surface, point: Floats, axes: Ints, sizes: Floats) -> Floats:
+    """Along those axes, by central differences of those sizes. Near an end, the centre moves in to make room."""
+    steps = np.eye(len(point))[axes] * sizes[:, None]
+    room = steps.sum(axis=0)
+    centre = np.clip(point, surface.low + room, surface.high - room)
+    logs = surface(centre)
+
+    def bend(step: Floats) -> float:
+        ahead, behind = (np.clip(centre + each, surface.low, surface.high) for each in (step, -step))
+        return float((surface(ahead) + surface(behind) - 2 * logs).sum())
+
+    bends = np.diag([bend(step) for step in steps])
+    for i, j in combinations(range(len(axes)), 2):
+        bends[i, j] = bends[j, i] = (bend(steps[i] + steps[j]) - bends[i, i] - bends[j, j]) / 2
+    return np.asarray(bends / np.outer(sizes, sizes))
+
+
+def _sandwich(information: Floats, outer: Floats, by_cluster: Floats) -> Floats:
+    """Cluster-robust standard errors, with the factor G / (G − 1) for G clusters.
+
+    The information is inverted only in the directions in which the likelihood is not flat.
+    """
+    sizes = np.sqrt(outer.diagonal())
+    values, vectors = np.linalg.eigh(outer / np.outer(sizes, sizes))
+    basis = vectors[:, values >= _COLLINEAR] / sizes[:, None]
+    curvature = basis.T @ information @ basis
+    if np.linalg.eigvalsh(curvature).min() <= 0:  # too slight for differences, so the scores must tell
+        curvature = basis.T @ outer @ basis
+    count = by_cluster.shape[1]
+    influence = basis @ np.linalg.solve(curvature, basis.T @ by_cluster)
+    return np.asarray(np.sqrt(influence.var(axis=1, ddof=1) * count))
