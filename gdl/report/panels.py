@@ -86,7 +86,8 @@ def lines(
         axes.set_yscale("log", nonpositive="mask")
     axes.set(title=wrapped(title), xlabel=literal(axis))
     if measure:
-        axes.set_ylabel(wrapped(measure, 44))
+        inches = axes.bbox.height / axes.figure.dpi
+        axes.set_ylabel(wrapped(measure, 44 if inches > 3 else 24))
     axes.grid(True)
     if any(each.name for each in series):
         legend_below(axes, handles, [each.name for each in series], "mean ± 2 standard errors" * banded)

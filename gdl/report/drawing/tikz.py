@@ -131,7 +131,8 @@ class _Writer:
         if label and label.words:
             way = _way(label, centre)
             text, colour = self.text(label)
-            yield rf"  \node[{self.style('words')}, {colour}, {_placement(way)}={1.5 if way.all() else 3}pt] at ({name}) {{{text}}};"
+            place = f"{_placement(way)}={1.5 if way.all() else 3}pt"
+            yield rf"  \node[{self.style('words')}, {colour}, {place}] at ({name}) {{{text}}};"
 
     def text(self, label: Label) -> tuple[str, str]:
         """Its words, and the colour to set them in."""

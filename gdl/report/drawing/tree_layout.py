@@ -219,7 +219,7 @@ def _drop(diagram: Diagram, fan: _Fan, offset: Floats) -> float:
         if not _hangs(head):  # its name stands under the next branch outwards
             room = abs(outer - runs[branch]) - _node_size(head, fan.sideways)[0]
             wanted = max(wanted, name_room * abs(outer) / max(room, 1))
-    return float(max(least, min(wanted, MOST_DROP)))
+    return float(max(least, min(wanted, 2 * MOST_DROP if fan.sideways else MOST_DROP)))
 
 
 def _lanes(diagram: Diagram, x: Floats, level: Ints) -> Ints:

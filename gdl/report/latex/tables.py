@@ -14,13 +14,14 @@ from gdl.report.style import USUAL, Style
 from gdl.report.terminal import Block, cell_text, is_number, result_blocks
 from gdl.text import width
 
-LINE_WIDTH = 76
+LINE_WIDTH = 84
 """In characters. A wider table has its longest columns of text wrapped."""
-NARROWEST = 14
-"""Of a wrapped column."""
+SURE_WIDTH = 60
+"""A wider table is shrunk if it does not fit the page."""
 MOST_ROWS = 36
 """A longer table may break across pages."""
 
+_SHRUNK = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
 _PACKAGES = {
     r"\toprule": "booktabs",
     r"\arraybackslash": "array",
@@ -58,7 +59,7 @@ def _report(shown: Any) -> tuple[Sequence[Block], Iterable[PathLike]]:
 def blocks_latex(reports: Iterable[Sequence[Block]], style: Style) -> str:
     """In each report, the first block is a heading."""
     paragraphs = [paragraph for blocks in reports for paragraph in _paragraphs(blocks, style)]
-    body = "\n\\par\\medskip\n".join(rf"\noindent{paragraph}" for paragraph in paragraphs)
+    body = "\n\\par\\medskip\n".join(rf"\noindent {paragraph}" for paragraph in paragraphs)
     packages = [rf"\usepackage{{{package}}}" for command, package in _PACKAGES.items() if command in body]
     return framed(body, packages, standalone=style.standalone)
 
@@ -70,11 +71,12 @@ def _paragraphs(blocks: Sequence[Block], style: Style) -> Iterator[str]:
     has_tables = any(isinstance(block, Table) for block in others)
     for block in others:
         if isinstance(block, Table):
-            if block.title and style.title:
-                yield f" {escaped(block.title)}"
-            yield f"\n{_table(block)}"
+            title = (
+                f"{escaped(block.title)}\\par\\nopagebreak\\smallskip\\noindent" if block.title and style.title else ""
+            )
+            yield f"{title}\n{_table(block)}"
         elif style.caption or not has_tables:
-            yield f" {escaped_numbers(block)}"
+            yield escaped_numbers(block)
 
 
 def _table(table: Table) -> str:
@@ -83,7 +85,10 @@ def _table(table: Table) -> str:
         return ""
     widths = [max(map(width, column)) + 2 for column in zip(*texts, strict=True)]
     numeric = [any(is_number(row[column]) for row in table.rows) for column in range(len(widths))]
-    rooms = _rooms(widths, numeric)
+    words = [max(map(width, " ".join(column).split()), default=0) + 3 for column in zip(*texts, strict=True)]
+    rooms = _rooms(
+        widths, [own if is_numeric else word for own, word, is_numeric in zip(widths, words, numeric, strict=True)]
+    )
     columns = "".join(map(_column, widths, rooms, numeric))
 
     cells = [[escaped_numbers(text) for text in row] for row in texts]
@@ -94,19 +99,19 @@ def _table(table: Table) -> str:
         lines.insert(1, r"  \midrule" + r"\endhead" * is_long)
     kind = "longtable" if is_long else "tabular"
     text = "\n".join([rf"\begin{{{kind}}}{{{columns}}}", r"  \toprule", *lines, r"  \bottomrule", rf"\end{{{kind}}}"])
-    return f"\\resizebox{{\\linewidth}}{{!}}{{%\n{text}}}" if sum(rooms) > LINE_WIDTH and not is_long else text
+    return f"{_SHRUNK}{{%\n{text}}}" if sum(rooms) > SURE_WIDTH and not is_long else text
 
 
-def _rooms(widths: Sequence[int], numeric: Sequence[bool]) -> list[int]:
-    """The width that each column gets: the widest ones of text give way until the table fits."""
-    for most in range(LINE_WIDTH, NARROWEST - 1, -1):
-        rooms = [own if is_numeric else min(own, most) for own, is_numeric in zip(widths, numeric, strict=True)]
+def _rooms(widths: Sequence[int], least: Sequence[int]) -> list[int]:
+    """The width that each column gets: the widest give way until the table fits."""
+    for most in range(LINE_WIDTH, 0, -1):
+        rooms = [min(own, max(most, floor)) for own, floor in zip(widths, least, strict=True)]
         if sum(rooms) <= LINE_WIDTH:
             break
     return rooms
 
 
 def _column(own: int, room: int, is_numeric: bool) -> str:
-    if room < own:
-        return rf">{{\raggedright\arraybackslash}}p{{{0.45 * (room - 2):.1f}em}}"
+    if room < own - 1:
+        return rf">{{\raggedright\arraybackslash}}p{{{0.5 * (room - 2):.1f}em}}"
     return "r" if is_numeric else "l"

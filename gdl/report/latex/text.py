@@ -6,7 +6,7 @@ import unicodedata
 from gdl.text import printable
 
 _TEXT = {
-    **{special: "\\" + special for special in "#$%&_{}"},
+    **{special: "\\" + special for special in "#%&_{}"},
     # In braces, these are no argument of the `\\` or the rule before them.
     **{mark: "{" + mark + "}" for mark in "[]*"},
     "\\": r"\textbackslash{}",
@@ -72,8 +72,7 @@ _MATHS = {
     **{character: "\\" + name for name, characters in _SYMBOLS.items() for character in characters},
     **{chr(code): name for code, name in enumerate(_SMALL_GREEK.split(), 0x3B1)},
     **{chr(code): rf"\mathrm{{{name}}}" for code, name in enumerate(_CAPITAL_GREEK.split(), 0x391)},
-    **{character: f"_{{{plain}}}" for character, plain in zip("₀₁₂₃₄₅₆₇₈₉₊₋", "0123456789+-", strict=True)},
-    **{character: f"^{{{plain}}}" for character, plain in zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "0123456789+-", strict=True)},
+    "$": r"\$",  # as text it comes from a font that may be a bitmap
     "−": "-",
     "°": r"^\circ",
     "\N{PRIME}": "'",
@@ -83,28 +82,45 @@ _MATHS = {
     "¼": r"\frac14",
     "¾": r"\frac34",
 }
+_SCRIPTS = {"_": "₀₁₂₃₄₅₆₇₈₉₊₋", "^": "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻"}
+_UNSCRIPTED = "0123456789+-"
+_PIECE = re.compile("|".join([*(f"[{script}]+" for script in _SCRIPTS.values()), "."]))
 _ACCENTS = dict(
     zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327", "`'^~=u.\"rHvdc", strict=True)
 )
 _LIGATURE = re.compile(r"(?<=-)(?=-)|(?<=[!?`])(?=`)|(?<=')(?=')|(?<=,)(?=,)")
 _MINUS = re.compile(r"(?<![\w)\]-])-(?=\.?\d|∞)")
+_EXPONENT = re.compile(r"(?<![\w.])(\d[\d.]*)e([-+]\d+)\b")
 _INFINITY = re.compile(r"(?:^|(?<=[ (-]))inf(?=$|[,)])")
 
 
 def escaped(text: str) -> str:
     """A character that pdflatex cannot set stays as it is, and `unsettable` finds it."""
     text = _MINUS.sub("−", unicodedata.normalize("NFC", printable(text)))
-    return r"\kern0pt".join("".join(map(_character, part)) for part in _LIGATURE.split(text))
+    return r"\kern0pt".join("".join(map(_piece, _PIECE.findall(part))) for part in _LIGATURE.split(text))
 
 
 def escaped_numbers(text: str) -> str:
-    """The same for text that may have `inf` for a number."""
-    return escaped(_INFINITY.sub("∞", text))
+    """The same for text that may have numbers such as `inf` and `1e-07`."""
+    return escaped(_EXPONENT.sub(_power_of_ten, _INFINITY.sub("∞", text)))
+
+
+def _power_of_ten(number: re.Match[str]) -> str:
+    exponent = str(int(number[2])).translate(str.maketrans(_UNSCRIPTED, _SCRIPTS["^"]))
+    return f"{number[1]}\N{MULTIPLICATION SIGN}10{exponent}"
 
 
 def unsettable(latex: str) -> str:
     """The characters in it that need another engine than pdflatex."""
     return "".join(dict.fromkeys(each for each in latex if not each.isascii() and each not in _UNDERSTOOD))
+
+
+def _piece(piece: str) -> str:
+    """A character, or a whole subscript or superscript."""
+    for sign, script in _SCRIPTS.items():
+        if piece[0] in script:
+            return f"${sign}{{{piece.translate(str.maketrans(script, _UNSCRIPTED))}}}$"
+    return _character(piece)
 
 
 def _character(character: str) -> str:
