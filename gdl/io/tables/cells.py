@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 
 from gdl.diagnostics import Diagnostic, Span
-from gdl.model.arrays import Floats, Ints
+from gdl.model.arrays import Bools, Floats, Ints
 
 Bounds = tuple[int, int]
 
@@ -62,6 +62,11 @@ class Coded:
     def first_cells(self) -> Ints:
         """Where each text is first used."""
         return np.flatnonzero(np.diff(np.maximum.accumulate(self.codes), prepend=-1))
+
+    def equal_to(self, text: str) -> Bools:
+        """Whether each cell holds that text."""
+        equal: Bools = self.codes == (self.texts.index(text) if text in self.texts else -1)
+        return equal
 
 
 def codes_from(first_use: Ints) -> Ints:

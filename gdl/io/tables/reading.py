@@ -84,9 +84,13 @@ def inline_name(cell: str) -> str:
 
 
 def sheet_name(cell: str) -> str:
-    """The name in a CSV cell, less the apostrophe that keeps it from being taken for a formula or a comment."""
-    name = " ".join(cell.split())
-    return _bare_name(name[1:] if _DEFUSED.match(name) else name)
+    """The name in a CSV cell."""
+    return _bare_name(undefused(" ".join(cell.split())))
+
+
+def undefused(cell: str) -> str:
+    """A cell less the apostrophe that keeps it from being taken for a formula or a comment."""
+    return cell[1:] if _DEFUSED.match(cell) else cell
 
 
 def _bare_name(word: str) -> str:
