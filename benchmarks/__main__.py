@@ -14,6 +14,7 @@ AREAS = (
     "solving",
     "averaging",
     "learning",
+    "beliefs",
     "pricing",
     "regret",
     "equilibria",

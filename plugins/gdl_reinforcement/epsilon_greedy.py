@@ -17,7 +17,7 @@ class EpsilonGreedy(Averaging):
     """
 
     source = "P. Jehiel and D. Samet, Learning to play games in extensive form by valuation (2005)"
-    epsilon: float = gdl.option(0.1, "Probability of a uniformly random action", low=0, high=1)
+    epsilon: float = gdl.option(0.1, "Probability of a uniformly random action", low=0, high=1, fitted=True)
     memory = {"weight": 1.0, "value": math.inf, "total": 0.0, "count": 0.0}
 
     @staticmethod

@@ -8,9 +8,8 @@ import attrs
 
 import gdl
 from gdl_reinforcement.frequencies import Frequencies, count_reply
-
-ROUNDING = 1e-12
-"""Means that differ by less than this share of the best are tied."""
+from gdl_reinforcement.streaks import matrices_of, play_streaks
+from gdl_reinforcement.units import rounding
 
 
 @attrs.frozen
@@ -28,7 +27,14 @@ class FictitiousPlay(Frequencies):
     memory = {"log_weight": 0.0, "total": 0.0, "count": 0.0, **Frequencies.memory}
 
     def settings(self, model: gdl.GameTree) -> Mapping[str, Any]:
-        return {**super().settings(model), "precision": math.inf if self.precision is None else self.precision}
+        if self.precision is not None:
+            return {**super().settings(model), "rounding": 0.0}
+        return {**super().settings(model), "precision": math.inf, "rounding": rounding(model)}
+
+    def workspace(self, tree: gdl.PlayTree) -> Any:
+        return matrices_of(tree)
+
+    leap = staticmethod(play_streaks)
 
     @staticmethod
     def update(actions: Any, chosen: int, payoff: float, opt: Any, forgone: Any) -> None:
@@ -41,6 +47,6 @@ class FictitiousPlay(Frequencies):
             action.log_weight = mean = action.total / action.count
             if mean > best:
                 best = mean
-        tied = best - ROUNDING * abs(best)
+        tied = best - opt.rounding
         for action in actions:
             action.log_weight = opt.precision * (action.log_weight - best) if action.log_weight < tied else 0.0

@@ -9,6 +9,7 @@ import numpy as np
 
 import gdl
 from gdl_reinforcement.frequencies import Frequencies, count_reply
+from gdl_reinforcement.units import rounding
 
 
 @attrs.frozen
@@ -18,6 +19,9 @@ class RegretMatching(Frequencies):
     source = "S. Hart and A. Mas-Colell, A simple adaptive procedure leading to correlated equilibrium (2000)"
     memory = {"weight": 1.0, "regret": 0.0, **Frequencies.memory}
 
+    def settings(self, model: gdl.GameTree) -> Mapping[str, Any]:
+        return {**super().settings(model), "rounding": rounding(model)}
+
     def measure(self, layout: gdl.Layout, memory: Any) -> Mapping[str, Any]:
         visits = memory["visits"][:, layout.start[layout.menu]]
         return {"mean_regret": (memory["regret"] / np.maximum(visits, 1)).max(axis=1, initial=0)}
@@ -25,12 +29,12 @@ class RegretMatching(Frequencies):
     @staticmethod
     def update(actions: Any, chosen: int, payoff: float, opt: Any, forgone: Any) -> None:
         count_reply(actions, chosen)
-        regrets = False
+        regrets, least = False, opt.rounding * actions[0].visits
         for position, action in enumerate(actions):
             if not math.isnan(forgone[position]):
                 action.regret += forgone[position] - payoff
-            action.weight = max(action.regret, 0.0)
-            regrets |= action.regret > 0
+            action.weight = action.regret if action.regret > least else 0.0
+            regrets |= action.regret > least
         if not regrets:
             for action in actions:
                 action.weight = 1.0

@@ -146,7 +146,8 @@ def new_forgone(tree: PlayTree, moves: Moves, room: int = ROOM) -> Forgone:
     return Forgone(moves, np.full(count, -1), rows, shown, length, made, np.zeros(outcomes, int), np.zeros(outcomes))
 
 
-@partial(Kernel, forceinline=True)
+# Only code that counts references may return a view, and that is slow. Inlined before it is typed, this returns none.
+@partial(Kernel, forceinline=True, inline="always")
 def forgone_at(tree: PlayTree, forgone: Forgone, end: int, node: int, width: int) -> Any:
     """What the `width` actions of a node on the way to that end would have paid."""
     row = end & (len(forgone.ends) - 1)
