@@ -139,12 +139,11 @@ def _figure(parts: Sequence[_Part], style: Style, ax: AxesLike) -> Figure:
 
 
 def _latex(parts: Sequence[_Part], style: Style) -> str:
-    if parts[0].matrix:
-        body = tabular.matrices([(matrix, diagram) for _, diagram, matrix in parts if matrix], style.grey)
-        preamble = tabular.PREAMBLE
+    if matrices := [(matrix, diagram) for _, diagram, matrix in parts if matrix]:
+        body = tabular.matrices(matrices, style.grey)
     else:
         body = tabular.stacked([tikz.picture(scene, diagram, style.grey) for scene, diagram, _ in parts])
-        preamble = tikz.PREAMBLE
+    preamble = tabular.PREAMBLE if matrices else tikz.PREAMBLE
     return framed(f"{body}%", preamble, standalone=style.standalone, is_box=True)
 
 

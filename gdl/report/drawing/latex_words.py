@@ -10,7 +10,7 @@ from gdl.report.drawing.matrix import EQUILIBRIUM
 from gdl.report.figures import COLOURS, FAINT, GREY, INK
 from gdl.report.latex.text import escaped
 
-_NAMES = {INK: "ink", GREY: "remark", FAINT: "unplayed", EQUILIBRIUM: "equilibrium"}
+_NAMES = {INK: "ink", GREY: "remark", FAINT: "unplayed", EQUILIBRIUM: "shaded"}
 
 
 class Palette:

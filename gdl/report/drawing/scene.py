@@ -119,7 +119,8 @@ class Scene:
 
 def cut_triangle(sideways: bool) -> Floats:
     """Its corners, from its node."""
-    return CUT_HEIGHT * np.array([[0, 0], [1, -0.5], [1, 0.5]] if sideways else [[0, 0], [-0.5, -1], [0.5, -1]])
+    corners = [[0, 0], [1, -0.5], [1, 0.5]] if sideways else [[0, 0], [-0.5, -1], [0.5, -1]]
+    return np.asarray(np.multiply(corners, CUT_HEIGHT), float)
 
 
 def box_around(centre: ArrayLike, size: ArrayLike) -> Floats:

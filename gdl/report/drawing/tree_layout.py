@@ -86,10 +86,9 @@ def tree_scene(diagram: Diagram) -> Scene:
 
     words = [_node_words(node, each, diagram.sideways) for node, each in zip(diagram.nodes, side, strict=True)]
     node_boxes = np.array(words) + np.tile(places, 2)
-    marks = []
-    for place, node, box in zip(places, diagram.nodes, node_boxes, strict=True):
-        label = _label(box, node.words, diagram.sideways, _is_row(node, diagram.sideways))
-        marks.append(Mark(*_turned(place, diagram.sideways).tolist(), node, label=label))
+    marks = [
+        _mark(node, at, box, diagram.sideways) for node, at, box in zip(diagram.nodes, places, node_boxes, strict=True)
+    ]
     strokes, boxes = [], list(node_boxes)
     for fan in fans:
         for branch, edge in enumerate(fan.edges):
@@ -106,6 +105,11 @@ def tree_scene(diagram: Diagram) -> Scene:
 def _turned(points: Floats, sideways: bool) -> Floats:
     """Down becomes right, and the first branch the highest."""
     return -points[..., ::-1] if sideways else points
+
+
+def _mark(node: Node, place: Floats, words: Floats, sideways: bool) -> Mark:
+    x, y = _turned(place, sideways).tolist()
+    return Mark(x, y, node, label=_label(words, node.words, sideways, _is_row(node, sideways)))
 
 
 def _label(box: Floats, words: Words, sideways: bool, in_row: bool = False) -> Label:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gdl.diagnostics import Problem
 from gdl.files import PathLike
-from gdl.report.latex.text import unsettable
+from gdl.report.latex.text import IN_T1, unsettable
 from gdl.text import listed
 
 BEYOND_PDFLATEX = Problem(
@@ -31,9 +31,11 @@ def framed(body: str, preamble: Sequence[str], *, standalone: bool, is_box: bool
     if foreign := unsettable(body):
         engine, preamble = "lualatex or xelatex, and a font that has all its letters", [*preamble, _UNICODE_FONT]
         BEYOND_PDFLATEX.at(None, f"pdflatex cannot set {listed(foreign)}", f"compile it with {engine}").warn()
+    elif any(letter in body for letter in IN_T1):
+        preamble = [*preamble, r"\usepackage[T1]{fontenc}"]
     if not standalone:
-        needs = [f"%   {line}" for line in preamble]
-        return "\n".join([f"% To \\input. It compiles with {engine}, given this in the preamble:", *needs, body, ""])
+        use = f"% To \\input. It compiles with {engine}{', given this in the preamble:' if preamble else '.'}"
+        return "\n".join([use, *(f"%   {line}" for line in preamble), body, ""])
     if is_box:
         start, end = (
             [r"\newsavebox\drawing", r"\begin{document}", r"\begin{lrbox}\drawing"],

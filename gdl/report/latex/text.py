@@ -22,6 +22,8 @@ _TEXT = {
 }
 _UNDERSTOOD = "ßæÆœŒøØłŁı¡¿£€¥¢§¶©®†‡•‰“”\N{LEFT SINGLE QUOTATION MARK}\N{RIGHT SINGLE QUOTATION MARK}"
 """Those that pdflatex reads as they are."""
+IN_T1 = "ąĄęĘįĮųŲðÐþÞđĐŋŊ„"
+"""Those that it reads given the font encoding T1."""
 _SYMBOLS = {
     "times": "\N{MULTIPLICATION SIGN}",
     "div": "÷",
@@ -112,7 +114,7 @@ def _power_of_ten(number: re.Match[str]) -> str:
 
 def unsettable(latex: str) -> str:
     """The characters in it that need another engine than pdflatex."""
-    return "".join(dict.fromkeys(each for each in latex if not each.isascii() and each not in _UNDERSTOOD))
+    return "".join(dict.fromkeys(each for each in latex if not each.isascii() and each not in _UNDERSTOOD + IN_T1))
 
 
 def _piece(piece: str) -> str:

@@ -173,7 +173,7 @@ def _paint_kinds(axes: Axes, lattice: Lattice, kinds: Floats, looks: Sequence[Lo
 
 def _outline(cells: Bools, extent: Sequence[float]) -> Path:
     """A box round each run of those cells in a row of an image."""
-    xs, ys = np.linspace(*extent[:2], cells.shape[1] + 1), np.linspace(*extent[2:], len(cells) + 1)
+    xs, ys = np.linspace(extent[0], extent[1], cells.shape[1] + 1), np.linspace(extent[2], extent[3], len(cells) + 1)
     rows, columns = np.nonzero(np.diff(cells, prepend=False, append=False))
     left, right, bottom, top = xs[columns[::2]], xs[columns[1::2]], ys[rows[::2]], ys[rows[::2] + 1]
     corners = np.array([(left, bottom), (right, bottom), (right, top), (left, top)])
