@@ -110,7 +110,8 @@ class Plays:
         if len(arrays) == 1:
             return arrays[0][index]
         starts = starts_of([len(array) for array in arrays])
-        return np.concatenate(arrays)[starts[self.treatment[play]] + index]
+        items: Ints = np.concatenate(arrays)[starts[self.treatment[play]] + index]
+        return items
 
     def remembered(self, treatment: int) -> Ints:
         """For each choice of that game, the one that stands for it in a subject's memory.

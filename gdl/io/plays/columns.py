@@ -83,6 +83,8 @@ def find_columns(table: Table, game: GameTree, given: Mapping[str, str]) -> Colu
     for name in given:
         if name not in (known := [*SPELLINGS, *game.players, CHANCE, *game.params]):
             raise usage_error(f"`{name}` is not a column that is read, a player or a parameter", suggest(name, known))
+    if table.is_z_tree:  # a variable `Round` is the experimenter's own
+        given = {"round": "Period", **given}
     column = cache(table.column)
     movers = [name for name in given if name not in SPELLINGS and name not in game.params]
     moves = [(name, position) for name in movers for position in _several(table, given[name])]
@@ -144,9 +146,17 @@ def _actions(table: Table, given: Mapping[str, str], needed: bool) -> list[int]:
 
 
 def _parameter(table: Table, name: str, given: Mapping[str, str], used: set[int | None]) -> int | None:
+    """Case counts in a name of one letter, since a column `t` is seldom the parameter `T`."""
+    if name in given:
+        return _find(table, [], given[name])
     fields = [scope + name for scope in _O_TREE_SCOPES if not _O_TREE_OWN.fullmatch(scope + name)]
-    position = _find(table, [name, *fields], given.get(name))
-    return position if name in given or position not in used else None
+
+    def may_be(position: int, heading: str) -> bool:
+        is_alike = len(name) > 1 and key(heading) == key(name)
+        return position not in used and (is_alike or heading == name or heading in fields)
+
+    headings = [heading if may_be(position, heading) else "" for position, heading in enumerate(table.headings)]
+    return _find(attrs.evolve(table, headings=headings), [name, *fields])
 
 
 def _missing(table: Table, name: str) -> GdlError:

@@ -49,10 +49,10 @@ class Entries:
         return np.unique(self.mover)
 
     def text(self, entry: int) -> str:
-        return self.words[self.word[entry]].text
+        return self.words[int(self.word[entry])].text
 
     def place(self, entry: int) -> Span:
-        return self.word_column[self.word[entry]].place(self.row[entry])
+        return self.word_column[int(self.word[entry])].place(self.row[entry])
 
 
 def _queue(play: Ints, mover: Ints | int, movers: int) -> Ints:

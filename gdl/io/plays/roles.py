@@ -80,7 +80,7 @@ def _checked(column: Column, roles: Ints, game: GameTree, players: Sequence[str]
 def _by_seat(player: Column, seat: Column, game: GameTree, players: tuple[str, ...]) -> Roles:
     """For an oTree app whose roles have other names than the game's players."""
     roles = _checked(seat, _roles(seat, players, Codes({})), game, players)
-    pairs = [f"`{player[np.argmax(roles == role)]}` is {players[role]}" for role in np.unique(roles[roles >= 0])]
+    pairs = [f"`{player[int(np.argmax(roles == role))]}` is {players[role]}" for role in np.unique(roles[roles >= 0])]
     message = f"the roles are not the game's players, so they go by `{seat.heading}`: {listed(pairs)}"
     fix = f"if that is wrong, say who each is, as in `--label player.{player[0]}={players[-1]}`"
     return Roles(players, roles, (ASSUMED.at(player.place(0), message, fix),))

@@ -18,6 +18,7 @@ from gdl.io.plays.z_tree import z_tree_separator, z_tree_table
 from gdl.io.tables.cells import Coded
 from gdl.io.tables.grids import Grid, best_header
 from gdl.io.tables.problems import BAD_HEADER, CELL_COUNT
+from gdl.io.tables.sheets import COMMENT, SEPARATORS
 from gdl.model.arrays import Ints
 from gdl.text import counted
 
@@ -54,6 +55,7 @@ def _sheet_table(grid: Grid, top: int, score: Callable[[list[str]], int]) -> Tab
         known = [position for position, heading in enumerate(headings) if score([heading])]
         _check_above(grid, top, known)
         _check_widths(grid, rows, known[-1] + 1, len(headings))
+        _check_separators(grid, top + 1 + np.flatnonzero(grid.widths[top + 1 :] == 1), len(headings))
         repeats = rows
         for position in known:
             repeats = repeats[grid.cells(repeats, position).equal_to(headings[position])]
@@ -69,7 +71,7 @@ def _sheet_table(grid: Grid, top: int, score: Callable[[list[str]], int]) -> Tab
 
 def _check_above(grid: Grid, top: int, known: list[int]) -> None:
     """Sorting a sheet can move its header down among the rows."""
-    for row in np.flatnonzero(grid.widths[:top] == grid.widths[top]):
+    for row in np.flatnonzero(grid.widths[:top] == grid.widths[top]).tolist():
         cells = [grid.row(row)[position] for position in known]
         if all(cells) and any(map(str.isdigit, cells)):
             raise BAD_HEADER.error(grid.place(row, 0), "this row stands above the header", "move the header to the top")
@@ -88,6 +90,15 @@ def _check_widths(grid: Grid, rows: Ints, least: int, most: int) -> None:
         if any(grid.row(row)[most:]):
             fix = f"put a cell that has {grid.separator!r} in quotes, or write decimals with a point"
             raise CELL_COUNT.error(grid.place(row, most), f"this row has {grid.widths[row]} cells, and not {most}", fix)
+
+
+def _check_separators(grid: Grid, lines: Ints, width: int) -> None:
+    """A line of one cell is taken for a note, so it must not be a row from a file with another separator."""
+    cells = grid.cells(lines, 0)
+    for code, text in enumerate(cells.texts):
+        if not COMMENT.match(text) and (marks := [mark for mark in SEPARATORS if text.count(mark) == width - 1]):
+            message = f"this row has {marks[0]!r} between its cells, and the header has {grid.separator!r}"
+            raise CELL_COUNT.error(grid.line(lines[cells.codes == code][0]), message, "use one separator throughout")
 
 
 def _frame_table(frame: Any) -> Table:
@@ -121,7 +132,7 @@ def _coded(series: Any) -> Coded:
     try:
         if hasattr(series, "factorize"):
             codes, values = series.factorize()
-            distinct = Coded([None, *values.tolist()], codes + 1)
+            distinct = Coded(["", *values.tolist()], codes + 1)
         else:
             distinct = Coded.of(series.to_list())
     except TypeError:  # lists cannot be hashed

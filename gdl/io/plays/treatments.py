@@ -24,7 +24,7 @@ def build_games(columns: Columns, separator: str, game: GameTree, build: Build |
     count = len(columns.named["round"].codes)
     values, ranks = {}, {}
     for name, column in columns.params.items():
-        cells = parameter_values(column, separator, game.params[name])
+        cells = parameter_values(name, column, separator, game.params[name])
         values[name] = sorted(set(cells) - {None})
         rank = {value: rank for rank, value in enumerate(values[name])}
         ranks[name] = np.array([rank.get(cell, -1) for cell in cells])[column.codes]

@@ -21,7 +21,7 @@ LAST_ROUND = 10**9
 TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 _MISSING = re.compile(r"(?i)-*|\.|#?n/?a|<na>|nan|null")
-_WHOLE = re.compile(r"([-+]?[0-9]{1,18})(?:[.,]0{1,2})?")
+_WHOLE = re.compile(r"([-+]?[0-9]{1,18})(?:[.,](?!000$)0+)?")  # 1.000 may be a thousand
 _FRACTION = re.compile(r"-?[0-9]{1,99}/[0-9]{1,99}")
 
 
@@ -65,7 +65,7 @@ def rounds_in(column: Column) -> Ints:
 
 
 def _round_in(text: str) -> int:
-    whole = _WHOLE.fullmatch(text) or re.fullmatch(r"([0-9]{1,3}(?:[,.'’ \xa0][0-9]{3})+)", text)
+    whole = _WHOLE.fullmatch(text) or re.fullmatch(r"([0-9]{1,3}(?:[,'’ \xa0][0-9]{3})+)", text)
     number = int(re.sub("[^-0-9]", "", whole[1])[:19]) if whole else LAST_ROUND + 1
     return number if abs(number) <= LAST_ROUND else LAST_ROUND + 1
 
@@ -82,7 +82,7 @@ def numbers_in(column: Column, separator: str, skipped: Container[str] = ()) -> 
     return [number(code, text) for code, text in enumerate(column.texts)]
 
 
-def parameter_values(column: Column, separator: str, default: Any) -> list[Any]:
+def parameter_values(name: str, column: Column, separator: str, default: Any) -> list[Any]:
     """The value in each of a column's texts, of the same type as the parameter's default; None for a blank."""
     if isinstance(default, str):
         return [normal(undefused(text)) or None for text in column.texts]
@@ -95,7 +95,7 @@ def parameter_values(column: Column, separator: str, default: Any) -> list[Any]:
                 "true or false" if isinstance(default, bool) else "a list" if isinstance(default, list) else "a number"
             )
             message = f"the column `{column.heading}` sets a parameter, but `{text[:40]}` is not {kind}"
-            fix = "if the column is not the game's parameter, rename it, or add `--column PARAMETER=`"
+            fix = f"correct it; or, if the column is not the game's parameter, add `--column {name}=`"
             raise BAD_VALUE.error(column.place_of(code), message, fix)
         values.append(value if value is None or isinstance(default, bool) else Fraction(value))
     return values

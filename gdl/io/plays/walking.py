@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 import attrs
@@ -108,7 +109,8 @@ class Walk:
         made = plays, mover, game.node_choice[child], np.where(branch >= 0, entry, -1)
         self.decisions.append(tuple(each[decides] for each in made))
         self.node[plays] = child
-        return plays[~is_stuck]
+        going: Ints = plays[~is_stuck]
+        return going
 
     def _has_more(self, queue: Ints) -> Bools:
         more: Bools = self.next[queue] < self.entries.starts[queue + 1]
@@ -173,7 +175,7 @@ class Walk:
         name = self.entries.movers[mover]
         message = f"{name} has no move `{shortened(text)}`{self._after(game, play)}"
         fix = suggest(text, labels)
-        if not fix.endswith("?"):
+        if not fix.endswith("?") and re.fullmatch(r"[-.\w]+", text):
             fix += f"; if it is a code, say what for, as in `--label {shortened(name_in(text))}={labels[0]}`"
         notes = [Note(f"the moves there are {listed(labels, 16)}")] if fix.endswith("?") else []
         return ILLEGAL_MOVE.error(self.entries.place(entry), message, fix, notes)

@@ -45,7 +45,7 @@ class _Rows:
         last_header = np.cumsum(is_header) - 1
         is_row = ~is_header & (last_header >= 0)
         distinct = grid.rests(lines[is_header], _PERIOD)
-        headers = [_PREFIX + grid.row(line)[_PERIOD:] for line in lines[is_header][distinct.first_cells]]
+        headers = [_PREFIX + _variables(grid, line) for line in lines[is_header][distinct.first_cells]]
         return cls(lines[is_row], headers, distinct.codes[last_header[is_row]])
 
     @property
@@ -56,6 +56,11 @@ class _Rows:
         """Where each row has that variable, or -1."""
         positions = [header.index(heading) if heading in header else -1 for header in self.headers]
         return np.array(positions, int)[self.header_of]
+
+
+def _variables(grid: Grid, header: int) -> list[str]:
+    """One that is named like a cell of the prefix gets a capital."""
+    return [name.title() if name in _PREFIX else name for name in grid.row(header)[_PERIOD:]]
 
 
 def z_tree_table(grid: Grid) -> Table:

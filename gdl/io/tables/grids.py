@@ -31,7 +31,7 @@ class Grid:
     def of(cls, source: Source, separator: str) -> Grid:
         text = source.text if source.text.endswith("\n") else source.text + "\n"
         characters = np.frombuffer(text.encode("latin-1", "replace"), np.uint8)
-        marks = np.flatnonzero((characters == ord(separator)) | (characters == ord("\n")))
+        marks: Ints = np.flatnonzero((characters == ord(separator)) | (characters == ord("\n")))
         if '"' in text or "#" in text:
             marks = _unquoted(marks, text, separator)
         row_ends = np.flatnonzero(characters[marks] == ord("\n"))

@@ -151,3 +151,10 @@ def test_a_variable_that_z_tree_never_set_is_no_move(read, refused):
     rows = ["1 subjects 1 1 1 1 0 0", "1 subjects 1 2 1 2 0 0", "1 subjects 2 1 1 1 1 0", "1 subjects 2 2 1 2 0 0"]
     assert told(read(ENTRY, z_tree(header, *rows), **options)) == ["1 1+2: out", "2 1+2: enter share"]
     assert refused(ENTRY, z_tree(header, rows[0], "1 subjects 1 2 1 2 0 1"), **options)[:2] == ("wrong-length", 3)
+
+
+def test_z_trees_own_columns_are_not_confused_with_variables(read):
+    text = "game\nparam treatment = 1\nplayers A\nstart A { 0 -> (0); 1 -> (treatment) }"
+    lines = z_tree("1 subjects Period Subject Group Round treatment Choice", "1 subjects 5 1 1 1 7 1")
+    plays = read(gdl.loads(text), lines, build=lambda values: gdl.loads(text, values))
+    assert (told(plays), plays.games[0].params) == (["5 1: 1"], {"treatment": 7})

@@ -1,9 +1,13 @@
 import itertools
+import re
+from contextlib import suppress
 from fractions import Fraction
 
 import pandas as pd
 import polars as pl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import gdl
 from gdl.io.plays import read_plays
@@ -215,6 +219,8 @@ def test_treatments_may_differ_in_the_size_of_groups(read):
         (DILEMMA, "temptation," + PAIRS + "6,1,1,a,C / 6,1,1,b,C", "usage", None, "built with another"),
         (DILEMMA, PAIRS + "1,1,a,C / 1,1,b", "cell-count", 3, "3 cells, and not 4"),
         (DILEMMA, PAIRS + "1,1,a,C / 1,1,b,0,5", "cell-count", 3, "5 cells, and not 4"),
+        (DILEMMA, CLEAN + "11;1;a;C / 11;1;b;C", "cell-count", 6, "one separator"),
+        (SIGNALS, ROLES + "1,1,,chance,weak", "no-plays", 1, "chance's"),
         (DILEMMA, "1,1,a,C / " + PAIRS + "1,1,b,C", "table-header", 1, "above the header"),
         (DILEMMA, "round,group,subject,move / 1,1,a,C", "data-columns", 1, "--column action=HEADING`, one of move"),
         (DILEMMA, "round,subject,action,action / 1,a,C,D", "data-columns", 1, "two columns"),
@@ -259,3 +265,54 @@ def test_frames(make):
     assert told(read_plays(make(FRAME), SIGNALS)) == ["1 7+8: weak beer duel"]
     with pytest.raises(gdl.GdlError, match=r"<frame, row 2>.*Receiver has no move `beer`"):
         read_plays(make({**FRAME, "action": ["weak", "beer", "beer"]}), SIGNALS)
+
+
+def test_a_column_that_only_resembles_a_parameter_is_not_read(read):
+    game = gdl.loads("game\nparam T = 1\nparam size = 1\nplayers A\nstart A { x -> (T); y -> (size) }")
+    assert read(game, "round,subject,action,t,group_size / 1,s,x,7,7").games == (game,)
+
+
+SAMPLES = [
+    (SIGNALS, ROLES + "1,1,,chance,weak / 1,1,s,1,beer / 1,1,r,2,duel / 2,1,,chance,weak / 2,1,s,2,"),
+    (DILEMMA, "session,temptation," + PAIRS + "1,5,1,1,a,C / 1,5,1,1,b,D / 2,4,1,1,a,C / 2,4,1,1,b,C"),
+    (PENNIES, "round,subject,player,action / 1,1,B,H / 1,2,A,T / 1,3,A,H"),
+    (
+        DILEMMA,
+        "s,1,globals,Period,temptation / s,1,globals,1,4 / s,1,subjects,Period,Subject,Group,Choice / "
+        "s,1,subjects,1,1,1,C / s,1,subjects,1,2,1,D",
+    ),
+]
+SLIPS = [
+    "",
+    "1",
+    "2",
+    "-1",
+    "1e400",
+    "1/0",
+    "9" * 30,
+    "NA",
+    "chance",
+    '"',
+    "# x",
+    "\n",
+    ",",
+    "C",
+    "é",
+    "round",
+    "Period",
+]
+
+
+@settings(max_examples=150)
+@given(st.sampled_from(SAMPLES), st.lists(st.tuples(st.integers(0, 40), st.sampled_from(SLIPS)), max_size=4))
+def test_a_damaged_file_gives_whole_plays_or_an_error(tmp_path_factory, sample, slips):
+    game, text = sample
+    parts = re.split("([,\n])", text.replace(" / ", "\n"))
+    for cell, slip in slips:
+        parts[2 * cell % (len(parts) + 1)] = slip
+    path = tmp_path_factory.getbasetemp() / "damaged.csv"
+    path.write_text("".join(parts), "utf-8")
+    with suppress(gdl.GdlError):
+        plays = read_plays(path, game, build=lambda values: gdl.loads(DILEMMA_TEXT, values))
+        assert not plays.has_groups or set(plays.end) <= set(game.ends)
+        assert (plays.moves.subject < len(plays.subjects)).all()
