@@ -70,7 +70,7 @@ def _checked(column: Column, roles: Ints, game: GameTree, players: Sequence[str]
     for row in np.flatnonzero(roles == _UNKNOWN)[:1]:
         text, fix = column[row], suggest(column[row], [*players, CHANCE])
         if text:
-            fix += f" (`--label player.{name_in(text)}={players[0]}` says whom a code stands for)"
+            fix += f" (`--label player.{name_in(text)}=PLAYER` says whom a code stands for)"
         message = f"the game has no player `{text}`" if text else "this row has no player"
         raise BAD_VALUE.error(column.place(row), message, fix)
     fixed = [players.index(name) for names in game.fixed.values() for name in names]
@@ -82,5 +82,5 @@ def _by_seat(player: Column, seat: Column, game: GameTree, players: tuple[str, .
     roles = _checked(seat, _roles(seat, players, Codes({})), game, players)
     pairs = [f"`{player[int(np.argmax(roles == role))]}` is {players[role]}" for role in np.unique(roles[roles >= 0])]
     message = f"the roles are not the game's players, so they go by `{seat.heading}`: {listed(pairs)}"
-    fix = f"if that is wrong, say who each is, as in `--label player.{player[0]}={players[-1]}`"
+    fix = f"if that is wrong, say who each is, as in `--label player.{player[0]}=PLAYER`"
     return Roles(players, roles, (ASSUMED.at(player.place(0), message, fix),))

@@ -176,7 +176,7 @@ class Walk:
         message = f"{name} has no move `{shortened(text)}`{self._after(game, play)}"
         fix = suggest(text, labels)
         if not fix.endswith("?") and re.fullmatch(r"[-.\w]+", text):
-            fix += f"; if it is a code, say what for, as in `--label {shortened(name_in(text))}={labels[0]}`"
+            fix += f"; if it is a code, say what for, as in `--label {shortened(name_in(text))}=ACTION`"
         notes = [Note(f"the moves there are {listed(labels, 16)}")] if fix.endswith("?") else []
         return ILLEGAL_MOVE.error(self.entries.place(entry), message, fix, notes)
 

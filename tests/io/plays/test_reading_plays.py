@@ -3,7 +3,6 @@ import re
 from contextlib import suppress
 from fractions import Fraction
 
-import pandas as pd
 import polars as pl
 import pytest
 from hypothesis import given, settings
@@ -241,6 +240,10 @@ def test_a_group_has_one_treatment(refused):
     assert refused(DILEMMA, text, build=lambda values: gdl.loads(DILEMMA_TEXT, values))[:2] == ("bad-group", 3)
 
 
+def in_pandas(data):
+    return pytest.importorskip("pandas", exc_type=ImportError).DataFrame(data)
+
+
 FRAME = {
     "round": [1, 1, 1],
     "group": [1, 1, 1],
@@ -256,9 +259,9 @@ FRAME = {
     [
         pl.DataFrame,
         pl.LazyFrame,
-        pd.DataFrame,
-        lambda data: pd.DataFrame(data).convert_dtypes().astype({"action": "category"}),
-        lambda data: pd.DataFrame(data).set_index(["round", "group"]),
+        in_pandas,
+        lambda data: in_pandas(data).convert_dtypes().astype({"action": "category"}),
+        lambda data: in_pandas(data).set_index(["round", "group"]),
     ],
 )
 def test_frames(make):
