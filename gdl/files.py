@@ -33,7 +33,9 @@ def read_sheet(path: PathLike, named_at: Span | None = None) -> Source:
 
     file = Path(path)
     encodings = ["utf-8", locale.getencoding(), "windows-1252", "latin-1"]
-    return Source(str(file), UnicodeDammit(_read_bytes(file, named_at), user_encodings=encodings).unicode_markup or "")
+    data = _read_bytes(file, named_at)
+    text = UnicodeDammit(data, user_encodings=encodings).unicode_markup if data else ""  # bs4 4.13 gives "b''"
+    return Source(str(file), text or "")
 
 
 def _read_bytes(file: Path, named_at: Span | None) -> bytes:
