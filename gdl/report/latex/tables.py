@@ -14,8 +14,8 @@ from gdl.report.style import USUAL, Style
 from gdl.report.terminal import Block, cell_text, is_number, result_blocks
 from gdl.text import width
 
-LINE_WIDTH = 84
-"""In characters. A wider table has its longest columns of text wrapped."""
+LINE_WIDTH, LONG_WIDTH = 84, 68
+"""In characters. A wider table has its longest columns of text wrapped. A long one cannot be shrunk, so gets less."""
 SURE_WIDTH = 60
 """A wider table is shrunk if it does not fit the page."""
 MOST_ROWS = 36
@@ -67,7 +67,7 @@ def blocks_latex(reports: Iterable[Sequence[Block]], style: Style) -> str:
 def _paragraphs(blocks: Sequence[Block], style: Style) -> Iterator[str]:
     heading, *others = blocks
     if heading and style.title:
-        yield rf"\textbf{{{escaped(str(heading))}}}"
+        yield rf"\textbf{{{escaped(str(heading))}}}\par\nopagebreak"
     has_tables = any(isinstance(block, Table) for block in others)
     for block in others:
         if isinstance(block, Table):
@@ -86,15 +86,14 @@ def _table(table: Table) -> str:
     widths = [max(map(width, column)) + 2 for column in zip(*texts, strict=True)]
     numeric = [any(is_number(row[column]) for row in table.rows) for column in range(len(widths))]
     words = [max(map(width, " ".join(column).split()), default=0) + 3 for column in zip(*texts, strict=True)]
-    rooms = _rooms(
-        widths, [own if is_numeric else word for own, word, is_numeric in zip(widths, words, numeric, strict=True)]
-    )
+    least = [own if is_numeric else word for own, word, is_numeric in zip(widths, words, numeric, strict=True)]
+    is_long = len(texts) > MOST_ROWS
+    rooms = _rooms(widths, least, LONG_WIDTH if is_long else LINE_WIDTH)
     columns = "".join(map(_column, widths, rooms, numeric))
 
     cells = [[escaped_numbers(text) for text in row] for row in texts]
     pads = [min(max(map(len, column)), 40) for column in zip(*cells, strict=True)]
     lines = ["  " + " & ".join(map(str.ljust, row, pads)) + r" \\" for row in cells]
-    is_long = len(lines) > MOST_ROWS
     if table.header:
         lines.insert(1, r"  \midrule" + r"\endhead" * is_long)
     kind = "longtable" if is_long else "tabular"
@@ -102,11 +101,11 @@ def _table(table: Table) -> str:
     return f"{_SHRUNK}{{%\n{text}}}" if sum(rooms) > SURE_WIDTH and not is_long else text
 
 
-def _rooms(widths: Sequence[int], least: Sequence[int]) -> list[int]:
+def _rooms(widths: Sequence[int], least: Sequence[int], line: int) -> list[int]:
     """The width that each column gets: the widest give way until the table fits."""
-    for most in range(LINE_WIDTH, 0, -1):
+    for most in range(line, 0, -1):
         rooms = [min(own, max(most, floor)) for own, floor in zip(widths, least, strict=True)]
-        if sum(rooms) <= LINE_WIDTH:
+        if sum(rooms) <= line:
             break
     return rooms
 
