@@ -108,15 +108,16 @@ class Strategies(Layout):
     @cached_property
     def stands_for(self) -> Floats:
         game = self.model
-        # The full strategies, over the widths of the sets that a strategy does decide.
         widths = np.diff(game.choice_start).astype(float)
-        parts = [np.ones(count) for count in self.counts]
-        for infoset in reversed(range(len(widths))):
+        full = np.array([widths[game.infoset_player == player].prod() for player in range(len(game.players))])
+        return np.asarray(np.rint(self.by_record(game.uniform_policy()) * np.repeat(full, np.diff(self.start))))
+
+    def by_record(self, policy: Floats) -> Floats:
+        game, parts = self.model, [np.ones(count) for count in self.counts]
+        for infoset in reversed(range(len(game.points))):
             digit = parts[self.hangs_from[infoset]].reshape(-1, self.set_counts[infoset], self.strides[infoset])
-            digit *= widths[infoset] * np.concatenate([parts[choice] for choice in game.choices(infoset)])[:, None]
-        full = [widths[game.infoset_player == player].prod() for player in range(len(game.players))]
-        each = [all_ / part for all_, part in zip(full, parts[self._choices :], strict=True)]
-        return np.asarray(np.rint(np.concatenate(each)))
+            digit *= np.concatenate([policy[choice] * parts[choice] for choice in game.choices(infoset)])[:, None]
+        return np.concatenate(parts[self._choices :])
 
     def by_choice(self, numbers: Floats) -> Floats:
         game, runs = self.model, len(numbers)
