@@ -1,15 +1,27 @@
-"""Exact binomial draws."""
+"""Exact binomial draws, and uniform ones that can be looked up."""
 
 import math
 from typing import Any
 
+import numpy as np
+
 import gdl
+
+_STEP, _FIRST, _SECOND = map(np.uint64, (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB))
+
+
+def uniform_at(key: float, place: int) -> float:
+    """The number at that place in the stream that a uniform `key` names. The generator is SplitMix64."""
+    bits = np.uint64(key * 2.0**53) + np.uint64(place) * _STEP
+    bits = (bits ^ bits >> np.uint64(30)) * _FIRST
+    bits = (bits ^ bits >> np.uint64(27)) * _SECOND
+    return float(np.int64((bits ^ bits >> np.uint64(31)) >> np.uint64(11))) * 2.0**-53
 
 
 def binomial(trials: int, weight: float, rest: float, run: Any) -> int:
     """How many of the trials fall to `weight` and not to `rest`."""
     probability = min(weight, rest) / (weight + rest)
-    if probability <= 0:
+    if not trials * probability > 0:  # or not a number, after an overflow that the next check reports
         rare = 0
     elif trials * probability < 20:
         rare = _by_inversion(trials, probability, run)

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 import gdl
-from gdl_cpr.floors import floors_for
-from gdl_cpr.streaks import skipping
+from gdl_cpr.floors import block_for
+from gdl_cpr.leaps import skipping
 
 SOURCE = "J.-F. Laslier and B. Walliser, A reinforcement learning process in extensive form games (2004)"
 MOST_CHOICES_IN_A_CURVE = 16
@@ -40,7 +40,7 @@ class Cpr(gdl.Reinforcement):
         return {"weight": self.initial_weights(layout), "count": 0}
 
     def workspace(self, tree: gdl.PlayTree) -> Any:
-        return floors_for(tree)
+        return block_for(tree)
 
     def _earned(self, layout: gdl.Layout, means: Mapping[str, Any]) -> Any:
         return means["earned"] if "earned" in means else means["weight"] - self.initial_weights(layout)

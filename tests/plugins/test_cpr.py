@@ -12,7 +12,7 @@ from gdl.learning.episodes.streams import new_runs
 from gdl_cpr import ActionCpr, StrategyCpr
 from gdl_cpr.draws import binomial
 from gdl_cpr.learners import credit_action, credit_strategy
-from gdl_cpr.streaks import skipping
+from gdl_cpr.leaps import skipping
 from tests.plugins.cpr_law import action_law, p_value, strategy_law
 from tests.random_games import games
 
