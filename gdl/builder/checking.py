@@ -76,7 +76,8 @@ class _Checker(StepChecker):
         for branch in self.unlabelled if self.hides else ():
             message = "this branch needs a label: the game hides moves, and players would see its position"
             self.report(problems.MISSING_LABEL, branch, message, "write `label: p -> …`, or make the lottery `hidden`")
-        if "`minimize`" in self.first and self.first_reward and not (self.has_cost or self.names.tables):
+        minimizes = "`minimize`" in self.first and self.file.kind == "mdp"
+        if minimizes and self.first_reward and not (self.has_cost or self.names.tables):
             message = "this file has `minimize` and a `reward`, but no cost"
             fix = "write `cost` for the amounts to make small; or, to make rewards large, leave out `minimize`"
             self.report(problems.NO_COST, self.first_reward.amount, message, fix)

@@ -3,7 +3,6 @@
 
 from __future__ import annotations
 
-import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
@@ -16,8 +15,9 @@ import numpy as np
 from gdl.diagnostics import Diagnostic, Problem, Span, suggest, usage_error
 from gdl.hooks import supplied
 from gdl.model.arrays import Ints, Numbers, frozen_ints, row_of_each, to_fractions
-from gdl.model.names import Names, Places
+from gdl.model.names import ListedNames, Names, Places
 from gdl.model.objective import Objective
+from gdl.model.spelling import respelt, spellings
 from gdl.text import listed
 
 NOT_IN_MODEL = Problem("M001", "not-in-model", "A state, information set or action is not in the model.")
@@ -176,10 +176,11 @@ class Model(ABC):
 
     def choice(self, point: object, action: object) -> int:
         """The number of the choice with those names."""
-        offered, text = self.actions(point), unicodedata.normalize("NFC", str(action))
-        if text not in offered:
-            raise NOT_IN_MODEL.error(None, f"`{point}` has no action `{text}`", suggest(text, offered))
-        return self.choices(self.point(point))[offered.index(text)]
+        offered = self.actions(point)
+        position = ListedNames(offered).look_up(action)
+        if position is None:
+            raise NOT_IN_MODEL.error(None, f"`{point}` has no action `{action}`", suggest(str(action), offered))
+        return self.choices(self.point(point))[position]
 
     def uniform_policy(self) -> Numbers:
         """The policy that gives each action at a point the same probability."""
@@ -200,10 +201,11 @@ class Game(Model):
 
 
 def position_of(name: object, names: Names, noun: str) -> int:
-    text = unicodedata.normalize("NFC", str(name))
-    position = names.find(text)
+    position = names.look_up(name)
     if position is None:
-        raise NOT_IN_MODEL.error(None, f"there is no {noun} `{text}`", suggest(text, names))
+        text = next(spellings(name))
+        wanted = respelt(text)
+        raise NOT_IN_MODEL.error(None, f"there is no {noun} `{text}`", suggest(wanted, names.near(wanted)))
     return position
 
 

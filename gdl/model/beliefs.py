@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gdl.model.game import GameTree
+from gdl.model.views import point_of
 
 
 class Beliefs(Mapping[str, dict[str, Any]]):
@@ -26,15 +27,19 @@ class Beliefs(Mapping[str, dict[str, Any]]):
         """An entry for every node."""
 
     @cached_property
-    def _nodes(self) -> dict[str, list[int]]:
+    def _nodes(self) -> list[list[int]]:
         nodes: list[list[int]] = [[] for _ in range(len(self.model.points))]
         for node, infoset in enumerate(self.model.node_infoset.tolist()):
             if infoset >= 0:
                 nodes[infoset].append(node)
-        return dict(zip(self.model.points, nodes, strict=True))
+        return nodes
 
     def __getitem__(self, infoset: object) -> dict[str, Any]:
-        return {play_name(self.model.play(node)): self.array.item(node) for node in self._nodes[str(infoset)]}
+        return self.at(point_of(infoset, self.model.points, self.model.point_noun))
+
+    def at(self, infoset: int) -> dict[str, Any]:
+        """The entry of the information set with that number."""
+        return {play_name(self.model.play(node)): self.array.item(node) for node in self._nodes[infoset]}
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.model.points)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property, partial
+from itertools import islice
 from typing import Any, ClassVar
 
 import attrs
@@ -14,7 +15,7 @@ from gdl.model.arrays import Bools, Ints, Number, Numbers, frozen_ints, row_of_e
 from gdl.model.base import NOT_IN_MODEL, Game
 from gdl.model.fixing import built_and_fixed
 from gdl.model.markov import MarkovModel
-from gdl.model.names import Names
+from gdl.model.names import FEW, Names
 from gdl.model.outcomes import Branches, Flattener
 from gdl.text import counted, listed
 
@@ -47,6 +48,14 @@ class DecisionNames(Names):
                 if self._player[point] == number:
                     return point
         return None
+
+    def _find_respelt(self, text: str) -> int | None:
+        return None if self._states.are_calls else super()._find_respelt(text)
+
+    def near(self, name: str) -> list[str]:
+        states = islice(self._states.near(name.rpartition(" at ")[2]), FEW)
+        numbers = map(self._states.find, states)
+        return [self.name(point) for state in numbers for point in range(*self._start[state:][:2])]
 
     def arguments(self) -> dict[str, NDArray[Any]]:
         return {name: column[self._state] for name, column in self._states.arguments().items()}

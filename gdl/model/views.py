@@ -12,17 +12,31 @@ from numpy.typing import ArrayLike
 
 from gdl.diagnostics import GdlError
 from gdl.model.arrays import Bools, Ints, Numbers, items_of
-from gdl.model.base import Model, position_of
+from gdl.model.base import NOT_IN_MODEL, Model, position_of
 from gdl.model.markov import MarkovModel
 from gdl.model.names import Names
 
 V = TypeVar("V")
+_ELSEWHERE = "`list(view)` gives those that have one; with a horizon, later stages are in the `_by_stage` lists"
+
+
+class NoEntry(GdlError, KeyError):
+    """A `KeyError` that has a diagnostic."""
+
+
+def point_of(name: object, names: Names, noun: str) -> int:
+    """`position_of`, for a mapping."""
+    try:
+        return position_of(name, names, noun)
+    except GdlError as error:
+        raise NoEntry(*error.diagnostics) from None
 
 
 class View(Mapping[str, V]):
     """An array that reads as a dict by name.
 
-    `array` covers the whole model; `points`, in rising order, picks the points to show.
+    `array` covers the whole model; `points`, in rising order, picks the points to show. A name may have any spacing,
+    and `0.5` for `1/2`; `view["cell", 0, 1]` is `view["cell(0, 1)"]`.
 
     In a result's `extra`, a view with a `title` is printed and plotted under it. `column` names its column in a
     CSV table, which is otherwise its key. pandas and Polars take it as they take a dict, and `numpy.array` gives its
@@ -75,13 +89,21 @@ class View(Mapping[str, V]):
         return [self.at(point) for point in self.points.tolist()]
 
     def __getitem__(self, name: object) -> V:
-        try:
-            point = position_of(name, self.names, self.noun)
-        except GdlError as error:
-            raise KeyError(f"{error.diagnostics[0].message}: {error.diagnostics[0].fix}") from None
+        point = point_of(name, self.names, self.noun)
         if not self.has(point):
-            raise KeyError(name)
+            is_over = not self._has_entry()[point]
+            fix = "play ends there, so it has no actions" if is_over else _ELSEWHERE
+            raise NoEntry(NOT_IN_MODEL.at(None, f"there is no entry for `{self.names.name(point)}`", fix))
         return self.at(point)
+
+    def __contains__(self, name: object) -> bool:
+        point = self.names.look_up(name)
+        return point is not None and self.has(point)
+
+    def get(self, name: object, default: Any = None) -> Any:
+        """The entry under that name, or `default` if there is none."""
+        point = self.names.look_up(name)
+        return self.at(point) if point is not None and self.has(point) else default
 
     def __iter__(self) -> Iterator[str]:
         names = self.names

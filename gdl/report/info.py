@@ -55,7 +55,7 @@ def point_details(model: Model, only: str | None = None) -> Iterator[dict[str, A
         return model.details(range(len(model.points)) if only is None else [model.point(only)])
     if only is None:
         return model.state_details(range(len(model.states)))
-    point = model.points.find(only)  # a decision stands for its state
+    point = model.points.look_up(only)  # a decision stands for its state
     return model.state_details([model.state(only) if point is None else model.point_state.item(point)])
 
 

@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from gdl.builder.columns.kinds import Array, Scaled, rows_of, take
-from gdl.builder.columns.rows import tabled
+from gdl.builder.columns.rows import codes_of, tabled
 from gdl.builder.graph.calls import Calls
 from gdl.builder.labels import kept_apart
 from gdl.builder.values import Value, Values, spell, spell_call, to_python
 from gdl.diagnostics import Span
+from gdl.model.families import Argument, Family
 from gdl.model.names import Names
 from gdl.syntax.literals import write_string
 
@@ -87,18 +88,23 @@ class StateNames(Names):
         plain: list[str] = names.tolist()
         return kept_apart(plain, lambda position: self._spell(position, write_string)) if self._may_clash else plain
 
-    def arguments(self) -> dict[str, Array]:
-        found: dict[str, list[tuple[Array, Value]]] = {}
-        for group in self.groups:
-            for parameter, value in dict(zip(group.parameters, group.arguments, strict=True)).items():
-                found.setdefault(parameter, []).append((group.ids, value))
-        return {parameter: self._column(parts) for parameter, parts in found.items() if parameter != "_"}
+    @property
+    def are_calls(self) -> bool:
+        return not self._may_clash
 
-    def _column(self, parts: list[tuple[Array, Value]]) -> Array:
-        whole = sum(len(ids) for ids, value in parts if type(value) is Scaled) == self._count
-        joined = np.empty(self._count, np.int64 if whole else object)
-        for ids, value in parts:
-            code, table = tabled(value, len(ids))
-            shown = [spell(each) if isinstance(each, tuple) else to_python(each) for each in table]
-            joined[ids] = np.array(shown, joined.dtype)[code]
-        return joined
+    @cached_property
+    def families(self) -> list[Family]:
+        return [
+            Family(word, ids, [_argument(*each, len(ids)) for each in zip(parameters, arguments, strict=True)])
+            for word, parameters, _, ids, arguments in self.groups
+        ]
+
+
+def _argument(parameter: str, value: Value, size: int) -> Argument:
+    if type(value) is Scaled:
+        code, example = codes_of([value])
+        return Argument(parameter, code.astype(np.int32), value.top[example].astype(np.int64))
+    code, table = tabled(value, size)
+    texts = list(map(spell, table))
+    values = [text if isinstance(each, tuple) else to_python(each) for each, text in zip(table, texts, strict=True)]
+    return Argument(parameter, code.astype(np.int32), np.array(values, object), texts)
