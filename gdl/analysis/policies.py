@@ -46,6 +46,23 @@ def read_policy(model: Model, given: Any, *, apart_from: int | None = None) -> N
     return summing_to_one(weights, model.choice_start) if model.is_exact else rough
 
 
+def read_proportions(model: Model, given: Any) -> Floats:
+    """As `read_policy`, from numbers of any sum. A point that has none gets even shares."""
+    try:
+        weights = _weights(model, given).astype(float)
+    except (TypeError, ValueError, ArithmeticError):
+        raise BAD_POLICY.error(None, "the proportions are not all numbers", _forms(model)) from None
+    if weights.shape != model.choice_label.shape:
+        raise _wrong_shape(model, weights.shape)
+    weights[np.isnan(weights)] = 0
+    for choice in np.flatnonzero((weights < 0) | np.isinf(weights)):
+        where = model.points[model.choice_point[choice]]
+        message = f"`{model.action_name(choice)}` at `{where}` has the proportion {weights[choice]:g}"
+        raise BAD_POLICY.error(None, message, "give a finite number, 0 or more")
+    weights[np.bincount(model.choice_point, weights)[model.choice_point] == 0] = 1
+    return np.asarray(weights / np.bincount(model.choice_point, weights)[model.choice_point])
+
+
 def is_batch(given: Any) -> bool:
     """Whether it is an array with a policy in each row."""
     if isinstance(given, list | tuple):

@@ -21,11 +21,15 @@ from gdl.cli.streams import OutputLost
 @common.options
 @common.episodes
 @common.runs
+@click.option("--subjects", metavar="N", help="Subjects in each role, each with their own memory.")
+@common.matching
+@common.every
 @common.seed
 @common.jobs
 @common.exact
 @common.json
 @click.option("--out", type=common.PATH, metavar="FILE", help="Write the results as .json or .csv.")
+@click.option("--log", type=common.PATH, metavar="FILE", help="Write every move as .csv or .parquet, for gdl fit.")
 @click.option("--plot", type=common.PATH, metavar="FILE", help="Plot the results as .png, .svg or .pdf.")
 @click.option("--axes", metavar="X[,Y]", help="The arguments of states to plot across, and up a grid.")
 @click.option("--curve", "curves", multiple=True, metavar="NAME", help="Plot only this curve; repeatable.")
@@ -39,11 +43,15 @@ def run(
     options: Sequence[str],
     episodes: str | None,
     runs: str | None,
+    subjects: str | None,
+    matching: str | None,
+    every: str | None,
     seed: int | None,
     jobs: int | None,
     exact: bool,
     json: bool,
     out: Path | None,
+    log: Path | None,
     plot: Path | None,
     axes: str | None,
     curves: Sequence[str],
@@ -53,7 +61,7 @@ def run(
     """Run learners on a model.
 
     FILE is a .game, .efg, .nfg or .csv file. A LEARNER is a name from `gdl learners`, or a Python file.
-    With none named, the default ones that suit the model run.
+    With none named, the default ones that suit the model run. PLAYER=RULE, for each player, is one learner.
     """
     from gdl.diagnostics import usage_error
     from gdl.io.results.saving import check_results_path, save_results
@@ -62,7 +70,12 @@ def run(
     from gdl.text import printable
 
     # All that can be refused is refused before the work, which may be long.
-    request = Request(episodes=episodes, runs=runs, seed=seed, jobs=jobs, exact=exact, debug=debug)
+    room = {"subjects": subjects, "matching": matching, "every": every, "log": bool(log)}
+    request = Request(episodes=episodes, runs=runs, seed=seed, jobs=jobs, exact=exact, debug=debug, **room)
+    if log:
+        from gdl.io.plays import check_log_path, write_plays
+
+        check_log_path(log, [file])
     if out:
         check_results_path(out)
     if plot:
@@ -71,19 +84,19 @@ def run(
         plots.check_picture_path(plot)
     elif axes or curves:
         raise usage_error("there are settings for a plot, but no plot", "add --plot FILE")
-    common.check_outputs([out, plot], [file], learners)
+    common.check_outputs([out, log, plot], [file], learners)
     model = common.load_model(file, sets, fix, max_size)
-    common.check_outputs([out, plot], model.sources)
+    common.check_outputs([out, log, plot], model.sources)
     if axes:
         plots.check_axes(model, axes)
-    planned = plan(model, learners, common.assignments(options))
+    planned = plan(model, common.wanted(learners), common.assignments(options), request)
 
     def show(text: str) -> None:
         try:
             if not json:
                 print(text, flush=True)
         except OutputLost:
-            if not (out or plot):  # else the files are still wanted
+            if not (out or log or plot):  # else the files are still wanted
                 raise
 
     show(printable(repr(model)))
@@ -99,6 +112,9 @@ def run(
         # A later learner's failure, or Ctrl-C, loses nothing that is done.
         if results and out:
             save_results(results, out)
+        for result in results:
+            if log and result.plays is not None:
+                write_plays(result.plays, log)
         if results and json:
             with suppress(OutputLost):
                 common.print_json([result.entries() for result in results])

@@ -18,8 +18,11 @@ from gdl.cli.streams import OutputLost
 @common.file
 @common.learners
 @click.option("--set", "sets", multiple=True, metavar="PARAM=VALUES", help="A parameter's values: 0.1,0.2 or 2..20.")
-@click.option("-o", "--option", "options", multiple=True, metavar="[LEARNER.]OPTION=VALUES", help="An option's values.")
+@click.option("-o", "--option", "options", multiple=True, metavar="[OWNER.]OPTION=VALUES", help="An option's values.")
 @click.option("--episodes", metavar="VALUES", help="Episodes in each run: 1e6, or 1e3,1e6.")
+@click.option("--subjects", metavar="VALUES", help="Subjects in each role: 10, or 1,10,100.")
+@common.matching
+@common.every
 @common.fix
 @common.runs
 @common.seed
@@ -44,6 +47,9 @@ def sweep(
     sets: Sequence[str],
     options: Sequence[str],
     episodes: str | None,
+    subjects: str | None,
+    matching: str | None,
+    every: str | None,
     fix: Sequence[str],
     runs: str | None,
     seed: int | None,
@@ -60,6 +66,7 @@ def sweep(
     """Run learners over a grid of settings, and give one table.
 
     FILE is a .game, .efg, .nfg or .csv file. A LEARNER is a name from `gdl learners`, or a Python file.
+    PLAYER=RULE, for each player, is one learner.
     """
     from gdl import sweeps
     from gdl.builder import Expression
@@ -83,17 +90,17 @@ def sweep(
     limit = common.size_limit(max_size)
     if at_risk:
         common.check_outputs(at_risk, subject_of(file, (), limit).sources, learners)
-    lengths: Any = episodes and split_values(episodes)
+    lists = {"episodes": episodes, "subjects": subjects, "matching": matching, "every": every}
+    values: dict[str, Any] = {name: split_values(text) for name, text in lists.items() if text}
     try:
         with showing_progress("sweep") as progress:
             done = sweeps.sweep(
                 file,
-                list(learners),
+                common.wanted(learners),
                 params={name: map(Expression, split_values(text)) for name, text in common.assignments(sets).items()},
                 options={
                     name: map(_unquoted, split_values(text)) for name, text in common.assignments(options).items()
                 },
-                episodes=lengths,
                 fix=fix,
                 runs=runs,  # type: ignore[arg-type]
                 seed=seed,
@@ -105,6 +112,7 @@ def sweep(
                 cluster=cluster,
                 max_size=limit,
                 progress=progress,
+                **values,
             )
     except KeyboardInterrupt:
         advice = f"the same command goes on from {folder}" if folder else "with --out, finished cells are kept"

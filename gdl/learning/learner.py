@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar
 
@@ -40,6 +40,14 @@ class Context(Threads):
     """The source of all random numbers."""
     exact: bool = False
     """Whether the model holds fractions, and the answer should."""
+    subjects: int | None = None
+    """How many subjects share each role, if a population was asked for. An episode is then a round of all."""
+    matching: str = "random"
+    """`random` if subjects are matched anew in each round, or `fixed`."""
+    every: int | None = None
+    """The episodes between the points of the curves, or None for the learner's own points."""
+    log: bool = False
+    """Whether the result should have `plays`."""
     progress: Callable[[float], None] = lambda share: None
     """Call it now and then with the share of the work that is done, from 0 to 1."""
     interrupted: bool = attrs.field(default=False, init=False)
@@ -105,6 +113,10 @@ class Learner(ABC):
                 message = f"{self.unassured}: it assumes {assumption.meaning}, but {witness.text}"
                 yield UNMET_ASSUMPTION.at(witness.span, message, notes=witness.notes)
                 break
+
+    def honours(self, model: Any) -> Collection[str]:
+        """Those of the context's `subjects`, `every` and `log` that it heeds on this model. The others are refused."""
+        return ()
 
     def predictor(self, model: Any) -> Callable[[Any], Floats] | None:
         """For `gdl fit`, if it predicts the same play in every round: a function of this learner with any options.

@@ -48,6 +48,10 @@ def find(name: str) -> type[Learner]:
     return learner
 
 
+def is_installed(name: str) -> bool:
+    return name in entries(GROUP)
+
+
 def name_of(learner: type[Learner]) -> str:
     """The name that a class is installed under, or else its own."""
     for name, rivals in entries(GROUP).items():

@@ -2,18 +2,22 @@
 
 import os
 import secrets
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from typing import Any, overload
 
 import attrs
 
 from gdl.diagnostics import Diagnostic, GdlError, Note, Problem, suggest, usage_error
+from gdl.files import PathLike
+from gdl.learning.configuring import Named, Wanted
+from gdl.learning.configuring import configure as configure
 from gdl.learning.costs import in_costs
 from gdl.learning.faults import LEARNER_FAILED, blaming
 from gdl.learning.learner import OTHER_CRITERION, WRONG_KIND, Context, Learner
-from gdl.learning.options import count, option_of
-from gdl.learning.registry import check_declarations, find, learners, name_of
+from gdl.learning.lineup import BAD_LINEUP, Lineup, as_seen_by, is_about_theory, members, options_of
+from gdl.learning.options import count
+from gdl.learning.registry import find, learners
 from gdl.learning.result import Result, malformations
 from gdl.model.base import Model
 from gdl.model.objective import CRITERIA
@@ -23,8 +27,12 @@ LEFT_OUT = Problem("L007", "left-out", "A default learner does not suit the mode
 NONE_SUITS = Problem("L010", "no-default-learner", "No learner was named, and no default one suits the model.")
 NOT_EXACT = Problem("L008", "not-exact", "A learner cannot answer in fractions.", severity="warning")
 
-Wanted = str | os.PathLike[str] | Learner | type[Learner]
-Named = tuple[str, Learner]
+MATCHINGS = ("random", "fixed")
+_HEEDED_BY = {
+    "subjects": "a learning rule on a game tree",
+    "every": "a learner that plays episodes and learns from them",
+    "log": "a learning rule, or rollout, on a game tree",
+}
 
 
 @overload
@@ -39,6 +47,10 @@ def run(
     episodes: float | None = None,
     runs: float | None = None,
     seed: int | None = None,
+    subjects: int | None = None,
+    matching: str | None = None,
+    every: float | None = None,
+    log: PathLike | bool = False,
     jobs: int | None = None,
     exact: bool = False,
     debug: bool = False,
@@ -49,15 +61,27 @@ def run(
     """Run a learner, given by name, Python file or instance. Other keywords, or `options`, set its options.
 
     A list of learners gives a list of results. So does none: the default learners that suit the model run.
+    A dict of player → rule gives one result, and `options={"PLAYER.OPTION": …}` sets one player's option.
+
+    `subjects` is the size of a population in each role, whose `matching` is `"random"` or `"fixed"`. `every` spaces
+    the points of the curves evenly. With `log`, the result has `plays`; if it is a path, they are also written there.
     """
     if not isinstance(model, Model):
         raise usage_error(f"gdl.run takes a model, not {type(model).__name__}", "pass gdl.load(path)")
     several = isinstance(learner, list | tuple)
     wanted: Any = learner if several else [learner]
-    request = Request(episodes=episodes, runs=runs, seed=seed, jobs=jobs, exact=exact, debug=debug)
+    room = {"subjects": subjects, "matching": matching, "every": every, "log": bool(log)}
+    request = Request(episodes=episodes, runs=runs, seed=seed, jobs=jobs, exact=exact, debug=debug, **room)
+    path = log if isinstance(log, str | os.PathLike) else None
+    if path:
+        from gdl.io.plays import check_log_path, write_plays
+
+        check_log_path(path, model.sources)
     results = []
-    for name, each, warnings in plan(model, wanted, {**(options or {}), **more}):
+    for name, each, warnings in plan(model, wanted, {**(options or {}), **more}, request):
         results.append(run_one(model, name, each, warnings, request, progress))
+        if path and results[-1].plays is not None:
+            write_plays(results[-1].plays, path)
         if results[-1].interrupted:
             break
     return results if several else results[0]
@@ -80,7 +104,31 @@ class Request:
     jobs: int | None = _at_least(1)
     exact: bool = False
     debug: bool = False
+    subjects: Any = _at_least(1)
+    matching: Any = None
+    every: Any = _at_least(1)
+    log: Any = False
     drawn_seed: int = attrs.field(init=False, factory=lambda: secrets.randbelow(10**9))
+
+    def __attrs_post_init__(self) -> None:
+        if self.matching not in (None, *MATCHINGS):
+            raise usage_error(f"matching cannot be `{self.matching}`", suggest(str(self.matching), MATCHINGS))
+        if self.matching and not self.subjects:
+            raise usage_error("there is a matching, but no population to match", "add --subjects N")
+
+    def check(self, model: Model, named: Sequence[Named]) -> None:
+        """Refuse what would go unheeded. A solver may run beside a learner that heeds it, for comparison."""
+        for setting, heeded_by in _HEEDED_BY.items():
+            if not getattr(self, setting):
+                continue
+            takers = [name for name, learner in named if setting in learner.honours(model)]
+            deaf = [name for name, learner in named if name not in takers and (learner.random or not takers)]
+            if deaf:
+                message = f"--{setting} does not apply to {listed(deaf)} on {model.noun}"
+                raise usage_error(message, f"leave it out: it is for {heeded_by}")
+            if setting == "log" and len(takers) > 1:
+                message = f"a log holds the play of one learner, and {len(takers)} would play: {listed(takers)}"
+                raise usage_error(message, "name one of them")
 
 
 def available_cores() -> int:
@@ -88,7 +136,7 @@ def available_cores() -> int:
 
 
 def plan(
-    model: Model, wanted: Sequence[Wanted], options: Mapping[str, Any]
+    model: Model, wanted: Sequence[Wanted], options: Mapping[str, Any], request: Request | None = None
 ) -> list[tuple[str, Learner, list[Diagnostic]]]:
     """The learners to run, each with its warnings. Any refusal comes now, before work starts."""
     suited, refusals = [], {}
@@ -99,7 +147,7 @@ def plan(
             refusals[name] = errors
         else:
             suited.append((name, learner, findings))
-    if refusals and wanted:
+    if refusals and (wanted or any(errors[0].code == BAD_LINEUP.code for errors in refusals.values())):
         raise GdlError(*(_refusal(name, error, model) for name, errors in refusals.items() for error in errors))
     if not wanted and any(not (each.random or each.last_resort) for _, each, _ in suited):
         suited = [(name, each, findings) for name, each, findings in suited if not each.last_resort]
@@ -111,6 +159,8 @@ def plan(
         others = _suitable(model)
         fix = f"after the file, name one that does: {others}" if others else "`gdl learners` lists the others"
         raise NONE_SUITS.error(model.span, "no default learner suits this model", fix)
+    if request:
+        request.check(model, [(name, learner) for name, learner, _ in suited])
     return suited
 
 
@@ -144,6 +194,8 @@ def _about(name: str, diagnostic: Diagnostic) -> Diagnostic:
 
 
 def refusals_and_warnings(learner: Learner, model: Model) -> list[Diagnostic]:
+    if isinstance(learner, Lineup):
+        return list(learner.misfits(model)) or list(_findings_of_roles(learner, model))
     fix = "choose another learner: `gdl learners` lists them"
     if not isinstance(model, learner.accepts):
         return [WRONG_KIND.at(model.span, f"it takes {learner.accepts.noun}, and this is {model.noun}", fix)]
@@ -155,41 +207,16 @@ def refusals_and_warnings(learner: Learner, model: Model) -> list[Diagnostic]:
     return list(learner.check(model))
 
 
-def configure(wanted: Iterable[Wanted], options: Mapping[str, Any]) -> list[Named]:
-    """The learners with their options. `OPTION` goes to all that have it, and `LEARNER.OPTION` to one."""
-    named = [_resolve(each) for each in wanted]
-    fields = {name: {field.alias: field for field in attrs.fields(kind) if field.init} for name, kind, _ in named}
-    settings: dict[str, dict[str, Any]] = {name: {} for name in fields}
-    for key in sorted(options, key=lambda key: "." in key):  # so one learner's own setting wins
-        owner, _, option = key.rpartition(".")
-        if owner and owner not in fields:
-            raise usage_error(f"`{key}` is for `{owner}`, which is not being run", suggest(owner, fields))
-        owners, option = [owner] if owner else list(fields), option.replace("-", "_")
-        takers = [name for name in owners if option in fields[name]]
-        if not takers:
-            known = dict.fromkeys(each for name in owners for each in fields[name])
-            fix = suggest(option, known) or "leave it out"
-            raise usage_error(f"there is no option `{option}` for {' or '.join(owners)}", fix)
-        for name in takers:
-            field, value = fields[name][option], options[key]
-            is_unread = isinstance(value, str) and not field.converter  # a plain field would take "false" for true
-            settings[name][option] = option_of(field).convert(value, field) if is_unread else value
-    made = []
-    for name, kind, given in named:
-        with blaming(name, f"check its options: `gdl learners {name}` lists them"):
-            made.append((name, attrs.evolve(given, **settings[name]) if given else kind(**settings[name])))
-    return made
-
-
-def _resolve(wanted: Wanted) -> tuple[str, type[Learner], Learner | None]:
-    if isinstance(wanted, str | os.PathLike):
-        return os.fspath(wanted), find(os.fspath(wanted)), None
-    kind, given = (type(wanted), wanted) if isinstance(wanted, Learner) else (wanted, None)
-    if not (isinstance(kind, type) and issubclass(kind, Learner)):
-        raise usage_error(f"{wanted!r} is not a learner", "give a learner's name, or an instance of a gdl.Learner")
-    with blaming(kind.__name__, "mend the class"):
-        check_declarations(kind)
-    return name_of(kind), kind, given
+def _findings_of_roles(lineup: Lineup, model: Model) -> Iterator[Diagnostic]:
+    roles = lineup.roles(model)
+    if len(roles) == 1:
+        yield from refusals_and_warnings(roles[0].learner, model)
+        return
+    for role in roles:
+        who = listed(model.players[player] for player in role.players)
+        for finding in refusals_and_warnings(role.learner, as_seen_by(role, model)):
+            if not is_about_theory(finding):
+                yield _about(f"the rule of {who}", finding)
 
 
 def run_one(
@@ -213,6 +240,10 @@ def run_one(
         seed=seed or 0,
         jobs=request.jobs or available_cores(),
         exact=exact,
+        subjects=request.subjects,
+        matching=request.matching or MATCHINGS[0],
+        every=request.every,
+        log=request.log,
         debug=request.debug,
         progress=progress or (lambda share: None),
     )
@@ -225,12 +256,12 @@ def run_one(
     for warning in result.warnings:
         _about(name, warning).warn()
     if (objective := getattr(model, "objective", None)) and objective.minimize:
-        result = in_costs(result, type(learner))
+        result = in_costs(result, type(next(iter(members(learner).values()))))
     return attrs.evolve(
         result,
         model=model,
         learner=name,
-        options=attrs.asdict(learner, recurse=False),
+        options=options_of(learner),
         seed=seed,
         notes=[*result.notes, *map(_held_to, model.fixed.items())],
         warnings=(*warnings, *result.warnings),

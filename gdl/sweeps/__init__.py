@@ -5,16 +5,18 @@ grid --> cells --local or cluster--> work on each --> records --folder--> table,
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from gdl.builder import MAX_SIZE
-from gdl.diagnostics import GdlError
+from gdl.diagnostics import Diagnostic, GdlError
 from gdl.files import PathLike
+from gdl.learning.configuring import Wanted
 from gdl.learning.learner import Learner
-from gdl.learning.runner import Request, Wanted, available_cores, plan
+from gdl.learning.lineup import Lineup
+from gdl.learning.runner import Request, available_cores, plan
 from gdl.model.base import Model
 from gdl.sweeps.folder import Asked, Folder
 from gdl.sweeps.grid import Cell, Grid, as_grid, combinations, make_cells
@@ -34,6 +36,9 @@ def sweep(
     params: Mapping[str, Any] | None = None,
     options: Mapping[str, Any] | None = None,
     episodes: float | Sequence[float] | None = None,
+    subjects: int | Sequence[int] | None = None,
+    matching: str | Sequence[str] | None = None,
+    every: float | None = None,
     fix: str | Sequence[str] = (),
     runs: float | None = None,
     seed: int | None = None,
@@ -48,6 +53,7 @@ def sweep(
 ) -> Sweep:
     """Run learners on a model's file, for every combination of the values in `params`, `options` and `episodes`.
 
+    `subjects` and `matching` may have several values too. They, `every` and a dict of rules are as in `gdl.run`.
     `fix` names policies that play for their players in every cell, as in `model.fix`.
     `keep` names more of each result to put in the table, such as `policy` or `values[A]`. Finished
     cells are saved in the folder `out`, and the same call goes on from them. `cluster` is a Dask
@@ -59,7 +65,12 @@ def sweep(
     lengths = [Request(episodes=each).episodes for each in as_grid({"episodes": episodes})["episodes"]]
     subject = subject_of(model, grid, max_size, [fix] if isinstance(fix, str) else fix)
     wanted: Any = learners if isinstance(learners, list | tuple) else [learners]
-    configured, cells = make_cells(wanted or _defaults(subject, grid), grid, as_grid(options), lengths)
+    rooms = [
+        _room(each) for each in combinations(as_grid({"subjects": subjects, "matching": matching, "every": every}))
+    ]
+    wanted = wanted or [name for name, _, _ in plan(next(_models(subject, grid)), (), {})]
+    configured, cells = make_cells(wanted, grid, as_grid(options), lengths, rooms)
+    _check_settings(subject, grid, {cell.name: configured[cell.learner] for cell in cells}, rooms[0])
     versions = needed_versions(configured)
 
     folder = None if out is None else Folder(Path(out))
@@ -112,17 +123,40 @@ def _work(study: Study, cells: Sequence[Cell], jobs: int, cluster: Any) -> Gener
         yield from run_on_cluster(packed_study, packed_cells, cluster, study.versions)
 
 
-def _defaults(subject: Subject, grid: Grid) -> list[Wanted]:
-    """The default learners that suit the first model that can be built."""
-    errors = []
+def _room(asked: Mapping[str, Any]) -> dict[str, Any]:
+    checked = Request(**asked)
+    return {name: getattr(checked, name) for name, value in asked.items() if value is not None}
+
+
+def _check_settings(subject: Subject, grid: Grid, named: Mapping[str, Learner], room: Mapping[str, Any]) -> None:
+    """Refuse now what would fail in every cell: players that no model has, and settings that no learner heeds."""
+    lineups = [learner for learner in named.values() if isinstance(learner, Lineup)]
+    if not (lineups or room):
+        return
+    first_misfits: list[Diagnostic] = []
+    for model in _models(subject, grid):
+        misfits = [misfit for lineup in lineups for misfit in lineup.misfits(model)]
+        if not misfits:
+            return Request(**room).check(model, list(named.items()))
+        first_misfits = first_misfits or misfits
+        if not any("[" in player for player in model.players):  # else the players may vary
+            break
+    raise GdlError(*first_misfits)
+
+
+def _models(subject: Subject, grid: Grid) -> Iterator[Model]:
+    """Those that can be built. If none can, the first error is raised."""
+    errors, built = [], False
     for params in combinations(grid):
         try:
             model = subject.build(params)
         except GdlError as error:
             errors.append(error)
         else:
-            return [name for name, _, _ in plan(model, (), {})]
-    raise errors[0]
+            built = True
+            yield model
+    if not built:
+        raise errors[0]
 
 
 def _axes(cells: Sequence[Cell]) -> dict[str, list[Any]]:

@@ -20,8 +20,9 @@ from gdl.builder import Expression, evaluate
 from gdl.diagnostics import GdlError, Source, Span, usage_error
 from gdl.io.results.json import plain
 from gdl.jit.fingerprints import fingerprint
+from gdl.learning.configuring import Wanted, configure
 from gdl.learning.learner import Learner
-from gdl.learning.runner import Wanted, configure
+from gdl.learning.lineup import members
 from gdl.sweeps import format_1
 
 MOST_CELLS = 100_000
@@ -40,11 +41,13 @@ class Cell:
     options: Mapping[str, Any]
     """Those that were asked for, or are not the learner's defaults."""
     episodes: int | None
+    room: Mapping[str, Any] = attrs.Factory(dict)
+    """Those of `subjects`, `matching` and `every` that were asked for. They are shown as options."""
 
     @cached_property
     def identity(self) -> dict[str, Any]:
         params = {name: shown(value) for name, value in self.params.items()}
-        options = {name: shown(value) for name, value in self.options.items()}
+        options = {name: shown(value) for name, value in {**self.room, **self.options}.items()}
         return {"learner": self.name, "params": params, "options": options, "episodes": self.episodes}
 
     @cached_property
@@ -142,24 +145,29 @@ def _check_size(count: int) -> None:
 
 
 def make_cells(
-    wanted: Sequence[Wanted], params: Grid, options: Grid, episodes: Sequence[int | None]
+    wanted: Sequence[Wanted],
+    params: Grid,
+    options: Grid,
+    episodes: Sequence[int | None],
+    rooms: Sequence[Mapping[str, Any]] = ({},),
 ) -> tuple[list[Learner], list[Cell]]:
     """The learners with their options set, and the distinct cells, those of one model together."""
     asked = [key.rpartition(".")[2].replace("-", "_") for key in options]
     variants: dict[str, tuple[str, Learner, dict[str, Any]]] = {}
     for name, learner in _configured(wanted, options):
-        values = attrs.asdict(learner, recurse=False)
         own = {
-            field.name: values[field.name]
-            for field in attrs.fields(type(learner))
-            if field.init and (field.alias in asked or not _is_default(field, values[field.name]))
+            prefix + field.name: getattr(member, field.name)
+            for prefix, member in members(learner).items()
+            for field in attrs.fields(type(member))
+            if field.init and (field.alias in asked or not _is_default(field, getattr(member, field.name)))
         }
         variants.setdefault(Cell(name, 0, {}, own, None).key, (name, learner, own))
-    _check_size(math.prod(map(len, params.values())) * len(variants) * len(episodes))
+    _check_size(math.prod(map(len, params.values())) * len(variants) * len(episodes) * len(rooms))
     cells = [
-        Cell(name, number, point, own, count)
+        Cell(name, number, point, own, count, room)
         for point in combinations(params)
-        for number, (name, _, own) in enumerate(variants.values())
+        for number, (name, learner, own) in enumerate(variants.values())
+        for room in (rooms if learner.random else [{}])
         for count in episodes
     ]
     return [learner for _, learner, _ in variants.values()], list({cell.key: cell for cell in cells}.values())

@@ -14,12 +14,12 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-import attrs
 import cloudpickle
 
 from gdl.discovery import entries
 from gdl.jit.fingerprints import Fingerprint, fingerprint
 from gdl.learning.learner import Learner
+from gdl.learning.lineup import members, options_of
 from gdl.learning.registry import GROUP
 from gdl.sweeps.problems import CANNOT_SEND
 
@@ -33,17 +33,21 @@ def _plugin_packages() -> dict[str, str]:
     return {"gdl": DISTRIBUTION} | {entry.module.partition(".")[0]: entry.dist.name for entry in found if entry.dist}
 
 
+def _kinds(learner: Learner) -> tuple[type, ...]:
+    return tuple(map(type, members(learner).values()))
+
+
 def _classes(learner: Learner) -> Iterator[tuple[type, str | None]]:
     """A learner's class and its bases, each with the distribution that installs it, if one does."""
     packages = _plugin_packages()
-    for each in type(learner).__mro__:
+    for each in dict.fromkeys(base for kind in _kinds(learner) for base in kind.__mro__):
         if each.__module__.partition(".")[0] not in ("builtins", "abc", "typing"):
             yield each, packages.get(each.__module__.partition(".")[0])
 
 
 def needed_versions(learners: Iterable[Learner]) -> dict[str, str | None]:
     """gdl, and the plugins that these learners come from or extend."""
-    kinds = {type(learner): learner for learner in learners}
+    kinds = {_kinds(learner): learner for learner in learners}
     names = {DISTRIBUTION, *(package for each in kinds.values() for _, package in _classes(each) if package)}
     return installed_versions(sorted(names))
 
@@ -65,8 +69,8 @@ def own_classes(learner: Learner) -> list[type]:
 
 def code_fingerprint(variants: Sequence[Learner]) -> Fingerprint | None:
     """Of the user's own code in one learner with several settings of its options; None if there is no such code."""
-    classes = [each for kind in {type(each): each for each in variants}.values() for each in own_classes(kind)]
-    options = [value for each in variants for value in attrs.asdict(each, recurse=False).values()]
+    classes = [each for kind in {_kinds(each): each for each in variants}.values() for each in own_classes(kind)]
+    options = [value for each in variants for value in options_of(each).values()]
     # Plain values are compared as settings, in any order.
     objects = [value for value in options if callable(value) or hasattr(value, "__dict__")]
     if not classes and not objects:
@@ -102,7 +106,7 @@ def _is_installed(module: str) -> bool:
 def packed(value: Any, learners: Iterable[Learner]) -> bytes:
     """`value` as bytes that carry the code of any learner that is not installed."""
     modules: set[ModuleType] = set()
-    for learner in {type(learner): learner for learner in learners}.values():
+    for learner in {_kinds(learner): learner for learner in learners}.values():
         names = (each.__module__ for each, package in _classes(learner) if not package)
         modules |= {sys.modules[name] for name in names if name in sys.modules and name != "__main__"}
     with ExitStack() as stack:

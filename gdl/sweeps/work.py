@@ -93,8 +93,8 @@ def _record(study: Study, cell: Cell, threads: int) -> Record:
     learner = study.learners[cell.learner]
     # Only a sampler promises the same bits on any number of threads.
     seed, jobs = (cell.seed(study.seed), threads) if learner.random else (None, 1)
-    request = Request(episodes=cell.episodes, runs=study.runs, seed=seed, jobs=jobs, exact=study.exact)
-    [(_, _, findings)] = plan(model, [learner], {})
+    request = Request(episodes=cell.episodes, runs=study.runs, seed=seed, jobs=jobs, exact=study.exact, **cell.room)
+    [(_, _, findings)] = plan(model, [learner], {}, request)
     result = run_one(model, cell.name, learner, findings, request, None)
     if result.interrupted:
         return failure("it was stopped before its end", "repeat the command")

@@ -8,7 +8,7 @@ another writes, so the grouping changes no result.
 from __future__ import annotations
 
 from copy import deepcopy
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import attrs
@@ -21,6 +21,7 @@ from gdl.learning.episodes.forgone import Forgone, Moves, forgone_at, new_forgon
 from gdl.learning.episodes.rules import Rules
 from gdl.learning.episodes.sampling import by_weight, cumulative, outcome
 from gdl.learning.episodes.streams import COMMON_FIELDS
+from gdl.learning.episodes.watching import Watch, note_play
 from gdl.model.arrays import Floats, Ints, row_of_each
 from gdl.model.game import GameTree
 
@@ -120,12 +121,15 @@ class Scratch(NamedTuple):
     lanes: int
     workspace: Any
     forgone: Forgone | None
+    watch: Watch | None = None
+    seating: Any = None
+    """That of `room_loop`."""
 
 
-def new_scratch(tree: PlayTree, depth: int, workspace: Any, moves: Moves | None) -> Scratch:
+def new_scratch(tree: PlayTree, depth: int, workspace: Any, moves: Moves | None, seating: Any = None) -> Scratch:
     lanes = max(1, min(MOST_LANES, LONGEST_QUEUE // (depth + 1)))
     forgone = moves and new_forgone(tree, moves)
-    return Scratch(np.zeros(lanes * (depth + 1), STEP), lanes, deepcopy(workspace), forgone)
+    return Scratch(np.zeros(lanes * (depth + 1), STEP), lanes, deepcopy(workspace), forgone, seating=seating)
 
 
 def never_leap(tree: PlayTree, memory: Any, run: Any, episodes: int, workspace: Any, opt: Any) -> int:
@@ -139,6 +143,23 @@ choose: Any = None
 update: Any = None
 leap: Any = None
 learn: Any = None
+decide: Any = None
+
+
+# A run plays alone, unless `room_loop` puts its own in the place of these three.
+@partial(Kernel, forceinline=True)
+def mover_at(group: Any, walker: Any, player: Any) -> Any:
+    """The place in the group of whoever plays that role."""
+    return walker
+
+
+@partial(Kernel, forceinline=True)
+def memory_size(scratch: Any, player: Any, size: int) -> int:
+    return size
+
+
+def _decide(scratch: Any, node: Any, actions: Any, run: Any, opt: Any) -> Any:
+    return choose(actions, run, opt)
 
 
 def _learn(
@@ -156,6 +177,14 @@ def learning(rules: Rules) -> Kernel[Any]:
     return Kernel(_learn, forceinline=True).bind(**names)
 
 
+@partial(Kernel, forceinline=True)
+def _note_plays(watch: Watch | None, group: Any, queue: Any, roots: int) -> None:
+    if watch is None:
+        return
+    for root in range(roots):
+        note_play(watch, group[queue[root].run], group[queue[root].run].node)
+
+
 def _play_episodes(
     tree: PlayTree, memory: Any, size: int, group: Any, scratch: Any, roots: int, episodes: int, stop: Ints, opt: Any
 ) -> int:
@@ -171,10 +200,11 @@ def _play_episodes(
                 child = outcome(tree.probability_before, first, np.int64(node.width), run)
                 goes_on = np.uint64(nodes[np.uint64(child)].player != END)
             else:
-                width, record = WIDTH or np.int64(node.width), run.base + np.int64(node.record)
-                chosen = choose(window(memory, record, width), run, opt)
+                mover = group[mover_at(group, walker, node.player)]
+                width, record = WIDTH or np.int64(node.width), mover.base + np.int64(node.record)
+                chosen = decide(scratch, node, window(memory, record, width), mover, opt)
                 if not 0 <= chosen < width:
-                    run.stuck_at = node.record
+                    mover.stuck_at = node.record
                     episodes = -1
                     break
                 child = first + chosen
@@ -193,10 +223,11 @@ def _play_episodes(
             step = queue[done]
             node = nodes[step.node]
             if not HAS_CHANCE or node.player >= 0:
-                run = group[step.run]
+                end, mover = group[step.run].node, group[mover_at(group, step.run, node.player)]
                 actions = window(memory, np.int64(step.record), WIDTH or np.int64(node.width))
-                own = window(memory, run.base, size)
-                learn(tree, scratch.forgone, run.node, step.node, actions, np.int64(step.chosen), run, own, opt)
+                own = window(memory, mover.base, memory_size(scratch, node.player, size))
+                learn(tree, scratch.forgone, end, step.node, actions, np.int64(step.chosen), mover, own, opt)
+        _note_plays(scratch.watch, group, queue, roots)
         played, steps = played + 1, steps + int(np.int64(tail))
         if READS_PLAYED:
             for root in range(roots):
@@ -217,7 +248,7 @@ def _play(
     tree: PlayTree, memory: Any, runs: Any, scratch: Scratch, stop: Ints, target: int, budget: int, opt: Any
 ) -> None:
     """Advance the runs towards `target` episodes, by about `budget` steps each."""
-    (queue, lanes, workspace, _), size = scratch, len(memory) // len(runs)
+    queue, lanes, workspace, size = scratch.queue, scratch.lanes, scratch.workspace, len(memory) // len(runs)
     if tree.nodes[0].player == END:
         for run in runs:
             run.played = target
@@ -254,12 +285,26 @@ def _play(
 play = Kernel(_play, forceinline=True)
 
 
-def bound(sizes: TreeSizes, rules: Rules, only_raised: bool) -> Kernel[Any]:
-    """The loop for one learner, specialised to games of those sizes."""
-    names = rules.kernels() | {"WIDTH": sizes.common_width, "HAS_CHANCE": bool((sizes.nodes["player"] == CHANCE).any())}
+def choosing(rules: Rules, width: int, only_raised: bool) -> Kernel[Any]:
+    """A learner's `choose`, for menus of that common width."""
     if rules.functions["choose"] is by_weight:
-        names["choose"] = Kernel(by_weight, forceinline=True).bind(WIDTH=sizes.common_width, ONLY_RAISED=only_raised)
-    names["learn"] = learning(rules)
-    reads_played = not rules.decisive or "played" in rules.named
-    episodes = play_episodes.bind(**names, READS_PLAYED=reads_played, MAY_END=rules.may_end_runs)
-    return play.bind(leap=names["leap"], play_episodes=episodes, MAY_END=rules.may_end_runs)
+        return Kernel(by_weight, forceinline=True).bind(WIDTH=width, ONLY_RAISED=only_raised)
+    own: Kernel[Any] = rules.kernels()["choose"]
+    return own
+
+
+def episodes_of(sizes: TreeSizes) -> Kernel[Any]:
+    """`play_episodes`, specialised to games of those sizes."""
+    return play_episodes.bind(WIDTH=sizes.common_width, HAS_CHANCE=bool((sizes.nodes["player"] == CHANCE).any()))
+
+
+def bound(sizes: TreeSizes, rules: Rules, only_raised: bool) -> Kernel[Any]:
+    """The loop for one learner."""
+    episodes = episodes_of(sizes).bind(
+        decide=Kernel(_decide, forceinline=True).bind(choose=choosing(rules, sizes.common_width, only_raised)),
+        learn=learning(rules),
+        READS_PLAYED=not rules.decisive or "played" in rules.named,
+        MAY_END=rules.may_end_runs,
+    )
+    own_leap = never_leap if rules.functions["leap"] is never_leap else rules.kernels()["leap"]
+    return play.bind(leap=own_leap, play_episodes=episodes, MAY_END=rules.may_end_runs)

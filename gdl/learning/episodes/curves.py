@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
+import math
+from collections.abc import Container, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,37 @@ from gdl.model.arrays import Floats
 
 SHORT_RUN = 1000
 _CLOSE = *range(1, 20), *range(20, 50, 5), *range(50, 100, 10), *range(100, 200, 20), *range(200, SHORT_RUN, 50)
+
+
+MOST_POINTS = 20_000
+MOST_FREQUENCIES = 10**6
+"""The most numbers in the curve of the actions' frequencies."""
+
+
+class Schedule(NamedTuple):
+    """The episodes before the last at which the runs are measured, and those of them at which they are scored too."""
+
+    points: Sequence[int]
+    scored: Container[int]
+    notes: list[str]
+    has_frequencies: bool = False
+
+
+def usual_schedule(episodes: int, affordable: float, tracked: list[int]) -> Schedule:
+    scored = checkpoints(episodes, affordable)
+    note = "Scoring so many runs is slow, so the scores have only their last point. Fewer runs get more."
+    return Schedule(tracked or scored, scored, [note] if episodes > 1 and not scored else [])
+
+
+def even_schedule(episodes: int, every: int, affordable: float, choices: int) -> Schedule:
+    points, notes = range(every, episodes, every), []
+    stride = every * max(1, math.ceil(len(points) / affordable))
+    if stride > every:
+        apart = f"a point every {stride:,} episodes" if stride < episodes else "only their last point"
+        notes.append(f"Scoring so many runs is slow, so the scores of the policies have {apart}. Fewer runs get more.")
+    if not (has_frequencies := (len(points) + 1) * choices <= MOST_FREQUENCIES):
+        notes.append(f"The actions' frequencies are left out: they would be more than {MOST_FREQUENCIES:,} numbers.")
+    return Schedule(points, range(stride, episodes, stride), notes, has_frequencies)
 
 
 def checkpoints(episodes: int, affordable: float) -> list[int]:
@@ -47,7 +79,7 @@ def curves_of(points: Mapping[int, Mapping[str, Mapping[str, Any]]]) -> dict[str
     """From episodes → name → estimate. The last point has every name."""
     curves: dict[str, dict[str, Any]] = {}
     for name in points[max(points)]:
-        found = {episodes: point[name] for episodes, point in points.items() if name in point}
+        found = {episodes: point[name] for episodes, point in sorted(points.items()) if name in point}
         means, errors = ([each[key] for each in found.values()] for key in ("mean", "se"))
         curves[name] = {"episodes": list(found), "mean": means}
         if any(error is not None for error in errors):

@@ -2,34 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from abc import abstractmethod
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from typing import Any, ClassVar
 
 import attrs
 import numpy as np
 
-from gdl import analysis
 from gdl.diagnostics import Diagnostic
-from gdl.learning.episodes import action_loop, strategy_loop
+from gdl.learning.episodes import action_loop, room_loop, strategy_loop
 from gdl.learning.episodes.action_loop import MOST_PLAYERS, PlayTree, TreeSizes
-from gdl.learning.episodes.base import EpisodeLearner
-from gdl.learning.episodes.curves import estimate
+from gdl.learning.episodes.base import EpisodeLearner, first_seats, seat_record
 from gdl.learning.episodes.forgone import moves_of
-from gdl.learning.episodes.groups import places_in_game
+from gdl.learning.episodes.game_scores import GameScorer, Policies, PooledPolicies
 from gdl.learning.episodes.layout import Layout
-from gdl.learning.episodes.mixtures import Mixtures
-from gdl.learning.episodes.playing import Playing, states_probabilities
+from gdl.learning.episodes.minds import Mind
 from gdl.learning.episodes.problems import BAD_RULE, NO_FORGONE, TOO_MANY_PLAYERS
+from gdl.learning.episodes.room import Room, parts_of
 from gdl.learning.episodes.rules import Rules, missing_rule, rule_of
-from gdl.learning.episodes.sampling import by_log_weight, by_weight, shares
+from gdl.learning.episodes.sampling import by_log_weight, by_weight
+from gdl.learning.episodes.setups import Setup, is_watched
 from gdl.learning.episodes.signatures import GAME_RULES
 from gdl.learning.episodes.strategies import Strategies
-from gdl.learning.episodes.study import Records, Samples, Scorer
-from gdl.learning.episodes.training import Loop
+from gdl.learning.episodes.training import Loop, Records
 from gdl.learning.episodes.uncompilable import definition
-from gdl.model import properties
-from gdl.model.arrays import Floats
+from gdl.learning.episodes.watching import TreeWatcher
+from gdl.learning.learner import Context
+from gdl.learning.lineup import Role, movers_of
+from gdl.model.arrays import Floats, Ints
 from gdl.model.game import GameTree
 
 FEWEST_FOR_URNS = 16
@@ -55,6 +56,9 @@ class GameLearner(EpisodeLearner):
             yield TOO_MANY_PLAYERS.at(model.span, message, "use fewer players")
         yield from super().check(model)
 
+    def honours(self, model: GameTree) -> Collection[str]:
+        return "subjects", "every", "log"
+
     def payoffs(self, game: GameTree) -> Floats:
         """Nodes × players: what `update` is told that each end pays. Results stay in the game's own units."""
         return game.payoffs
@@ -73,7 +77,7 @@ class GameLearner(EpisodeLearner):
             raise missing_rule(self)
         choose = rule_of(self, "choose")
         leap = self._promises("leap") and rule_of(self, "leap")
-        functions = {"update": update, "leap": leap or action_loop.never_leap}
+        functions: dict[str, Any] = {"update": update, "leap": leap or action_loop.never_leap}
         if choose and self._states_probabilities():
             functions["probabilities"] = rule_of(self, "probabilities")
         if choose:
@@ -81,7 +85,7 @@ class GameLearner(EpisodeLearner):
         if stated := rule_of(self, "probabilities"):
             message = f"{type(self).__name__} has `probabilities`, but no `choose` that draws by them"
             raise BAD_RULE.error(definition(stated), message, "add `choose`, or keep the probabilities in `weight`")
-        if "log_weight" in self.memory:
+        if "log_weight" in self.memory and "weight" not in self.memory:
             return rules("log_weight", choose=by_log_weight, **functions)
         return rules("weight", choose=by_weight, **functions)
 
@@ -97,6 +101,54 @@ class GameLearner(EpisodeLearner):
                 return bool(vars(kind).get(name))
         return False
 
+    def _setup(self, roles: Sequence[Role], model: GameTree, context: Context) -> Setup:
+        tables = (context.subjects or 1) if context.matching == "random" else 1
+        if len(roles) > 1:
+            return self._in_room(
+                [(each.learner._mind(model, context.debug, each.players), each.players) for each in roles],
+                tables,
+                context,
+            )
+        mind, movers = self._mind(model, context.debug), tuple(movers_of(model))
+        if movers and (tables > 1 or (mind.is_personal and (roles or context.subjects))):
+            return self._in_room([(mind, movers)], tables, context)
+        rules = mind.rules
+        if is_watched(context):
+            rules = attrs.evolve(rules, functions={**rules.functions, "leap": action_loop.never_leap})
+        loop, origin = self._loop(mind.layout, rules)
+        return Setup(
+            model=model,
+            loop=loop,
+            scorer=GameScorer(model, Policies(mind)),
+            reader=mind,
+            first=mind.first,
+            seats=first_seats(mind, loop, context),
+            watcher=TreeWatcher(model, origin),
+            default_runs=self._default_runs,
+            typical_steps=loop.steps,
+        )
+
+    def _in_room(self, roles: Sequence[tuple[Mind, tuple[int, ...]]], tables: int, context: Context) -> Setup:
+        game = roles[0][0].layout.model
+        room = Room(game, parts_of(roles), tables)
+        loop = room_loop.loop_of(room)
+        return Setup(
+            model=game,
+            loop=loop,
+            scorer=GameScorer(game, PooledPolicies(room)),
+            reader=room,
+            first=room.first,
+            seats=room.first_seats(seat_record(loop.run.descr, room.minds, context)),
+            tables=tables,
+            watcher=TreeWatcher(game),
+            default_runs=self._default_runs,
+            typical_steps=loop.steps / tables,
+        )
+
+    @abstractmethod
+    def _loop(self, layout: Any, rules: Rules) -> tuple[Loop, Callable[[], Ints] | None]:
+        """For playing alone. If its tree is not the game's own, also the `origin` of a `TreeWatcher`."""
+
     def _tree_loop(self, game: GameTree, tree: PlayTree, rules: Rules) -> Loop:
         sizes = TreeSizes(tree.nodes)
         moves = moves_of(tree, game) if rules.asks_forgone else None
@@ -109,10 +161,9 @@ class GameLearner(EpisodeLearner):
 class ActionLearner(GameLearner):
     """A rule over the actions of each information set. After an episode, `update` is called for each move made."""
 
-    def _prepare(self, layout: Layout, rules: Callable[..., Rules]) -> tuple[Loop, Scorer]:
+    def _loop(self, layout: Layout, rules: Rules) -> tuple[Loop, None]:
         tree = action_loop.tree_of(layout.model, self.payoffs(layout.model))
-        loop = self._tree_loop(layout.model, tree, self._rules(rules))
-        return loop, GameScorer(layout, loop, self.policy_weights)
+        return self._tree_loop(layout.model, tree, rules), None
 
 
 @attrs.frozen
@@ -126,8 +177,8 @@ class StrategyLearner(GameLearner):
     def _layout(self, model: GameTree) -> Strategies:
         return Strategies(model)
 
-    def _prepare(self, layout: Any, rules: Callable[..., Rules]) -> tuple[Loop, Scorer]:
-        payoffs, own = self.payoffs(layout.model), self._rules(rules)
+    def _loop(self, layout: Any, own: Rules) -> tuple[Loop, Callable[[], Ints] | None]:
+        payoffs = self.payoffs(layout.model)
         normal_form = layout.as_tree(payoffs)
         by_urn = own.decisive == "weight" and self._promises("only_raises_chosen") and not own.asks_forgone
         if own.asks_forgone and (not normal_form or (layout.model.node_infoset == GameTree.CHANCE).any()):
@@ -143,66 +194,9 @@ class StrategyLearner(GameLearner):
             steps = TreeSizes(tree.nodes).mean_depth + (len(layout.model.players) if by_urn else layout.size / 4)
             world = strategy_loop.world_of(layout, tree)
             loop = Loop(kernel, own, world, action_loop.RUN, scratch, own.opt(), steps)
-        return loop, GameScorer(layout, loop, self.policy_weights)
+        return loop, partial(_origin, layout) if normal_form else None
 
 
-class GameScorer:
-    """The policy is the weights in proportion. A rule that has `choose` and no `probabilities` is asked many times."""
-
-    allowance: ClassVar[float] = 2e7
-    tolerance: ClassVar[float] = 0.2
-
-    def __init__(self, layout: Layout, loop: Loop, policy_weights: Callable[[Layout, Records, Floats], Floats]) -> None:
-        self._policy_weights = policy_weights
-        self._layout, self._playing, self._game = layout, Playing(layout, loop.rules, loop.opt), layout.model
-        self._recalls = properties.perfect_recall.holds(self._game)
-        self._mixtures = Mixtures(layout) if isinstance(layout, Strategies) and not self._recalls else None
-        solved = properties.perfect_information.holds(self._game) and analysis.subgame_perfect(self._game)
-        self._equilibrium = solved if solved and solved.unique else None
-        self._draws = 0 if states_probabilities(loop.rules) else max(32, min(1024, 10**5 // max(layout.size, 1)))
-
-    def steps(self, runs: int) -> float:
-        return float(runs * (self._game.payoffs.size + self._layout.size * (1 + self._draws)))
-
-    def policies(self, memory: Records, runs: Records) -> Floats:
-        return shares(self._game.choice_start, self._layout.by_choice(self._weights(memory, runs)))
-
-    def _weights(self, memory: Records, runs: Records) -> Floats:
-        playing = self._playing.tally(memory, runs, self._draws) if self._draws else self._playing.stated(memory, runs)
-        return self._policy_weights(self._layout, memory, playing)
-
-    def scores(self, memory: Records, runs: Records, policies: Floats, final: bool) -> Samples:
-        game, equilibrium, scores = self._game, self._equilibrium, {}
-        if equilibrium:
-            scores["spe_path_probability"] = analysis.spe_path_probability(game, equilibrium, policies)
-        if self._recalls:
-            scores["nash_conv"] = analysis.nash_conv(game, policies)
-        if final and self._mixtures:
-            mixed = shares(self._layout.start, self._weights(memory, runs))
-            scores["start_value"] = self._mixtures.expected_payoffs(mixed)
-        elif final:
-            scores["start_value"] = analysis.expected_payoffs(game, policies)
-        return scores
-
-    def tracked_at(self, episodes: int, runs: int) -> list[int]:
-        return []
-
-    def tracked(self, memory: Records, recent: Samples) -> Samples:
-        return {}
-
-    def by_point(self, policies: Floats) -> Iterator[tuple[str, str, Floats]]:
-        if self._equilibrium:
-            probabilities = analysis.path_probabilities(self._game, self._equilibrium, policies)
-            yield "path_probabilities", "spe_play_from_infoset", probabilities
-
-    def estimates(self, samples: Samples) -> dict[str, dict[str, Any]]:
-        return {name: estimate(rows) for name, rows in samples.items()}
-
-    def places(self, policies: Floats, start_values: Floats) -> Floats:
-        return places_in_game(self._game, policies)
-
-    def notes(self, runs: Records) -> list[str]:
-        notes = [f"Each run's policy is estimated from {self._draws:,} draws."] if self._draws else []
-        if self._mixtures:
-            notes.append("The start value is what the strategies earn. Recall is imperfect, so the policy may not.")
-        return notes
+def _origin(layout: Any) -> Ints:
+    """The game's end for each end of its normal form, which is found by letting each end pay its own number."""
+    return np.asarray(layout.as_tree(np.arange(layout.model.node_count)[:, None]).payoffs[:, 0], np.int64)

@@ -9,18 +9,8 @@ from gdl.learning.episodes.layout import Layout
 from gdl.learning.episodes.problems import BAD_CHOICE, BAD_MEMORY
 from gdl.learning.episodes.rules import Rules
 from gdl.learning.episodes.sampling import LARGEST_TOTAL, first_unplayable, weights_from_logs
-from gdl.learning.episodes.training import Training
 from gdl.model.arrays import Floats
 from gdl.text import counted, listed, show_number
-
-
-def require_unstuck(layout: Layout, training: Training) -> None:
-    """Report the first run in which a loop could make no choice."""
-    if stuck := training.stuck():
-        (number, record), rules = stuck, training.loop.rules
-        run = slice(number, number + 1)
-        require_sound(layout, rules, training.memory(run), training.runs[run], number)
-        raise bad_choice(layout, rules, record)
 
 
 def bad_choice(layout: Layout, rules: Rules, record: int) -> GdlError:

@@ -8,6 +8,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+from gdl.analysis.policies import read_proportions
 from gdl.diagnostics import Span
 from gdl.model.arrays import Floats, Ints, row_of_each
 
@@ -18,6 +19,8 @@ class Layout:
 
     model: Any
     """The game, MDP or stochastic game."""
+    only: tuple[int, ...] = attrs.field(default=(), kw_only=True)
+    """The numbers of the players who learn by this rule, if others have another. Their records are then left unused."""
 
     @property
     def start(self) -> Ints:
@@ -47,6 +50,14 @@ class Layout:
     def by_choice(self, numbers: Floats) -> Floats:
         """Runs × records to runs × choices: the sum over the records that play each choice."""
         return numbers
+
+    def by_record(self, policy: Floats) -> Floats:
+        """The probability of each record within its menu, if play follows that policy."""
+        return policy
+
+    def shares(self, policy: Any) -> Floats:
+        """`by_record` of a policy as users give it: by name, or as a dict of proportions. Sets left out are even."""
+        return self.by_record(read_proportions(self.model, policy))
 
     def describe(self, menu: int) -> str:
         """Where a menu is, in words for a message."""

@@ -9,15 +9,18 @@ of their decisions to their next, and may span several of the model's.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gdl.jit.intrinsics import window
 from gdl.jit.kernels import Kernel
+from gdl.learning.episodes.dispatch import by_rule
 from gdl.learning.episodes.greedy import best_value
 from gdl.learning.episodes.rules import Rules
 from gdl.learning.episodes.sampling import last_within, outcome
+from gdl.learning.episodes.signatures import MDP_RULES
 from gdl.learning.episodes.streams import COMMON_FIELDS, uniform
 from gdl.learning.episodes.worlds import World
 from gdl.model.arrays import Ints
@@ -180,6 +183,12 @@ def _start_episode(world: World, seats: Any) -> None:
             seat.done = 1  # a player who never moves has no say
 
 
+def _note_choice(world: World, tally: Any, player: int, state: Any, seat: Any) -> None:
+    if tally is None:
+        return
+    tally[seat.watch_run, world.first_record[player] + _menu(world, player, state)[0] + seat.chosen] += 1
+
+
 def _joint_action(world: World, memory: Any, seats: Any, state: Any, opt: Any) -> Any:
     """Have each mover choose. Returns the row."""
     row = _first_row(world, state)
@@ -190,6 +199,7 @@ def _joint_action(world: World, memory: Any, seats: Any, state: Any, opt: Any) -
         if not (LOOKS_AHEAD and seat.step):
             first, count = _records(world, player, len(memory))
             seat.chosen = decide(world, player, window(memory, first, count), state, seats, opt)
+        _note_choice(world, world.tally, player, state, seat)
         row += seat.chosen * (1 if PLAYERS == 1 else np.int64(world.stride[player, state]))
         if TAKES_TURNS and not FOLLOWS:
             seat.open_state, seat.open_reward, seat.discount = state, 0.0, 1.0
@@ -314,20 +324,32 @@ def _play(
                     _end_episode(world, records, seats, trails[lane], opts, opt)
 
 
-def bound(world: World, rules: Rules) -> Kernel[Any]:
-    """The loop for one learner, with short loops of a fixed length where the model allows.
+def _by_seat(every: Sequence[Rules], takes_turns: bool) -> dict[str, Any]:
+    """Where players take turns, all but `choose` are told the discount of the player's own step."""
+    kernels = {}
+    for name, signature in MDP_RULES.items():
+        own = {number: rules.kernels()[name] for number, rules in enumerate(every)}
+        shared = "discount" if takes_turns and name != "choose" else ""
+        kernels[name] = by_rule(own, ", ".join(signature.usual + signature.optional), is_sure=True, shared=shared)
+    return kernels
+
+
+def bound(world: World, *every: Rules) -> Kernel[Any]:
+    """The loop for one learner, or for several numbered in that order, with
+    short loops of a fixed length where the model allows.
 
     If the world has a fixed policy, that picks the actions.
     """
     widths, most_branches = np.unique(world.widths), np.diff(world.branch_start).max(initial=0)
-    follows, reviews = world.policy is not None, rules.functions["review"] is not no_review
+    follows, reviews = world.policy is not None, any(rules.functions["review"] is not no_review for rules in every)
     widest = WIDEST_FIXED if world.players == 1 else WIDEST_FIXED_IN_GAMES
-    names: dict[str, Any] = rules.kernels() | {
-        "LOOKS_AHEAD": rules.functions["update_on_policy"] is not no_update_on_policy,
+    kernels = every[0].kernels() if len(every) == 1 else _by_seat(every, takes_turns=0 in widths)
+    names: dict[str, Any] = kernels | {
+        "LOOKS_AHEAD": any(rules.functions["update_on_policy"] is not no_update_on_policy for rules in every),
         "REVIEWS": reviews,
         "KEEPS_TRAIL": reviews or follows,
         "FOLLOWS": follows,
-        "MAY_END": rules.may_end_runs,
+        "MAY_END": all(rules.may_end_runs for rules in every),
         "SHARES_LOTTERIES": bool(len(world.branch_start) - 1 > world.row_start[-1]),
         "TAKES_TURNS": 0 in widths,
         "IS_MDP": world.players == 1 and 0 not in widths,
@@ -346,6 +368,7 @@ def bound(world: World, rules: Rules) -> Kernel[Any]:
         "decide": _follow_policy if follows else _ask_rule,
         "transition": _sample,
         "_start_episode": _start_episode,
+        "_note_choice": _note_choice,
         "_joint_action": _joint_action,
         "_tell_rules": _tell_rules,
         "_remember": _remember,

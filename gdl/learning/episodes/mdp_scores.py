@@ -59,7 +59,7 @@ class GreedyScorer(ABC):
         """Runs × the points that have choices."""
         return np.maximum.reduceat(values, self._menus[:-1], axis=1) if values.size else values
 
-    def policies(self, memory: Records, runs: Records) -> Floats:
+    def policies(self, memory: Records, seats: Records) -> Floats:
         """Ties share the probability, so a state that was never visited is played at random."""
         values = self._values(memory)
         is_best = values == np.repeat(self._best(values), np.diff(self._menus), axis=1)
@@ -123,7 +123,7 @@ class MdpScorer(GreedyScorer):
                 samples["rms_error"] = np.sqrt(np.mean(errors**2, axis=1))
         return samples
 
-    def scores(self, memory: Records, runs: Records, policies: Floats, final: bool) -> Samples:
+    def scores(self, memory: Records, seats: Records, policies: Floats, final: bool) -> Samples:
         values, errors = self._scored(policies).T
         with np.errstate(invalid="ignore"):
             is_optimal = values + errors >= self._optimum - self._optimum_error
@@ -147,8 +147,10 @@ class MdpScorer(GreedyScorer):
     def estimates(self, samples: Samples) -> dict[str, dict[str, Any]]:
         """One run with no finite value would hide all the others, so those are only counted, unless all are so."""
         ending = np.equal(samples.get("looping", 0), 0)
-        values = ("optimality_gap", "start_value") if "looping" in samples and ending.any() else ()
-        return {name: estimate(rows[ending] if name in values else rows) for name, rows in samples.items()}
+        for name in samples.keys() & {"optimality_gap", "start_value"} if "looping" in samples else ():
+            is_counted = (ending | ~ending.any(axis=0)).T
+            samples = samples | {name: np.where(is_counted, samples[name].T, np.nan).T}
+        return super().estimates(samples)
 
     def places(self, policies: Floats, start_values: Floats) -> Floats:
         return self._places(start_values, self._optimum)
@@ -169,7 +171,7 @@ class PredictionScorer(MdpScorer):
     def steps(self, runs: int) -> float:
         return float(runs * (100 + len(self._mdp.states)))
 
-    def scores(self, memory: Records, runs: Records, policies: Floats, final: bool) -> Samples:
+    def scores(self, memory: Records, seats: Records, policies: Floats, final: bool) -> Samples:
         mdp = self._mdp
         at_start = np.bincount(mdp.start_state, mdp.start_probability, len(mdp.states))[mdp.choice_point]
         return {"start_value": (memory["value"] * at_start).sum(axis=1, keepdims=True)} if final else {}
@@ -192,7 +194,7 @@ class StochasticGameScorer(GreedyScorer):
         """Each player's payoff, and then `nash_conv`."""
         return np.append(profiles.expected_payoffs(self._game, policy), profiles.nash_conv(self._game, policy))
 
-    def scores(self, memory: Records, runs: Records, policies: Floats, final: bool) -> Samples:
+    def scores(self, memory: Records, seats: Records, policies: Floats, final: bool) -> Samples:
         scored = self._scored(policies)
         return {"nash_conv": scored[:, -1]} | ({"start_value": scored[:, :-1]} if final else {})
 

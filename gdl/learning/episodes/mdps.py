@@ -2,31 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import attrs
 
-from gdl.diagnostics import Diagnostic
+from gdl.diagnostics import Diagnostic, usage_error
 from gdl.learning.episodes import mdp_loop
-from gdl.learning.episodes.base import EpisodeLearner
+from gdl.learning.episodes.base import EpisodeLearner, first_seats, seat_record
+from gdl.learning.episodes.dispatch import RULE, joint_opt, joint_rules
 from gdl.learning.episodes.greedy import mostly_greedy
 from gdl.learning.episodes.layout import Layout
 from gdl.learning.episodes.mdp_scores import MdpScorer, PredictionScorer, StochasticGameScorer
+from gdl.learning.episodes.minds import Mind
 from gdl.learning.episodes.prediction import as_prediction, chain_of, policy_of
 from gdl.learning.episodes.problems import BAD_RULE, HAS_HORIZON, NOTHING_TO_PREDICT
+from gdl.learning.episodes.room import Part, Room
 from gdl.learning.episodes.rules import Rules, missing_rule, rule_of
+from gdl.learning.episodes.setups import Setup
 from gdl.learning.episodes.signatures import MDP_RULES
 from gdl.learning.episodes.study import Records, Scorer
 from gdl.learning.episodes.training import Loop
+from gdl.learning.episodes.watching import Watcher
 from gdl.learning.episodes.worlds import record_order, world_of
 from gdl.learning.learner import Context
+from gdl.learning.lineup import Role
 from gdl.learning.options import option
 from gdl.learning.result import Result
 from gdl.model.markov import MarkovModel
 from gdl.model.stochastic import StochasticGame
 from gdl.model.views import ByChoice
+
+FOR_LOOP = "max_steps", "discount"
+"""The settings that the loop itself reads."""
 
 
 @attrs.frozen(kw_only=True)
@@ -64,6 +73,9 @@ class MdpLearner(EpisodeLearner):
             yield NOTHING_TO_PREDICT.at(model.span, message, fix)
         yield from super().check(model)
 
+    def honours(self, model: Any) -> Collection[str]:
+        return ("every",)
+
     def settings(self, model: Any) -> Mapping[str, Any]:
         return {"epsilon": 0.1, "discount": float(model.discount), **super().settings(model)}
 
@@ -79,11 +91,7 @@ class MdpLearner(EpisodeLearner):
         chain = chain_of(model, policy)
         return as_prediction(super().run(chain, context), chain, model, policy)
 
-    def _typical_steps(self, model: MarkovModel, loop: Loop) -> float:
-        """Episodes that can end mostly do so long before the cut."""
-        return loop.steps / 10 if model.is_terminal.any() else loop.steps
-
-    def _prepare(self, layout: Layout, rules: Callable[..., Rules]) -> tuple[Loop, Scorer]:
+    def _rules(self, rules: Callable[..., Rules]) -> Rules:
         update, on_policy, review = (rule_of(self, name) for name in ("update", "update_on_policy", "review"))
         if not (update or on_policy or review):
             raise missing_rule(self)
@@ -94,22 +102,56 @@ class MdpLearner(EpisodeLearner):
             review=review or mdp_loop.no_review,
             choose=rule_of(self, "choose") or mostly_greedy,
         )
-        if not own.settings.keys() >= {"max_steps", "discount"}:
+        if not own.settings.keys() >= set(FOR_LOOP):
             message = f"`settings` of {type(self).__name__} leaves out `max_steps` or `discount`"
             raise BAD_RULE.error(None, message, "extend `super().settings(model)`")
-        model, opt, world = layout.model, own.opt("max_steps", "discount"), world_of(layout.model)
-        loop = Loop(
-            mdp_loop.bound(world, own),
-            own,
+        return own
+
+    def _setup(self, roles: Sequence[Role], model: MarkovModel, context: Context) -> Setup:
+        if len({role.learner.max_steps for role in roles}) > 1:
+            raise usage_error("the players' rules differ in `max_steps`", "give -o max_steps=N, which holds for all")
+        if len(roles) > 1:
+            parts = [Part(each._mind(model, context.debug, players), players, 0) for _, each, players in roles]
+            room = Room(model, parts)
+            loop = self._loop(model, room.minds)
+            seats = room.first_seats(seat_record(loop.run.descr + RULE, room.minds, context))
+            reader: Room | Mind = room
+        else:
+            reader = self._mind(model, context.debug)
+            loop = self._loop(model, [reader])
+            seats = first_seats(reader, loop, context)
+        return Setup(
+            model=model,
+            loop=loop,
+            scorer=self._scorer(model),
+            reader=reader,
+            first=reader.first,
+            seats=seats,
+            watcher=Watcher(model),
+            default_runs=self._default_runs,
+            # Episodes that can end mostly do so long before the cut.
+            typical_steps=loop.steps / 10 if model.is_terminal.any() else loop.steps,
+        )
+
+    def _loop(self, model: MarkovModel, minds: Sequence[Mind]) -> Loop:
+        every, world = [mind.rules for mind in minds], world_of(model)
+        opts = [rules.opt(*FOR_LOOP) for rules in every]
+        opt = joint_opt(opts, *FOR_LOOP) if len(opts) > 1 else opts[0]
+        reviews = any(rules.functions["review"] is not mdp_loop.no_review for rules in every)
+        return Loop(
+            mdp_loop.bound(world, *every),
+            joint_rules(every),
             world,
             mdp_loop.RUN,
-            partial(mdp_loop.new_scratch, world.players, self.max_steps if review else 0, opt),
+            partial(mdp_loop.new_scratch, world.players, self.max_steps if reviews else 0, opt),
             opt,
             self.max_steps,
             seats=world.players,
             order=record_order(model),
             totals=mdp_loop.TOTALS,
         )
+
+    def _scorer(self, model: Any) -> Scorer:
         if isinstance(model, StochasticGame):
-            return loop, StochasticGameScorer(model, self.max_steps)
-        return loop, (PredictionScorer if self._predicts else MdpScorer)(model, self.max_steps)
+            return StochasticGameScorer(model, self.max_steps)
+        return (PredictionScorer if self._predicts else MdpScorer)(model, self.max_steps)

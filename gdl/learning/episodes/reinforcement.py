@@ -23,9 +23,17 @@ from gdl.text import listed, show_number
 class Reinforcement(GameLearner):
     """Name it before `ActionLearner` or `StrategyLearner` among a learner's bases."""
 
-    initial: float | None = option(None, "Each choice's first weight; by default, its player's largest payoff", above=0)
+    initial: Any = option(
+        None,
+        "Each choice's first weight, by default its player's largest payoff; or a policy, for their proportions",
+        above=0,
+        kind=float,
+        or_policy=True,
+        fitted=True,
+        unit="payoff",
+    )
     shift: float | str = option(
-        0.0, "Added to every payoff; `auto` makes each player's smallest payoff 1", words=["auto"]
+        0.0, "Added to every payoff; `auto` makes each player's smallest payoff 1", words=["auto"], unit="payoff"
     )
 
     def shifts(self, game: GameTree) -> Floats:
@@ -42,14 +50,17 @@ class Reinforcement(GameLearner):
 
     def _initials(self, game: GameTree) -> Floats:
         """For each player. The default makes learning the same in any unit of money."""
-        if self.initial is not None:
+        if isinstance(self.initial, float):
             return np.full(len(game.players), self.initial)
         largest = _own_payoffs(game).max(axis=1) + self.shifts(game)
         return np.where(largest > 0, largest, 1)
 
     def initial_weights(self, layout: Layout) -> Floats:
-        """Each record's first weight."""
-        return np.asarray(self._initials(layout.model)[layout.player] * layout.stands_for)
+        """Each record's first weight. A policy shares out the total that each menu has by default."""
+        even = np.asarray(self._initials(layout.model)[layout.player] * layout.stands_for)
+        if isinstance(self.initial, float | None):
+            return even
+        return np.asarray(np.bincount(layout.menu, even)[layout.menu] * layout.shares(self.initial))
 
     def report(self, layout: Layout, memory: Any) -> Mapping[str, Any]:
         game = layout.model
@@ -59,9 +70,10 @@ class Reinforcement(GameLearner):
     def notes(self, layout: Layout) -> list[str]:
         game, notes = layout.model, super().notes(layout)
         if self.shift == "auto":
-            notes.append(f"shift: {_by_player(game, self.shifts(game))}")
-        if self.initial is None:
-            notes.append(f"initial: {_by_player(game, self._initials(game))}")
+            notes.append(f"shift: {_by_player(layout, self.shifts(game))}")
+        if not isinstance(self.initial, float):
+            on_average = "" if self.initial is None else ", on average over a set's actions"
+            notes.append(f"initial: {_by_player(layout, self._initials(game))}{on_average}")
         return notes
 
     def initial_memory(self, layout: Layout) -> Mapping[str, ArrayLike]:
@@ -83,8 +95,9 @@ class Reinforcement(GameLearner):
         yield from super().check(model)
 
 
-def _by_player(game: GameTree, numbers: Floats) -> str:
-    return listed(f"{player} {show_number(number)}" for player, number in zip(game.players, numbers, strict=True))
+def _by_player(layout: Layout, numbers: Floats) -> str:
+    names = layout.model.players
+    return listed(f"{names[player]} {show_number(numbers[player])}" for player in layout.only or range(len(names)))
 
 
 def _own_payoffs(game: GameTree) -> Floats:

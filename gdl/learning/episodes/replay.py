@@ -15,6 +15,7 @@ from gdl.jit.kernels import Kernel, reached
 from gdl.learning.episodes.games import GameLearner, StrategyLearner
 from gdl.learning.episodes.histories import Histories
 from gdl.learning.episodes.likelihoods import stating
+from gdl.learning.episodes.minds import first_memory, first_run_memory, run_record
 from gdl.learning.episodes.playing import states_probabilities
 from gdl.learning.episodes.problems import NOT_REPLAYABLE
 from gdl.learning.episodes.rules import Rules
@@ -38,7 +39,7 @@ class Replay:
             raise _refusal(learner, "it is no rule that learns by playing a game tree", "choose another learner")
         self._plays, self._debug = plays, debug
         self._layouts = [learner._layout(game) for game in plays.games]
-        self._rules = self._rules_of(learner)
+        self._rules = learner._mind(plays.games[0], debug).rules
         _require_replayable(learner, self._rules, plays)
         self._histories = Histories(plays, self._layouts)
         self._kernel = Kernel(_replay, forceinline=True).bind(
@@ -65,26 +66,17 @@ class Replay:
     def _spread(self) -> tuple[Ints, Ints]:
         return self._histories.spread()
 
-    def _rules_of(self, learner: GameLearner) -> Rules:
-        layout = self._layouts[0]
-        first, kept = learner._first_memory(layout), learner._first_run_memory(layout)
-        fields, settings, module = first.dtype.names or (), learner.settings(layout.model), type(learner).__module__
-
-        def rules(decisive: str | None, **functions: Any) -> Rules:
-            return Rules(functions, learner._signatures, settings, fields, decisive, self._debug, list(kept), module)
-
-        return learner._rules(rules)
-
     def _run(self, learner: GameLearner, start: Ints, flat: Floats) -> Floats:
         histories, logs = self._histories, np.empty(len(self._histories.case))
         paid, opts = self._paid(learner), self._opts(learner)
         for treatment, moves in histories.moves.items():
             layout = self._layouts[treatment]
-            first, runs = learner._first_memory(layout), _runs(learner, learner._first_run_memory(layout))
+            first, runs = first_memory(learner, layout), _runs(learner, first_run_memory(learner, layout))
             arguments = moves, histories.cases, paid, opts, first, np.empty_like(first), runs, logs, start, flat
             types = opts.dtype, first.dtype, runs.dtype
             if (call := self._compiled.get(types)) is None:
-                call = self._compiled[types] = self._rules_of(learner).runnable(self._kernel, arguments)
+                rules = learner._mind(layout.model, self._debug).rules
+                call = self._compiled[types] = rules.runnable(self._kernel, arguments)
             try:
                 call(*arguments)
             except GdlError:
@@ -117,7 +109,7 @@ class Replay:
 
 def _runs(learner: GameLearner, kept: Mapping[str, Any]) -> Any:
     """A subject's first `run`, and room for the current one."""
-    runs = np.zeros(2, learner._run_record(RUN, kept) if kept else RUN)
+    runs = np.zeros(2, run_record(RUN, [(learner, kept)]) if kept else RUN)
     for name, value in kept.items():
         runs[name] = value
     return runs

@@ -14,6 +14,7 @@ from gdl.learning.episodes.action_loop import CHANCE, END, LEAP_STEPS, PlayTree,
 from gdl.learning.episodes.rules import Rules
 from gdl.learning.episodes.sampling import last_within, outcome
 from gdl.learning.episodes.strategies import Strategies
+from gdl.learning.episodes.watching import Watch, note_play
 from gdl.model.arrays import Ints
 
 # A set's digit of a strategy's number is `digits[sequence] // stride % count`. They are kept at its first choice.
@@ -32,6 +33,7 @@ class Scratch(NamedTuple):
     """For each sequence played, the number of the strategy from there on."""
     urns: urns.Urns
     workspace: Any
+    watch: Watch | None = None
 
 
 def world_of(strategies: Strategies, tree: PlayTree) -> World:
@@ -95,6 +97,7 @@ def _plain_batch(world: World, memory: Any, run: Any, scratch: Scratch, stop: In
             return False
         digits[roots + player] = chosen
     end = _walk(world, digits, run)
+    note_play(scratch.watch, run, end)
     for player in range(len(start) - 1):
         actions = window(memory, start[player], start[player + 1] - start[player])
         update(
@@ -106,7 +109,7 @@ def _plain_batch(world: World, memory: Any, run: Any, scratch: Scratch, stop: In
 
 def _urn_batch(world: World, memory: Any, run: Any, scratch: Scratch, stop: Ints, left: int, opt: Any) -> bool:
     """As `_plain_batch`. A batch is long enough to repay filling the urns, and short enough for them to stay fresh."""
-    start, (digits, own, _), roots = world.start, scratch, np.uint64(len(world.choices))
+    start, digits, own, roots = world.start, scratch.digits, scratch.urns, np.uint64(len(world.choices))
     players = np.uint64(len(start) - 1)
     for player in range(len(start) - 1):
         if not urns.fill(own, player, start[player], window(memory, start[player], start[player + 1] - start[player])):
@@ -120,6 +123,7 @@ def _urn_batch(world: World, memory: Any, run: Any, scratch: Scratch, stop: Ints
             first = start[mover]
             digits[roots + mover] = urns.draw(own, mover, first, start[mover + ONE] - first, played, run)
         end = np.uint64(_walk(world, digits, run))
+        note_play(scratch.watch, run, end)
         for mover in range(players):
             actions, chosen = window(memory, start[mover], start[mover + ONE] - start[mover]), digits[roots + mover]
             weight = actions[chosen].weight

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
-from gdl.learning.episodes import health
-from gdl.learning.episodes.curves import checkpoints, curves_of, estimate
+from gdl.learning.episodes.curves import Schedule, curves_of, estimate, even_schedule, usual_schedule
 from gdl.learning.episodes.groups import NO_GROUP, group_of_each, typical_run
-from gdl.learning.episodes.layout import Layout
-from gdl.learning.episodes.problems import BAD_RULE
-from gdl.learning.episodes.training import Training
+from gdl.learning.episodes.minds import Reader
+from gdl.learning.episodes.training import Records as Records
+from gdl.learning.episodes.training import State, Training
+from gdl.learning.episodes.watching import Watcher
 from gdl.learning.result import Group, Result
 from gdl.model.arrays import Floats, Ints
 from gdl.model.views import ByChoice, ByPoint
@@ -25,13 +24,18 @@ BLOCK = 1 << 18
 """How many numbers are measured at once."""
 SHARE = 0.05
 """The curves may add this share to the steps played, or a scorer's `allowance` if that is more."""
-Records = NDArray[np.void]
+ASKED_ALLOWANCE = 2e8
+"""The steps of scoring for points that the user asked for."""
+KEPT_BYTES = 1 << 23
+"""How much is kept of the runs' earlier states, to be measured together."""
+Points = dict[int, dict[str, dict[str, Any]]]
+"""Episodes → name → `mean` and `se`."""
 Samples = dict[str, Floats]
 """Name → an array with a row for each run."""
 
 
 class Scorer(Protocol):
-    """Reads and scores what runs have learnt in one kind of model. `memory` and `runs` are of a block of runs."""
+    """Reads and scores what runs have learnt in one kind of model. `memory` and `seats` are of a block of runs."""
 
     allowance: ClassVar[float]
     """The steps of scoring that the curves may always take."""
@@ -41,10 +45,10 @@ class Scorer(Protocol):
     def steps(self, runs: int) -> float:
         """Roughly the work of scoring that many runs."""
 
-    def policies(self, memory: Records, runs: Records) -> Floats:
+    def policies(self, memory: Records, seats: Records) -> Floats:
         """Runs × choices."""
 
-    def scores(self, memory: Records, runs: Records, policies: Floats, final: bool) -> Samples:
+    def scores(self, memory: Records, seats: Records, policies: Floats, final: bool) -> Samples:
         """A number for each run. In the end, also `start_value` as runs × players."""
 
     def tracked_at(self, episodes: int, runs: int) -> list[int]:
@@ -57,13 +61,18 @@ class Scorer(Protocol):
         """In the end: a key, the name of its column in a table, and runs × points."""
 
     def estimates(self, samples: Samples) -> dict[str, dict[str, Any]]:
-        """The `mean` and `se` of each, over all the runs."""
+        """The `mean` and `se` of each, over the runs on its first axis."""
 
     def places(self, policies: Floats, start_values: Floats) -> Floats:
         """Runs × coordinates, for `groups`."""
 
     def notes(self, runs: Records) -> list[str]:
         """What the reader should know about the scores."""
+
+
+class _Kept(NamedTuple):
+    state: list[bytes]
+    tally: Floats | None
 
 
 class _Measured(NamedTuple):
@@ -76,88 +85,134 @@ class _Measured(NamedTuple):
 
 @attrs.frozen
 class Study:
-    """One learner's runs on one model. `own_measures` and `own_report` are its methods, of memory and seats."""
+    """One learner's runs on one model, or those of several that play together."""
 
-    layout: Layout
+    model: Any
     scorer: Scorer
+    reader: Reader
     training: Training
-    own_measures: Callable[[Records, Records], Mapping[str, Floats]]
-    own_report: Callable[[Records, Records], Mapping[str, Any]]
+    watcher: Watcher
+
+    @property
+    def tally(self) -> Floats | None:
+        return self.watcher.tally
 
     def result(self, episodes: int) -> Result:
         runs, context = self.training.runs, self.training.context
-        allowance = max(self.scorer.allowance, SHARE * len(runs) * episodes * self.training.loop.steps)
-        planned = checkpoints(episodes, affordable=allowance / self.scorer.steps(len(runs)))
-        tracked = self.scorer.tracked_at(episodes, len(runs))
-        policies = np.empty((len(runs), len(self.layout.model.choice_label)))
-        points, last = {}, None
+        policies = np.empty((len(runs), len(self.model.choice_label)))
+        points: Points = {}
+        schedule, last = self._schedule(episodes), None
         with context.until_interrupted():
-            for checkpoint in tracked or planned:
-                self._advance(checkpoint, episodes)
-                if self.training.done.all():
-                    break
-                points[checkpoint] = self.scorer.estimates(self._measure(scored=checkpoint in planned).samples)
+            self._follow(schedule, episodes, points)
             self._advance(episodes, episodes)
-            last = self._measure(policies)
+            last = self._measure(self.training.state, policies)
         if not runs["played"].any():
             raise KeyboardInterrupt
-        result = self._summary(last or self._measure(policies), policies, points)
-        if episodes > 1 and not planned and result.curves:
-            note = "Scoring so many runs is slow, so the scores have only their last point. Fewer runs get more."
-            return attrs.evolve(result, notes=[*result.notes, note])
-        return result
+        result = self._summary(last or self._measure(self.training.state, policies), policies, points, schedule)
+        return attrs.evolve(result, notes=[*result.notes, *(schedule.notes if result.curves else ())])
+
+    def _schedule(self, episodes: int) -> Schedule:
+        runs, every = len(self.training.runs), self.training.context.every
+        allowance = max(self.scorer.allowance, SHARE * runs * episodes * self.training.loop.steps)
+        if every:
+            affordable = max(allowance, ASKED_ALLOWANCE) / self.scorer.steps(runs)
+            return even_schedule(episodes, every, affordable, len(self.model.choice_label))
+        return usual_schedule(episodes, allowance / self.scorer.steps(runs), self.scorer.tracked_at(episodes, runs))
+
+    def _follow(self, schedule: Schedule, episodes: int, points: Points) -> None:
+        """Stop at each point. Evenly spaced ones may be thousands, so they are kept, and measured many at once."""
+        training, kept = self.training, dict[int, _Kept]()
+        together = KEPT_BYTES // sum(array.nbytes for array in training.state) if training.context.every else 0
+        try:
+            for point in schedule.points:
+                self._advance(point, episodes)
+                if training.done.all():
+                    break
+                if together > 1:
+                    kept[point] = _Kept(training.state.frozen(), None if self.tally is None else self.tally.copy())
+                else:
+                    measured = self._measure(training.state, scored=point in schedule.scored)
+                    points[point] = self._estimates(measured.samples, self.tally, schedule)
+                if self.tally is not None:
+                    self.tally[:] = 0
+                if len(kept) == together > 1:
+                    self._measure_kept(kept, schedule, points)
+        except KeyboardInterrupt:
+            self._measure_kept(kept, schedule, points)
+            raise
+        self._measure_kept(kept, schedule, points)
+
+    def _measure_kept(self, kept: dict[int, _Kept], schedule: Schedule, points: Points) -> None:
+        """Move them all from `kept` to `points`."""
+        training = self.training
+        if kept:
+            self.reader.require_sound(training.memory(), training.seats, 0)  # here, where a run has its own number
+        for scored in (True, False):
+            if not (own := {point: each for point, each in kept.items() if (point in schedule.scored) == scored}):
+                continue
+            states, tallies = zip(*own.values(), strict=True)
+            samples = self._measure(training.state.stacked(states), scored=scored).samples
+            by_run = {name: np.stack(np.split(rows, len(own)), axis=1) for name, rows in samples.items()}
+            estimates = self._estimates(by_run, None if self.tally is None else np.stack(tallies, axis=1), schedule)
+            for place, point in enumerate(own):
+                points[point] = {
+                    name: {key: numbers and numbers[place] for key, numbers in each.items()}
+                    for name, each in estimates.items()
+                }
+        kept.clear()
+
+    def _estimates(self, samples: Samples, tally: Floats | None, schedule: Schedule) -> dict[str, dict[str, Any]]:
+        return self._played(tally, schedule) | self.scorer.estimates(samples)
+
+    def _played(self, tally: Floats | None, schedule: Schedule) -> dict[str, dict[str, Any]]:
+        return {} if tally is None else self.watcher.estimates(tally, schedule.has_frequencies)
 
     def _advance(self, target: int, total: int) -> None:
         self.training.advance(target, total)
-        health.require_unstuck(self.layout, self.training)
+        self.reader.require_unstuck(self.training)
 
-    def _measure(self, last_policies: Floats | None = None, scored: bool = True) -> _Measured:
+    def _measure(self, state: State, last_policies: Floats | None = None, scored: bool = True) -> _Measured:
         """Measure every run. In the end, `last_policies` is there to be filled in."""
-        training, count = self.training, len(self.training.runs)
+        training, (count, records) = self.training, state.memory.shape
 
         def measure(block: slice) -> _Measured:
-            memory, runs, seats = training.memory(block), training.runs[block], training.seats[block]
-            health.require_sound(self.layout, training.loop.rules, memory, runs, block.start)
+            memory, seats = training.memory(block, state), state.seats[block]
+            if state is training.state:
+                self.reader.require_sound(memory, seats, block.start)
             samples, sums = {}, {}
             if scored:
-                policies = self.scorer.policies(memory, runs)
-                samples = self.scorer.scores(memory, runs, policies, final=last_policies is not None)
+                policies = self.scorer.policies(memory, seats)
+                samples = self.scorer.scores(memory, seats, policies, final=last_policies is not None)
             if last_policies is not None:
                 last_policies[block] = policies
                 sums = {(key, column): rows.sum(axis=0) for key, column, rows in self.scorer.by_point(policies)}
-            own = self._checked_measures(memory, seats)
+            own = dict(self.reader.measure(memory, seats))
             by_choice = frozenset(name for name, rows in own.items() if rows.ndim > 1)
-            return _Measured(samples | self.scorer.tracked(memory, training.recent(block)) | own, sums, by_choice)
+            return _Measured(
+                samples | self.scorer.tracked(memory, training.recent(block, state)) | own, sums, by_choice
+            )
 
         # Sums are added block by block, so the blocks must not depend on the number of threads.
-        size = max(8, BLOCK // max(self.layout.size, len(self.layout.model.choice_label), 1))
+        size = max(8, BLOCK // max(records, len(self.model.choice_label), 1))
         blocks = (slice(first, min(first + size, count)) for first in range(0, count, size))
-        parts = training.map(measure, blocks, self.scorer.steps(count) if scored else count * self.layout.size)
+        parts = training.map(measure, blocks, self.scorer.steps(count) if scored else count * records)
         return _Measured(
             {name: np.concatenate([part.samples[name] for part in parts]) for name in parts[0].samples},
             {name: np.sum([part.sums[name] for part in parts], axis=0) for name in parts[0].sums},
             parts[0].by_choice,
         )
 
-    def _checked_measures(self, memory: Records, seats: Records) -> Samples:
-        samples = {name: np.asarray(rows) for name, rows in self.own_measures(memory, seats).items()}
-        by_run, by_choice = (len(memory),), (len(memory), len(self.layout.model.choice_label))
-        for name, rows in samples.items():
-            if rows.shape not in (by_run, by_choice):
-                message = f"`measure` gave `{name}` the shape {rows.shape}, not {by_run} or {by_choice}"
-                raise BAD_RULE.error(None, message, "give a number for each run, or runs × choices")
-        return samples
-
-    def _summary(self, last: _Measured, policies: Floats, points: dict[int, Any]) -> Result:
-        model, runs, memory = self.layout.model, self.training.runs, self.training.memory()
+    def _summary(self, last: _Measured, policies: Floats, points: Points, schedule: Schedule) -> Result:
+        model, runs, memory = self.model, self.training.runs, self.training.memory()
         samples, played = last.samples, runs["played"]
         estimates = self.scorer.estimates(samples)
         start_value = estimates.pop("start_value")["mean"]
         episodes = math.ceil(played.mean()) if played.min() < played.max() else int(played[0])
         done, seats = self.training.done, self.training.seats
-        curves = curves_of(points | {int(played.max()) if done.any() else episodes: estimates})
+        last_point = self._played(self.tally, schedule) | estimates
+        curves = curves_of(points | {int(played.max()) if done.any() else episodes: last_point})
         for name, curve in curves.items():
-            if name in last.by_choice:
+            if name in last.by_choice or (name == "frequency" and name not in estimates):
                 curve["labels"] = [
                     f"{model.points[p]}: {model.action_name(c)}" for c, p in enumerate(model.choice_point)
                 ]
@@ -174,13 +229,12 @@ class Study:
             notes.append(f"The rule ended {done.sum():,} of {counted(len(runs), 'run')}.")
         elif played.min() < played.max():
             notes.append(f"The runs were stopped after {played.min():,} to {played.max():,} episodes.")
-        extra = dict(self.own_report(memory, seats))
+        extra = dict(self.reader.report(memory, seats))
         for (key, column), total in last.sums.items():
             extra[key] = ByPoint(model, total / len(runs), column=column)
         if "steps" in (runs.dtype.names or ()):
             extra["steps"] = int(runs["steps"].sum())
-        fields = {name: seats[name] for name in self.training.loop.rules.run_fields}
-        fields |= {name: memory[name] for name in memory.dtype.names or ()}
+        fields = dict(self.reader.fields(memory, seats))
         return Result(
             policy=ByChoice(model, mean_policy),
             start_value=start_value,
@@ -190,7 +244,7 @@ class Study:
             episodes=episodes,
             runs=len(runs),
             extra=extra,
-            notes=notes,
+            notes=[*self.reader.notes(), *notes],
             each_run=fields | samples | {"policy": policies, "episodes": played, "group": group_of},
             interrupted=self.training.context.interrupted,
         )
@@ -209,10 +263,10 @@ class Study:
                 typical_runs.append(run := members[typical])
                 policy = policies[run].copy()
                 alone = slice(run, run + 1)
-                extra = dict(self.own_report(self.training.memory(alone), self.training.seats[alone]))
+                extra = dict(self.reader.report(self.training.memory(alone), self.training.seats[alone]))
             group = Group(
                 share=len(members) / len(policies),
-                policy=ByChoice(self.layout.model, policy),
+                policy=ByChoice(self.model, policy),
                 start_value=estimate(samples["start_value"][members])["mean"],
                 metrics={name: estimate(rows[members]) for name, rows in samples.items() if rows.ndim == 1},
                 extra=extra,

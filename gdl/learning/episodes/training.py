@@ -7,9 +7,9 @@ gives the same numbers however the runs are shared out.
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import attrs
 import numpy as np
@@ -22,6 +22,7 @@ from gdl.learning.learner import Context
 from gdl.model.arrays import Bools, Ints
 
 T = TypeVar("T")
+Records = NDArray[np.void]
 ROUND = 1 << 22
 """About how many steps a thread takes before all the runs wait for one another."""
 LEAST_BUDGET = 1 << 17
@@ -54,32 +55,64 @@ class Loop:
     """The fields of `run` whose growth `Training.recent` gives."""
 
 
+class Stuck(NamedTuple):
+    """Where no choice could be made."""
+
+    run: int
+    seat: int
+    record: int
+    """One of that menu's."""
+
+
+class State(NamedTuple):
+    """The runs at one time. Each array has a row for each run."""
+
+    memory: Records
+    """In the kernel's order."""
+    seats: Records
+    before: Records
+    """The seats as they were when each run set out for its latest target."""
+
+    def frozen(self) -> list[bytes]:
+        """A copy, for `stacked`. NumPy is slow to copy and join records."""
+        return [array.tobytes() for array in self]
+
+    def stacked(self, copies: Sequence[list[bytes]]) -> State:
+        """Copies of this state at several times, as one with the runs of each time in turn."""
+        joined = map(bytearray().join, zip(*copies, strict=True))
+        shapes = [(-1, like.shape[1]) if like.size else (len(copies) * len(like), 0) for like in self]
+        arrays = zip(joined, self, shapes, strict=True)
+        return State(*(np.frombuffer(data, like.dtype).reshape(shape) for data, like, shape in arrays))
+
+
 class Training:
     """All the runs of one learner on one model."""
 
     def __init__(self, loop: Loop, memory: NDArray[np.void], seats: NDArray[np.void], context: Context) -> None:
         self.loop, self._memory, self.seats, self.context = loop, memory, seats, context
         self.runs = seats[:, 0]
-        self._totals_before = {name: seats[name].copy() for name in loop.totals}
+        self.state = State(memory, seats, seats.copy() if loop.totals else seats)
         self._options = loop.opt.tobytes()
         self._local = threading.local()
         self._play = loop.rules.runnable(loop.kernel, self._arguments(memory[:1], seats[:1], context.stop, 0, 0))
 
-    def memory(self, runs: slice = slice(None)) -> NDArray[np.void]:
-        """Those runs × records, in the layout's order."""
-        order = self.loop.order
-        return self._memory[runs] if order is None else self._memory[runs].take(np.argsort(order), axis=1)
+    def memory(self, runs: slice = slice(None), state: State | None = None) -> Records:
+        """Those runs × records, in the layout's order; now, or in an earlier state."""
+        order, memory = self.loop.order, (state or self.state).memory[runs]
+        return memory if order is None else memory.take(np.argsort(order), axis=1)
 
-    def recent(self, runs: slice) -> dict[str, NDArray[Any]]:
+    def recent(self, runs: slice, state: State) -> dict[str, NDArray[Any]]:
         """Those runs × seats: how much each of the loop's totals grew on the way to the run's latest target."""
-        return {name: self.seats[name][runs] - before[runs] for name, before in self._totals_before.items()}
+        return {name: state.seats[name][runs] - state.before[name][runs] for name in self.loop.totals}
 
-    def stuck(self) -> tuple[int, int] | None:
-        """The first run in which no choice could be made, and a record of that menu."""
-        for run in np.flatnonzero(self.runs["stuck_at"] >= 0):
-            record = self.runs["stuck_at"][run]
-            return int(run), int(record if self.loop.order is None else self.loop.order[record])
-        return None
+    def stuck(self) -> Stuck | None:
+        """The first place."""
+        records = self.seats["stuck_at"]
+        if records.max() < 0:
+            return None
+        run, seat = np.argwhere(records >= 0)[0]
+        record = records[run, seat]
+        return Stuck(int(run), int(seat), int(record if self.loop.order is None else self.loop.order[record]))
 
     @property
     def done(self) -> Bools:
@@ -96,8 +129,9 @@ class Training:
         blocks = [slice(count * piece // pieces, count * (piece + 1) // pieces) for piece in range(pieces)]
         budget = max(LEAST_BUDGET, ROUND * jobs // count)
 
-        for name, before in self._totals_before.items():
-            before[~self.done] = self.seats[name][~self.done]
+        if self.loop.totals:
+            going = ~self.done
+            self.state.before.view(np.uint8)[going] = self.seats.view(np.uint8)[going]
 
         def report() -> None:
             self.context.progress(float(np.where(self.done, total, played).mean()) / total)

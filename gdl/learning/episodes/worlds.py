@@ -44,6 +44,8 @@ class World(NamedTuple):
     branch_reward: Floats
     """Branches × players, flattened."""
     policy: FixedPolicy | None
+    tally: Floats | None = None
+    """Runs × records: how often each has been played, if that is watched."""
 
     @property
     def players(self) -> int:
