@@ -4,7 +4,6 @@ Each peer runs in a process that is ended after `PATIENCE` times our own time, o
 is ended counts as having finished then, so the ratio is a lower bound. Making a peer's model is never timed.
 """
 
-import multiprocessing
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -15,7 +14,7 @@ from scipy import sparse
 
 import gdl
 from benchmarks import mdps
-from benchmarks.harness import Row, race, seconds
+from benchmarks.harness import Row, capped, race
 
 TOLERANCE = 1e-6
 PATIENCE = 3
@@ -99,27 +98,8 @@ def storm(mdp: gdl.Mdp) -> Solve:
 
 def aside(prepare: Callable[[], Solve], gain: float, limit: float) -> float:
     """The best time of a peer, in a copy of this process; `limit` if it is later than that."""
-    context = multiprocessing.get_context("fork")
-    line, far_end = context.Pipe(duplex=False)
-
-    def trial() -> None:
-        solve, found = prepare(), []
-        far_end.send("started")
-        far_end.send((seconds(lambda: found.append(solve())), found[0]))
-        far_end.send(race(solve, budget=limit / 2)[0])
-
-    process, took = context.Process(target=trial), limit
-    process.start()
-    far_end.close()
-    try:
-        line.recv()
-        if line.poll(limit):
-            took, theirs = line.recv()
-            assert abs(theirs - gain) <= 1e-4 * abs(gain), f"a peer's gain is {theirs}, and ours is {gain}"
-            took = min(took, line.recv()) if line.poll(limit) else took
-    finally:
-        process.kill()
-        process.join()
+    took, theirs = capped(prepare, limit, rounds=6)
+    assert theirs is None or abs(theirs - gain) <= 1e-4 * abs(gain), f"a peer's gain is {theirs}, and ours is {gain}"
     return min(took, limit)
 
 

@@ -1,8 +1,8 @@
 """`equilibrium` against Gambit's solvers and a bare call of HiGHS. No side's time includes building the game."""
 
-import multiprocessing
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
@@ -12,7 +12,7 @@ import pygambit
 from scipy import optimize
 
 import gdl
-from benchmarks.harness import EXAMPLES, Row, race, seconds
+from benchmarks.harness import EXAMPLES, Row, capped, race
 
 CAP = 10
 """Seconds for a peer, or 120 times our own time if that is more: a lower cap could not show the target."""
@@ -61,20 +61,11 @@ def _gambit(method: str, game: pygambit.Game) -> list:
 
 def _capped(method: str, game: pygambit.Game, cap: float) -> tuple[float, list[float] | None]:
     """Gambit's time and payoffs, from a process that is ended after `cap` seconds. No payoffs if it found nothing."""
-    processes = multiprocessing.get_context("fork")
-    inbox, outbox = processes.Pipe(duplex=False)
 
-    def work() -> None:
-        found: list = []
-        taken = seconds(lambda: found.extend(_gambit(method, game)))
-        outbox.send((taken, [float(found[0].payoff(player)) for player in game.players] if found else None))
+    def payoffs(found: list) -> list[float] | None:
+        return [float(found[0].payoff(player)) for player in game.players] if found else None
 
-    worker = processes.Process(target=work)
-    worker.start()
-    answer = inbox.recv() if inbox.poll(cap) else (cap, None)
-    worker.kill()
-    worker.join()
-    return answer
+    return capped(lambda: partial(_gambit, method, game), cap, read=payoffs)
 
 
 def _as_gambit(game: gdl.GameTree) -> pygambit.Game:

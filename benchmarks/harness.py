@@ -1,11 +1,13 @@
 """Side-by-side timing. Each area's module has `rows()`, which yields one `Row` for each comparison."""
 
 import compileall
+import multiprocessing
 import subprocess
 import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import attrs
 
@@ -44,6 +46,38 @@ def race(*jobs: Callable[[], object], rounds: int = 5, budget: float = 10) -> li
         if time.perf_counter() - start > budget:
             break
     return best
+
+
+def capped(
+    prepare: Callable[[], Callable[[], Any]], limit: float, *, read: Callable[[Any], Any] | None = None, rounds: int = 1
+) -> tuple[float, Any]:
+    """A peer's best time and its answer, from a copy of this process that is ended if a round takes over `limit`.
+
+    `prepare` gives the job, and `read` makes its result fit to send. Neither is timed. Further rounds start only
+    within half the limit. A peer that is late gives `(limit, None)`, and one that dies raises `EOFError`.
+    """
+    processes = multiprocessing.get_context("fork")
+    inbox, outbox = processes.Pipe(duplex=False)
+
+    def trial() -> None:
+        job, found = prepare(), []
+        outbox.send("started")
+        first = seconds(lambda: found.append(job()))
+        outbox.send((first, read(found[0]) if read else found[0]))
+        outbox.send(race(job, rounds=rounds - 1, budget=limit / 2)[0])
+
+    worker, took, answer = processes.Process(target=trial), limit, None
+    worker.start()
+    outbox.close()
+    try:
+        inbox.recv()
+        if inbox.poll(limit):
+            took, answer = inbox.recv()
+            took = min(took, inbox.recv()) if inbox.poll(limit) else took
+    finally:
+        worker.kill()
+        worker.join()
+    return took, answer
 
 
 def make_bytecode() -> None:

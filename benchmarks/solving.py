@@ -5,11 +5,9 @@ likeliest to win goes first, and has two minutes. The others are stopped once th
 Making a peer's model is never timed. Our tolerance is a share of the start value, so it is set to come to 1e-6.
 """
 
-import multiprocessing
 import tempfile
 import tracemalloc
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -21,7 +19,7 @@ from scipy import sparse
 
 import gdl
 from benchmarks import mdps
-from benchmarks.harness import Row, race, seconds
+from benchmarks.harness import Row, capped, race, seconds
 
 TOLERANCE = 1e-6
 PATIENCE = 120
@@ -113,25 +111,11 @@ def mdpsolver(rewards: np.ndarray, moves: sparse.csr_matrix, discount: float, st
 
 def aside(solve: Solve, ours: gdl.Result, limit: float) -> float:
     """The time of one solve in a copy of this process; infinite if it is late, or its answer is not ours."""
-    context = multiprocessing.get_context("fork")
-    line, far_end = context.Pipe(duplex=False)
-
-    def trial() -> None:
-        found = []
-        far_end.send("started")
-        took = seconds(lambda: found.append(solve()))
-        far_end.send((took, abs(found[0] - ours.values.array).max()))
-
-    process, took, off = context.Process(target=trial), np.inf, np.inf
-    process.start()
-    far_end.close()
-    with suppress(EOFError):  # it ran out of memory
-        line.recv()
-        if line.poll(1.1 * limit + 0.1):
-            took, off = line.recv()
-    process.kill()
-    process.join()
-    return took if off <= TOLERANCE + ours.error_bound else np.inf
+    try:
+        took, off = capped(lambda: solve, 1.1 * limit + 0.1, read=lambda values: abs(values - ours.values.array).max())
+    except EOFError:  # it ran out of memory
+        return np.inf
+    return took if off is not None and off <= TOLERANCE + ours.error_bound else np.inf
 
 
 def to_tolerance(mdp: gdl.Mdp) -> Callable[[], gdl.Result]:
