@@ -7,12 +7,12 @@ from contextlib import suppress
 import attrs
 import numpy as np
 
+from gdl.analysis.mdps import solve
 from gdl.analysis.mdps.arrays import Array, marked
 from gdl.analysis.mdps.equations import Equations
 from gdl.analysis.mdps.graph import MdpGraph
 from gdl.analysis.mdps.methods import Method
 from gdl.analysis.mdps.solution import Task
-from gdl.analysis.mdps.solve import FOR_TOLERANCE
 from gdl.analysis.mdps.total import NeedsFractionsError, gaining_policy
 from gdl.analysis.mdps.work import TooCostlyError
 from gdl.model.graph import UNREACHED as UNREACHED
@@ -53,7 +53,7 @@ def gaining_loop(mdp: Mdp) -> Array:
             return _gaining_loop(Equations.of(mdp.rounded()))
         except NeedsFractionsError:
             if len(mdp.branch_target) <= MOST_WEIGHED:
-                return _gaining_loop(Task(mdp=mdp).in_fractions(FOR_TOLERANCE).equations()[0])
+                return _gaining_loop(Task(mdp=mdp).in_fractions(solve.FOR_TOLERANCE).equations()[0])
     return np.zeros(0, int)
 
 
