@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import reduce
+from typing import Any
 
 import attrs
 import numpy as np
@@ -15,6 +16,8 @@ MOST_DENSE = 500
 MOST_FACTORED = 4_000
 """Unknowns whose factors may fill in completely."""
 KRYLOV_STEPS = 400
+ACCURACY, DAMPED_ACCURACY = 1e-7, 1e-3
+"""Of iterative solves. A damped step is not meant to arrive."""
 
 
 @attrs.define
@@ -34,6 +37,8 @@ class Linear:
 
         `foresight` is a further discount, which leaves out the effects of far steps.
         """
+        if foresight == 0:
+            return residuals
         with_none = np.append(policy, 1.0)
         probability = reduce(np.multiply, (with_none[choices] for choices in self.part.row_choice.T))
         return self._solve(probability[:, None, None], residuals, foresight)
@@ -85,15 +90,28 @@ class Linear:
 
         matrix = sparse.bsr_array((blocks, columns, start), (size, size)).tocsr()
         if self._is_iterative and size > MOST_FACTORED:
-            scales = abs(sides).max(axis=0) + 1e-300
-            found = [linalg.bicgstab(matrix, side, rtol=1e-7, maxiter=KRYLOV_STEPS) for side in (sides / scales).T]
-            if not any(failed for _, failed in found):
-                return np.asarray(np.column_stack([solution for solution, _ in found]) * scales)
+            if (found := _by_iterating(matrix, sides, ACCURACY if foresight == 1 else DAMPED_ACCURACY)) is not None:
+                return found
             self._is_iterative = False
         try:
             return np.asarray(self.context.aside(lambda: linalg.splu(matrix.tocsc())).solve(sides))
         except RuntimeError:  # SciPy's word for a singular matrix
             raise np.linalg.LinAlgError from None
+
+
+def _by_iterating(matrix: Any, sides: Array, accuracy: float) -> Array | None:
+    """By BiCGSTAB, unless it fails. In a zero-sum game, the second side is the mirror image of the first."""
+    from scipy.sparse import linalg
+
+    scales, found = abs(sides).max(axis=0) + 1e-300, np.empty_like(sides)
+    for column, side in enumerate((sides / scales).T):
+        if column and np.array_equal(sides[:, column], -sides[:, 0]):
+            found[:, column] = -found[:, 0]
+            continue
+        found[:, column], failed = linalg.bicgstab(matrix, side, rtol=accuracy, maxiter=KRYLOV_STEPS)
+        if failed:
+            return None
+    return np.asarray(found * scales)
 
 
 def _appraised(part: Part, policy: Array, values: Array) -> tuple[Array, Array, Array]:

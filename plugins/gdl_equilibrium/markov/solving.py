@@ -19,7 +19,7 @@ from gdl_equilibrium.markov.homotopy import SETTLED, Guess, Homotopy
 from gdl_equilibrium.markov.linear import Linear
 from gdl_equilibrium.markov.matrix_games import minimax
 from gdl_equilibrium.markov.parts import Array, Part
-from gdl_equilibrium.markov.stages import TIE, sweep
+from gdl_equilibrium.markov.stages import TIE, rivals_sweep, sweep, turns_sweep
 
 NODES_AT_ONCE = 1 << 16
 """So that Ctrl-C is heard."""
@@ -42,12 +42,17 @@ class Solver:
     context: gdl.Context
     tolerance: float = 1e-9
     starts: int = 20
+    _in_turns: bool = attrs.field(init=False)
     _competitive: bool = attrs.field(init=False)
     _done: float = attrs.field(default=0, init=False)
 
+    @_in_turns.default
+    def _is_in_turns(self) -> bool:
+        return not (np.diff(self.game.point_start) > 1).any()
+
     @_competitive.default
     def _is_competitive(self) -> bool:
-        return bool((np.diff(self.game.point_start) > 1).any()) and is_competitive(self.game)
+        return not self._in_turns and is_competitive(self.game)
 
     def policies(self) -> list[Array]:
         """A policy for each stage, or one for all if there is no horizon."""
@@ -98,14 +103,20 @@ class Solver:
     def _cyclic(self, part: Part, progress: Callable[[float], None]) -> tuple[Array, Array]:
         policy, values, linear = np.zeros(part.choices), part.zeros(), Linear(part, self.context)
         sweeper, nodes = _Sweeper(self, part, policy), np.arange(part.nodes)
-        for sweeps in COMPETITIVE_SWEEPS if self._competitive else GENERAL_SWEEPS:
+        random = np.random.default_rng(0)
+        for attempt, sweeps in enumerate(COMPETITIVE_SWEEPS if self._competitive else GENERAL_SWEEPS):
             values, has_settled = self._policy_iteration(sweeper, linear, values, progress)
             if has_settled:
                 return policy, values
-            if not self._competitive and (guess := Homotopy(part, self.context).finish(policy)).regret <= SETTLED:
+            # Players who mirror each other can swap their plans for ever. Sweeps in random order part them.
+            is_shuffled = self._in_turns and attempt == 0
+            if (
+                not (self._competitive or is_shuffled)
+                and (guess := Homotopy(part, self.context).finish(policy)).regret <= SETTLED
+            ):
                 return guess.policy, linear.values(guess.policy)
             for _ in range(sweeps):
-                sweeper.sweep(nodes, values, values)
+                sweeper.sweep(random.permutation(nodes) if is_shuffled else nodes, values, values)
         policy = self.by_path(part, progress)
         return policy, linear.values(policy)
 
@@ -173,13 +184,14 @@ class _Sweeper:
         self._solver, self._part, self.policy = solver, part, policy
         self._scratch = np.empty_like(part.reward), np.empty_like(policy)
         self._exact = policy.dtype == object
+        self._kernel = turns_sweep if solver._in_turns else rivals_sweep if solver._competitive else sweep
 
     def sweep(self, nodes: Array, later: Array, now: Array, *, settling: bool = False) -> None:
         part, done, nodes = self._part, 0, nodes.astype(np.int64, copy=False)
-        rules = 0 if self._exact else TIE, self._solver._competitive, settling
+        rules = 0 if self._exact else TIE, settling
         while done < len(nodes):
             piece = nodes[done : done + NODES_AT_ONCE]
-            loop = sweep.for_work(3 * part.steps * len(piece) / part.nodes, self._exact)
+            loop = self._kernel.for_work(3 * part.steps * len(piece) / part.nodes, self._exact)
             with np.errstate(all="ignore"):
                 solved = loop(part, piece, later, now, self.policy, self._scratch, rules)
             done += solved
@@ -208,7 +220,7 @@ def _one_shot(part: Part, solver: Solver) -> Array:
     scratch, node = (np.empty_like(part.reward), np.empty(part.choices)), np.zeros(1, np.int64)
     for policy in islice(one_shot.guesses(payoffs, solver.pulse), 3):
         with np.errstate(all="ignore"):
-            if sweep.for_work(part.steps)(part, node, values, values, policy, scratch, (TIE, False, False)):
+            if sweep.for_work(part.steps)(part, node, values, values, policy, scratch, (TIE, False)):
                 return policy
     return solver.by_path(part, solver.pulse)
 

@@ -20,21 +20,24 @@ MOST_RETURNS = 40
 
 @gdl.kernel
 def sweep(
-    part: Part, nodes: Array, later: Array, now: Array, policy: Array, scratch: Any, rules: tuple[float, bool, bool]
+    part: Part, nodes: Array, later: Array, now: Array, policy: Array, scratch: Any, rules: tuple[float, bool]
 ) -> int:
     """Solve those nodes' games in order, under the values `later`, into `now` and `policy`, which is kept if it can be.
 
-    `scratch` has room for the returns and the q-values. `rules` are `tie`, whether the game is strictly competitive,
-    and whether `later` is `now` and a node's own value is to be solved for. It gives how many nodes were solved
-    before one for which no equilibrium was found.
+    `scratch` has room for the returns and the q-values. `rules` are `tie`, and whether `later` is `now` and a node's
+    own value is to be solved for. It gives how many nodes were solved before one for which no equilibrium was found.
     """
     returns, q = scratch
-    tie, competitive, settling = rules
+    tie, settling = rules
     for position in range(len(nodes)):
         node, rounds = nodes[position], 0
         while True:
             fill_returns(part, node, later, returns)
-            if rounds == MOST_RETURNS or not _solve(part, node, returns, policy, q, tie, competitive):
+            if rounds == MOST_RETURNS:
+                return position
+            if part.point_start[node + 1] - part.point_start[node] < 2:
+                _in_turn(part, node, returns, policy, q, tie)
+            elif not _together(part, node, returns, policy, q, tie):
                 return position
             if _store(part, node, returns, policy, now, tie, settling):
                 break
@@ -65,16 +68,15 @@ def _store(part: Part, node: int, returns: Array, policy: Array, now: Array, tie
     return settled
 
 
-def _solve(part: Part, node: int, returns: Array, policy: Array, q: Array, tie: float, competitive: bool) -> bool:
-    first, last = choices_of(part, node)
-    movers = part.point_start[node + 1] - part.point_start[node]
-    if movers == 0:
-        return True
-    if movers == 1:
+def _in_turn(part: Part, node: int, returns: Array, policy: Array, q: Array, tie: float) -> bool:
+    """For a node with one mover, or none."""
+    if part.point_start[node] < part.point_start[node + 1]:
         _choose(part, node, returns, policy, tie)
-        return True
-    if competitive:
-        return _saddle(part, node, returns, policy, q, tie)
+    return True
+
+
+def _together(part: Part, node: int, returns: Array, policy: Array, q: Array, tie: float) -> bool:
+    first, last = choices_of(part, node)
     if policy[first:last].sum() > 0 and tie and _newton(part, node, returns, policy, q):
         return True
     if _pure(part, node, returns, policy, tie):
@@ -224,3 +226,10 @@ def _is_equilibrium(part: Part, node: int, returns: Array, policy: Array, q: Arr
             if policy[choice] > 0 and not best - q[choice] <= 2 * TIE * size:
                 return False
     return True
+
+
+# Each of these compiles only the solver that its games need.
+rivals_sweep = sweep.bind(_together=_saddle)
+"""`sweep` for a strictly competitive game."""
+turns_sweep = sweep.bind(_together=_in_turn)
+"""`sweep` for a game in which no two players move at once."""

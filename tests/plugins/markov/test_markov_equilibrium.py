@@ -6,6 +6,7 @@ import pytest
 import gdl
 from gdl_equilibrium.markov import solving
 from gdl_equilibrium.markov.homotopy import Homotopy
+from gdl_equilibrium.markov.linear import _by_iterating
 from gdl_equilibrium.markov.matrix_games import minimax
 from gdl_equilibrium.markov.parts import Part
 from tests.stochastic_games import RandomGame, dilemma, make_game
@@ -65,6 +66,22 @@ def test_the_logit_path_alone_finds_them_too(kind, monkeypatch):
     for seed in range(5):
         drawn = RandomGame(seed, **KINDS[kind])
         assert drawn.one_shot_gain(gdl.run(drawn.game, "equilibrium").policy) < 1e-10, seed
+
+
+@pytest.mark.parametrize(("pie", "patience"), [(100, 0.9), (37, 0.8)])
+def test_bargainers_who_mirror_each_other_need_no_logit_path(examples, monkeypatch, pie, patience):
+    monkeypatch.setattr(solving, "Homotopy", lambda *_: pytest.fail("the slow method was needed"))
+    ann, bob = gdl.run(
+        gdl.load(examples / "alternating_offers.game", pie=pie, patience=patience), "equilibrium"
+    ).start_value
+    assert ann + bob == pytest.approx(pie)
+    assert ann == pytest.approx(pie / (1 + patience), abs=1 / (1 - patience**2))
+
+
+@pytest.mark.parametrize("second", [[-1, -2, -4], [3, 0, 1]])
+def test_an_iterative_solve_has_each_players_side(second):
+    matrix, sides = np.array([[1, -0.5, 0], [0, 1, -0.9], [-0.2, 0, 1]]), np.array([[1, 2, 4.0], second]).T
+    assert matrix @ _by_iterating(matrix, sides, 1e-10) == pytest.approx(sides, abs=1e-8)
 
 
 def test_eliminating_the_blocks_solves_with_the_true_jacobian():
