@@ -29,10 +29,12 @@ from .games.sequences import sequence_form as sequence_form
 from .games.strategies import strategy_counts as strategy_counts
 from .games.subgames import subgame_roots as subgame_roots
 from .mdps.arrays import NO_CHOICE as NO_CHOICE
+from .mdps.arrays import starts_of as starts_of
 from .mdps.equations import Appraisal as Appraisal
 from .mdps.equations import Equations as Equations
 from .mdps.graph import MdpGraph as MdpGraph
 from .mdps.horizon import horizon_refusals as horizon_refusals
+from .mdps.linear import extrapolation as extrapolation
 from .mdps.methods import Goal as Goal
 from .mdps.methods import Guess as Guess
 from .mdps.methods import Method as Method

@@ -9,6 +9,8 @@ import gdl
 from gdl import analysis
 from gdl_bellman.arrays import NO_CHOICE, Array, Rows
 
+FAR = 256
+
 
 @attrs.frozen(eq=False)
 class Band:
@@ -32,6 +34,11 @@ class Band:
         """Whether elimination costs no more than a few sweeps, nor more memory than the model."""
         eq = self.equations
         return self.below * self.above <= 32 * eq.transitions / eq.states and self.below + self.above <= _widest(eq)
+
+    @property
+    def is_scattered(self) -> bool:
+        """Whether most states lie `FAR` in the order from the one with the next number."""
+        return bool((abs(np.diff(self.position)) > FAR).sum() > len(self.position) / 2)
 
     def solve(self, policy: Array, known: Array) -> Array:
         """The x with x = known + γ P x."""

@@ -23,6 +23,10 @@ SETTLING = 16
 WALK = 50
 """Steps of the walk that finds out, again times the side."""
 STEERING = 0.2
+OVERRELAXATION = 1.2
+"""A state moves up to this much of the way to its new value. That can diverge, so it ends if the residual soars."""
+SOARING = 1_000
+"""Times the least residual so far."""
 LEAST_PACE = 0.1
 """A state that is left more seldom is only partly solved for, or its value would run away."""
 
@@ -34,6 +38,7 @@ def outward_sweeps(near: analysis.Equations, goal: analysis.Goal) -> tuple[Array
     order, position = _outwards(graph, eq.owner[eq.reward.argmax()])
     policy, gain, made = np.zeros(0), seen.improvement[order[0]], 0
     draws = np.random.default_rng(0).random(int(WALK * side))
+    relaxation, least = OVERRELAXATION, seen.residual
     while made < MOST_SWEEPS * side and not goal.is_met(seen):
         eq.work.converge(seen.residual, goal.span(seen.values, seen.improvement))
         is_changing = made <= SETTLING or not np.array_equal(policy, seen.best)
@@ -45,15 +50,19 @@ def outward_sweeps(near: analysis.Equations, goal: analysis.Goal) -> tuple[Array
                 if position[haunt] > eq.states / 16:
                     order, position = _outwards(graph, haunt)
                     gain = seen.improvement[haunt]
-            chain = _chain.compiled(eq.rows, policy, order, position)
+            chain, bearable = _chain.compiled(eq.rows, policy, order, position)
+        relaxations, gain_before = np.minimum(bearable, relaxation), gain
         change, improvement = np.zeros(eq.states), seen.improvement[order]
         for _ in range(sweeps // 2):
-            gain = _sweep_twice.compiled(*chain, improvement, gain, change)
+            gain = _sweep_twice.compiled(chain, improvement, gain, relaxations, change)
         eq.work.touched += sweeps * len(chain[1])
-        if not np.isfinite(change).all():
+        made, latest = made + sweeps, eq.appraise(seen.values + (change - change[0])[position])
+        if relaxation > 1 and not latest.residual < SOARING * least:
+            relaxation, gain = 1.0, gain_before
+        elif np.isfinite(change).all():
+            seen, least = latest, min(least, latest.residual)
+        else:
             break
-        seen = eq.appraise(seen.values + (change - change[0])[position])
-        made += sweeps
     return seen.values, goal.is_met(seen)
 
 
@@ -81,14 +90,17 @@ def _haunt(rows: Rows, policy: Array, state: int, draws: Array) -> int:
 
 
 @gdl.kernel
-def _chain(rows: Rows, policy: Array, order: Array, position: Array) -> tuple[Array, Array, Array, Array]:
-    """A policy's rows in that order, each given that the state is left, and the steps that leaving takes."""
+def _chain(rows: Rows, policy: Array, order: Array, position: Array) -> tuple[Rows, Array]:
+    """A policy's rows in that order, each given that the state is left, and the steps that leaving takes.
+
+    With them comes the most overrelaxation that each state bears: more would amplify what it takes from earlier states.
+    """
     _, starts, target, probability = rows
     room = len(order)
     for choice in policy:
         room += starts[choice + 1] - starts[choice]
     start, ends, share = np.zeros(len(order) + 1, np.uint32), np.empty(room, np.uint32), np.empty(room)
-    steps, count = np.empty(len(order)), 0
+    steps, bearable, count = np.empty(len(order)), np.empty(len(order)), 0
     for place, state in enumerate(order):
         leaving = 0.0
         for branch in range(starts[policy[state]], starts[policy[state] + 1]):
@@ -100,15 +112,17 @@ def _chain(rows: Rows, policy: Array, order: Array, position: Array) -> tuple[Ar
             ends[count], share[count], leaving = place, LEAST_PACE - leaving, LEAST_PACE
             count += 1
         start[place + 1], steps[place] = count, 1 / leaving
+        earlier = 1e-9
         for entry in range(start[place], count):
             share[entry] /= leaving
-    return start, ends[:count], share[:count], steps
+            earlier += share[entry] * (ends[entry] < place)
+        bearable[place] = 1 / earlier
+    return (start, ends[:count], share[:count], steps), bearable
 
 
 @gdl.kernel
-def _sweep_twice(
-    start: Array, target: Array, share: Array, steps: Array, improvement: Array, gain: float, change: Array
-) -> float:
+def _sweep_twice(chain: Rows, improvement: Array, gain: float, relaxations: Array, change: Array) -> float:
+    start, target, share, steps = chain
     for _ in range(2):
         before, at = change[0], np.uint64(0)
         for place in range(len(change)):
@@ -116,6 +130,6 @@ def _sweep_twice(
             while at < end:
                 total += share[at] * change[target[at]]
                 at += ONE
-            change[place] = total
+            change[place] += relaxations[place] * (total - change[place])
         gain += STEERING * (change[0] - before) / steps[0]
     return gain

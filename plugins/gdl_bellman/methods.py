@@ -9,7 +9,8 @@ import attrs
 import numpy as np
 
 from gdl import analysis
-from gdl_bellman.arrays import Array, starts_of
+from gdl_bellman.arrays import NO_CHOICE, Array
+from gdl_bellman.banded import Band
 from gdl_bellman.lattices import outward_sweeps
 from gdl_bellman.modified import BRISK, modified_policy_iteration
 from gdl_bellman.structure import Structure
@@ -39,15 +40,24 @@ class Fastest(analysis.Method):
             guess = self.search(flat, goal, start)
             return analysis.Guess(eq.appraise(guess.seen.values), guess.policy)
         structure = Structure(eq)
+        if eq.discount == 1 and start is None and structure.band and structure.band.is_scattered:
+            return self._in_order(structure.band, goal)
         if not eq.shared and (seen := _by_sweeping(structure, goal, start)):
             guess = analysis.Guess.of(eq, seen)
             if goal.is_met(seen):
                 return guess
             start = guess.onwards()
             del seen, guess
-        solve = structure.band.solve if structure.band else None
-        hasten = None if eq.shared else _sweeper(structure)
-        return analysis.policy_iteration(eq, goal, start or analysis.Start.promising(eq), solve=solve, hasten=hasten)
+        return _by_solving(structure, goal, start)
+
+    def _in_order(self, band: Band, goal: analysis.Goal) -> analysis.Guess:
+        """Search a copy whose states are numbered along the line. Its many graph searches then stay in the cache."""
+        eq, position = band.equations, band.position
+        lined = eq.merged(np.arange(eq.choices), position, eq.states)
+        lined_goal = attrs.evolve(goal, start_value=lambda *each: goal.start_value(*(x[position] for x in each)))
+        guess = self.search(lined, lined_goal)
+        policy = guess.policy[position] - lined.choice_start[position] + eq.choice_start[:-1]
+        return analysis.Guess(eq.appraise(guess.seen.values[position]), np.where(eq.terminal, NO_CHOICE, policy))
 
     def relative(self, eq: analysis.Equations, goal: analysis.Goal, start: analysis.Start | None) -> Array:
         if eq.small or eq.terminal.any():
@@ -58,6 +68,8 @@ class Fastest(analysis.Method):
         structure = Structure(eq)
         if structure.band:
             return super().relative(eq, goal, start)
+        if structure.is_line:  # too thick for a band, or with jumps, but its factors stay sparse
+            return _by_solving(structure, goal, start).seen.values
         values, is_found = (
             modified_policy_iteration(eq, goal, PATIENT) if structure.is_wide else outward_sweeps(eq, goal)
         )
@@ -125,6 +137,13 @@ def _by_sweeping(structure: Structure, goal: analysis.Goal, start: analysis.Star
     return None if structure.band else waves(eq, goal, start, structure.has_goal)
 
 
+def _by_solving(structure: Structure, goal: analysis.Goal, start: analysis.Start | None) -> analysis.Guess:
+    eq = structure.equations
+    solve = structure.band.solve if structure.band else None
+    hasten = None if eq.shared else _sweeper(structure)
+    return analysis.policy_iteration(eq, goal, start or analysis.Start.promising(eq), solve=solve, hasten=hasten)
+
+
 def _sweeper(structure: Structure) -> Callable[[Array, Array], None]:
     """In the later rounds of policy iteration, every other one, a sweep each way helps improvements to travel."""
     rounds = count(1)
@@ -149,7 +168,7 @@ def _flattened(eq: analysis.Equations) -> analysis.Equations | None:
     starts, target, probability = eq.branch_start, eq.target, eq.probability
     for _ in range(2 * FLATTENING):
         counts = row_start[target + 1] - row_start[target]
-        packed = starts_of(counts)
+        packed = analysis.starts_of(counts)
         branches = np.arange(packed[-1]) + np.repeat(row_start[target] - packed[:-1], counts)
         starts, target = packed[starts], row_target[branches]
         probability = np.repeat(probability, counts) * row_probability[branches]

@@ -8,7 +8,7 @@ import numpy as np
 
 import gdl
 from gdl import analysis
-from gdl_bellman.arrays import NO_CHOICE, Array, Rows, starts_of
+from gdl_bellman.arrays import NO_CHOICE, Array, Rows
 
 SLOW = 0.9
 """If a sweep leaves more than this share of the span, other methods are better."""
@@ -17,8 +17,14 @@ BRISK = 0.96
 TRIAL_SWEEPS = 8
 ROUNDING = 2.0**-50
 """A span below this share of the values is noise."""
-LONG_ROWS = 24
-"""Shorter rows are read sooner in one stream than by skipping those that cannot win."""
+OPENING_SWEEPS = 2
+"""For the first policy, which takes the best rewards. Its full value would mislead, and loosen every ceiling."""
+CYCLE = 6
+"""Sweeps between extrapolations."""
+FAST = 0.6
+"""Sweeps that leave less than this share of the span need no extrapolation."""
+BATCH = 64
+"""States whose rows are listed before any is read, so that the waits for memory overlap."""
 # Rows are summed in pairs, which halves the additions that wait for each other. Unsigned steps keep indices unsigned.
 ONE, TWO = np.uint64(1), np.uint64(2)
 
@@ -37,7 +43,7 @@ class Held(NamedTuple):
 def _nothing_held(eq: analysis.Equations) -> Held:
     room = np.zeros(eq.states, np.int32)
     eq.work.split(_longest_rows.compiled, eq.states, eq.choices, eq.rows, room)
-    start = starts_of(room).view(np.uint32)
+    start = analysis.starts_of(room).astype(np.uint32)
     rows = np.empty(start[-1], np.uint32), np.empty(start[-1], np.float32)
     return Held(np.full(eq.states, NO_CHOICE, np.int32), start, start[:-1].copy(), *rows)
 
@@ -46,7 +52,7 @@ def modified_policy_iteration(eq: analysis.Equations, goal: analysis.Goal, slow:
     """Values, and whether they meet `goal`, as they do unless the model is slow. With no end, they lack a constant."""
     values, improvement, held = np.zeros(eq.states), np.zeros(eq.states), _nothing_held(eq)
     # A choice's Q-value is at most its `ceiling` plus `risen`, so most need not be computed again.
-    ceiling, risen = eq.reward.copy() if eq.transitions >= LONG_ROWS * eq.choices else np.zeros(0), 0.0
+    ceiling, risen = np.empty(eq.choices), 0.0
     endless, least, stalls, slow_policies = not eq.terminal.any(), np.inf, 0, 0
     while stalls < (20 if eq.discount <= BRISK else 6) and slow_policies < 3:
         given = eq.rows, eq.reward, eq.discount, values, least == np.inf, ceiling, risen, held, improvement
@@ -58,11 +64,12 @@ def modified_policy_iteration(eq: analysis.Equations, goal: analysis.Goal, slow:
         if span <= max(enough, ROUNDING * max(values.max(), -values.min())):
             return values, True
         eq.work.converge(span, enough)
+        is_opening = least == np.inf and eq.decides
         least, stalls = (span, 0) if span < least / 2 else (least, stalls + 1)
         # There is no point in evaluating a policy more finely than the next improvement will change it.
         accuracy = max(min(0.1, 0.2 * switched / eq.states), 0.5 * enough / span, 2e-6)
         scaled = (improvement - improvement.mean() * endless) / span
-        change, fast = _evaluate(eq, held, scaled.astype(np.float32), accuracy, slow)
+        change, fast = _evaluate(eq, held, scaled.astype(np.float32), accuracy, slow, is_opening)
         values += np.multiply(change, span, dtype=float)
         risen += eq.discount * span * float(change.max())
         slow_policies += not fast
@@ -70,22 +77,31 @@ def modified_policy_iteration(eq: analysis.Equations, goal: analysis.Goal, slow:
 
 
 def _evaluate(
-    eq: analysis.Equations, held: Held, improvement: Array, accuracy: float, slow: float
+    eq: analysis.Equations, held: Held, improvement: Array, accuracy: float, slow: float, is_opening: bool
 ) -> tuple[Array, bool]:
     """The change in values that following the policy brings, and whether it came fast."""
-    size, change, after, spans = len(held.target), improvement.copy(), np.empty_like(improvement), [1.0]
+    size, changes, spans = len(held.target), [improvement], [1.0]
     # However slow they are, sweeps are worth as much work as one improvement. Far more would be
     # wasted where one late change of choice starts them all again.
     patience = max(TRIAL_SWEEPS, min(eq.transitions // size, 100))
-    most = round(0.3 * patience / (1 - slow))
+    most = OPENING_SWEEPS if is_opening else round(0.3 * patience / (1 - slow))
     slow = (1 + BRISK) / 2 if eq.discount <= BRISK else slow
     while spans[-1] > accuracy and len(spans) <= most:
-        ranges = eq.work.split(_step.compiled, eq.states, size, held, improvement, change, after)
-        change, after = after, change
+        if len(changes) > CYCLE:
+            changes = [_extrapolated(np.array(changes), not eq.terminal.any())]
+        after = np.empty_like(improvement)
+        ranges = eq.work.split(_step.compiled, eq.states, size, held, improvement, changes[-1], after)
         spans.append(max(high for _, high in ranges) - min(low for low, _ in ranges))
+        is_fast = spans[-1] < spans[-1 - len(changes)] * FAST ** len(changes)
+        changes = [after] if is_fast else [*changes, after]
         if len(spans) > patience and spans[-1] > spans[-1 - TRIAL_SWEEPS] * slow**TRIAL_SWEEPS:
-            return change, spans[-1] < 1e-4  # below that, it is single precision that has run out
-    return change, True
+            return after, spans[-1] < 1e-4  # below that, it is single precision that has run out
+    return changes[-1], True
+
+
+def _extrapolated(changes: Array, endless: bool) -> Array:
+    weights = analysis.extrapolation(np.diff(changes, axis=0), endless=endless)
+    return np.asarray(np.einsum("i,is->s", weights, changes[1:]))
 
 
 @gdl.kernel
@@ -110,37 +126,82 @@ def _improve(
     held: Held,
     improvement: Array,
 ) -> tuple[int, int]:
+    """Hold each state's best choice. Give how many changed, and how many transitions were read."""
     choice_start, starts, target, probability = rows
-    policy, slot_start, slot_end, slot_target, slot_weight = held
-    switched, read, skips = 0, 0, len(ceiling) > 0 and not all_zero
-    for state in range(np.uint64(first), np.uint64(last)):
-        low, high = np.int64(choice_start[state]), np.int64(choice_start[state + ONE])
-        top, leader = -np.inf, low
-        # Where rows are skipped, the choice held has an extra turn first, to set a high bar for the others.
-        for turn in range(low - (skips and low < high), high):
-            choice = np.uint64(np.int64(policy[state]) if turn < low else turn)
-            if skips and turn >= low and (turn == policy[state] or ceiling[choice] + risen <= top):
-                continue
-            total, at, end = 0.0, np.uint64(starts[choice]), starts[choice] if all_zero else starts[choice + ONE]
-            read += int(np.int64(end) - np.int64(at))
-            while at + ONE < end:
-                total += probability[at] * values[target[at]] + probability[at + ONE] * values[target[at + ONE]]
-                at += TWO
-            if at < end:
-                total += probability[at] * values[target[at]]
-            worth = reward[choice] + discount * total
-            if skips:
-                ceiling[choice] = worth - risen
-            leader, top = gdl.select(worth > top, np.int64(choice), leader), worth if worth > top else top
-        if low < high:
-            improvement[state] = top - values[state]
-            if leader != policy[state]:
-                source, slot = np.uint64(starts[leader]), slot_start[state]
-                policy[state], slot_end[state], switched = leader, slot + starts[leader + 1] - source, switched + 1
-                for step in range(np.uint64(slot_end[state] - slot)):
-                    slot_target[slot + step] = target[source + step]
-                    slot_weight[slot + step] = discount * probability[source + step]
+    room = 1
+    for cut in range(first, last, BATCH):
+        room = max(room, 1 + int(np.int64(choice_start[min(cut + BATCH, last)] - choice_start[cut])))
+    listed, owner = np.empty(room, np.uint32), np.empty(room, np.uint32)
+    top, leader = np.empty(BATCH), np.empty(BATCH, np.int32)
+    policy, switched, read = held.policy, 0, 0
+    for cut in range(first, last, BATCH):
+        base, size = np.uint64(cut), np.uint64(min(BATCH, last - cut))
+        for place in range(size):
+            high, best = -np.inf, np.int32(NO_CHOICE)
+            if all_zero:
+                for choice in range(choice_start[base + place], choice_start[base + place + ONE]):
+                    worth = ceiling[choice] = reward[choice]
+                    high, best = max(worth, high), gdl.select(worth > high, np.int32(choice), best)
+            top[place], leader[place] = high, best
+        # The choices held go first, to set a high bar for the others.
+        for turn in range(0 if all_zero else 2):
+            count = np.uint64(0)
+            for place in range(size):
+                if turn == 0:
+                    listed[count], owner[count] = max(policy[base + place], 0), place
+                    count += np.uint64(policy[base + place] != NO_CHOICE)
+                else:
+                    bar = top[place] - risen
+                    for choice in range(choice_start[base + place], choice_start[base + place + ONE]):
+                        listed[count], owner[count] = choice, place
+                        count += np.uint64(ceiling[choice] > bar)
+            read += _fetch(rows, listed[:count])
+            for entry in range(count):
+                row, slot = listed[entry], owner[entry]
+                if ceiling[row] > top[slot] - risen:
+                    total, at, end = 0.0, np.uint64(starts[row]), starts[row + ONE]
+                    read += int(np.int64(end) - np.int64(at))
+                    while at + ONE < end:
+                        second = probability[at + ONE] * values[target[at + ONE]]
+                        total += probability[at] * values[target[at]] + second
+                        at += TWO
+                    if at < end:
+                        total += probability[at] * values[target[at]]
+                    worth = reward[row] + discount * total
+                    ceiling[row] = worth - risen
+                    leader[slot] = gdl.select(worth > top[slot], np.int32(row), leader[slot])
+                    top[slot] = max(worth, top[slot])
+        for place in range(size):
+            if leader[place] != NO_CHOICE:
+                improvement[base + place] = top[place] - values[base + place]
+        switched += _hold(rows, discount, base, leader[:size], held)
     return switched, read
+
+
+def _fetch(rows: Rows, choices: Array) -> int:
+    """Bring both ends of each row into the cache. The result is 0, and using it keeps the reads from being dropped."""
+    _, starts, target, probability = rows
+    total = 0.0
+    for choice in choices:
+        first, last = starts[choice], starts[choice + ONE] - ONE
+        total += probability[first] + target[first] + probability[last] + target[last]
+    return int(total < 0)
+
+
+def _hold(rows: Rows, discount: float, first: np.uint64, choices: Array, held: Held) -> int:
+    """Take those choices in the states from `first` on, and give how many are new."""
+    _, starts, target, probability = rows
+    policy, slot_start, slot_end, slot_target, slot_weight = held
+    switched = 0
+    for place, choice in enumerate(choices):
+        state = first + np.uint64(place)
+        if choice != policy[state] and choice != NO_CHOICE:
+            source, slot = np.uint64(starts[choice]), slot_start[state]
+            policy[state], slot_end[state], switched = choice, slot + starts[choice + 1] - source, switched + 1
+            for step in range(np.uint64(slot_end[state] - slot)):
+                slot_target[slot + step] = target[source + step]
+                slot_weight[slot + step] = discount * probability[source + step]
+    return switched
 
 
 @gdl.kernel

@@ -25,6 +25,12 @@ class Structure:
     def is_wide(self) -> bool:
         return self._surroundings[0]
 
+    @property
+    def is_line(self) -> bool:
+        """Around a state on a line, layers keep their size. In a plane they double with the distance."""
+        is_wide, layers = self._surroundings
+        return not is_wide and sum(layers[9:]) <= 1.4 * sum(layers[4:8])
+
     @cached_property
     def order(self) -> Array:
         """The states, with neighbours close together."""
@@ -38,9 +44,7 @@ class Structure:
             return None
         if (band := Band.of(eq, np.arange(eq.states, dtype=np.uint32))).is_thin:
             return band
-        # Around a state on a line, layers keep their size. In a plane they double with the distance.
-        is_wide, layers = self._surroundings
-        if is_wide or sum(layers[9:]) > 1.4 * sum(layers[4:8]):
+        if not self.is_line:
             return None
         band = Band.of(eq, analysis.MdpGraph(eq).neighbourly_order())
         return band if band.is_thin else None

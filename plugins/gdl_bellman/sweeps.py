@@ -6,7 +6,7 @@ import numpy as np
 
 import gdl
 from gdl import analysis
-from gdl_bellman.arrays import Array, Rows, starts_of
+from gdl_bellman.arrays import Array, Rows
 
 WINDOW = 64
 """A wave updates each state about this many times at most."""
@@ -66,7 +66,7 @@ def _wave(eq: analysis.Equations, layer: Array, values: Array, settled: tuple[fl
     share of the value. Whole sweeps would spend most of their work on far states, whose values rest on near ones
     that are still moving.
     """
-    order, starts = np.argsort(layer, kind="stable").astype(np.uint32), starts_of(np.bincount(layer))
+    order, starts = np.argsort(layer, kind="stable").astype(np.uint32), analysis.starts_of(np.bincount(layer))
     window = np.zeros(3, np.int64)  # the back, the front, and sweeps made since the front reached the last layer
     each = eq.transitions / eq.states
     while updated := _roll.compiled(

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdl.jit.kernels import kernel
+from gdl.model.arrays import starts_of as starts_of
 
 Array = NDArray[Any]
 Rows = tuple[Array, Array, Array, Array]

@@ -25,6 +25,8 @@ FACTORABLE_STATES = 5_000
 FEW_WAYS = 1.05
 SERIES_TERMS = 200
 SERIES_ACCURACY = 1e-2
+SERIES_CYCLE = 6
+"""Terms between extrapolations."""
 
 
 def linear_solver(eq: Equations, *, direct: bool = False, forwards: bool = False) -> Solver:
@@ -120,6 +122,20 @@ def _eliminate(chain: _Chain, known: Array) -> Array:
     return solution
 
 
+def extrapolation(steps: Array, *, endless: bool) -> Array:
+    """Weights that sum to 1, for the mixture of successive sweeps x ← b + γPx that is nearest to their limit.
+
+    `steps` is [sweeps, states]: what each added to x. The mixture of least squares cancels the few slow modes of P,
+    such as the cycle of an inventory (reduced rank extrapolation). If play is `endless`, a constant step is no error.
+    """
+    steps = steps - endless * steps.mean(axis=1, keepdims=True)
+    steps /= largest(steps[0]) or 1
+    products = np.einsum("is,js->ij", steps, steps).astype(float)  # BLAS would start threads of its own
+    ridge = 1e-7 * (products.trace() or 1) * np.eye(len(steps))
+    weights = np.linalg.solve(products + ridge, np.ones(len(steps)))
+    return np.asarray(weights / weights.sum(), steps.dtype)
+
+
 @attrs.define
 class _Series:
     """x = b + γPb + (γP)²b + …, for as long as that converges fast. P is never formed, so lotteries stay shared.
@@ -137,8 +153,14 @@ class _Series:
             chain, deciding = eq.keeping(marked(eq.choices, policy)), policy != NO_CHOICE
             total, term, endless = known.copy(), known.copy(), deciding.all()
             enough = max(SERIES_ACCURACY * np.ptp(known), 1e-14 * largest(known))
-            for _ in range(SERIES_TERMS):
+            terms = np.empty((SERIES_CYCLE, eq.states))
+            for made in range(SERIES_TERMS):
+                if made and made % SERIES_CYCLE == 0:
+                    weights = extrapolation(terms, endless=endless)
+                    term = np.einsum("i,is->s", weights, terms)
+                    total -= np.einsum("i,is->s", weights.cumsum()[:-1], terms[1:])  # what the earlier sums lack
                 term[deciding], term[~deciding] = eq.discount * chain.expected(term), 0
+                terms[made % SERIES_CYCLE] = term
                 total += term
                 if term.max() - term.min() <= enough:
                     return total + term.mean() * eq.discount / (1 - eq.discount) if endless else total

@@ -10,6 +10,7 @@ import gdl
 from benchmarks import mdps
 from gdl.analysis import Work, optimal_values
 from gdl.analysis.mdps import solve
+from gdl_bellman import lattices
 from gdl_bellman.methods import Fastest
 
 
@@ -129,6 +130,58 @@ def test_a_stopping_chain_takes_linear_work(arrange, prize):
     # With a drift of 0.2, the walk takes 5 steps a state, less 10 for the wall.
     assert abs(solution.start_value - max(0, (prize - 5) * 40_000 + 10)) <= solution.error_bound
     assert solution.values.max() == pytest.approx(prize * 40_000 - 5)
+
+
+def engine(miles):
+    """Run an engine at a cost that grows with its mileage, or replace it."""
+    driven = np.arange(miles)[:, None, None] * np.array([[1], [0]])
+    cost = np.where(np.array([[True], [False]]), driven / miles, miles / 20)
+    target = np.minimum(driven + np.arange(3), miles - 1)
+    return mdps.averaged(mdps.assembled(target, np.array([0.35, 0.6, 0.05]), -cost, 1))
+
+
+JOB_SEARCH = """mdp "Job search"
+discount 0.99
+start offer(0)
+node draw = uniform { for w in 0..999 { wage(w) -> offer(w) } }
+state offer(w) = choose { accept -> employed(w); reject -> reward 0.3 then draw }
+state employed(w) = choose { work -> reward w / 1000 then chance { 0.05 -> draw; _ -> employed(w) } }
+"""
+
+
+@pytest.mark.parametrize(
+    ("make", "sweeps"),
+    [
+        (lambda: mdps.inventory(400, 0.99), 6),
+        (lambda: mdps.scattered(10_000, 0.99), 9),
+        (lambda: gdl.loads(JOB_SEARCH), 100),
+        (lambda: mdps.refill_inventory(5_000), 45),
+        (lambda: mdps.two_queues(60), 750),
+        (lambda: mdps.shuffled(mdps.lot_inventory(5_000)), 60),
+        (lambda: engine(5_000), 300),
+    ],
+    ids=["dense rows", "random", "job search", "refilled", "two queues", "shuffled lots", "engine"],
+)
+def test_textbook_shapes_take_few_sweeps(make, sweeps):
+    assert sweeps_taken(make())[0] <= sweeps
+
+
+def test_sweeps_that_diverge_go_on_without_overrelaxation(monkeypatch):
+    usual, expected = sweeps_taken(mdp := mdps.two_queues(60))
+    monkeypatch.setattr(lattices, "OVERRELAXATION", 1.5)
+    taken, solution = sweeps_taken(mdp)
+    assert taken <= 3 * usual
+    assert abs(solution.start_value - expected.start_value) <= solution.error_bound + expected.error_bound
+
+
+@pytest.mark.parametrize("endless", [False, True])
+def test_extrapolation_cancels_a_few_slow_modes(endless):
+    modes = np.random.default_rng(0).normal(size=(2, 50))
+    rates = np.array([0.9, -0.95]) ** np.arange(7)[:, None]
+    sweeps = 3 + rates @ modes + endless * np.arange(7)[:, None]
+    limit = gdl.analysis.extrapolation(np.diff(sweeps, axis=0), endless=endless) @ sweeps[1:]
+    assert np.ptp(limit) < np.ptp(sweeps[-1]) / 100
+    assert endless or abs(limit - 3).max() < abs(sweeps[-1] - 3).max() / 100
 
 
 def test_a_very_long_shuffled_chain_takes_no_more_sweeps_than_a_short_one():
