@@ -16,6 +16,7 @@ from gdl_cpr.leaps import skipping
 
 SOURCE = "J.-F. Laslier and B. Walliser, A reinforcement learning process in extensive form games (2004)"
 MOST_CHOICES_IN_A_CURVE = 16
+DEFAULT_RUNS, DEFAULT_EPISODES = 100, 10**5
 
 
 def credit_action(action: Any, times: int, payoff: float) -> None:
@@ -35,6 +36,13 @@ class Cpr(gdl.Reinforcement):
 
     source = SOURCE
     by_default = True
+
+    def run(self, model: gdl.GameTree, context: gdl.Context) -> gdl.Result:
+        # A job of up to the default size is over long before the leap could be compiled.
+        episodes = (context.runs or DEFAULT_RUNS) * (context.episodes or DEFAULT_EPISODES)
+        if episodes <= DEFAULT_RUNS * DEFAULT_EPISODES and type(self) in _STEPPING:
+            return _STEPPING[type(self)](**attrs.asdict(self, recurse=False)).run(model, context)
+        return super().run(model, context)
 
     def initial_memory(self, layout: gdl.Layout) -> Mapping[str, ArrayLike]:
         return {"weight": self.initial_weights(layout), "count": 0}
@@ -113,3 +121,8 @@ class StrategyCpr(Cpr, gdl.StrategyLearner):
 
     def initial_memory(self, layout: gdl.Layout) -> Mapping[str, ArrayLike]:
         return {**super().initial_memory(layout), "earned": 0}
+
+
+_STEPPING: dict[type, type[Cpr]] = {
+    kind: type(kind.__name__, (kind,), {"leap": None, "__module__": __name__}) for kind in (ActionCpr, StrategyCpr)
+}

@@ -41,7 +41,7 @@ class SteppingActions(ActionCpr):
 
 @attrs.frozen
 class LeapingActions(ActionCpr):
-    leap = staticmethod(skipping(credit_action, eager=5))
+    leap = staticmethod(skipping(credit_action, eager=7))
 
 
 @attrs.frozen
@@ -106,6 +106,39 @@ def test_reduced_strategies_have_the_exact_law_of_full_ones_on_every_path(shape,
         monkeypatch.setattr("gdl.learning.episodes.games.FEWEST_FOR_URNS", fewest_for_urns)
         result = gdl.run(model, learner, initial=3, episodes=5, runs=50_000, seed=3)
         assert p_value(law, result.each_run["policy"]) > UNLIKELY
+
+
+@pytest.mark.parametrize("initial", [1e-9, 4, 30])
+@pytest.mark.parametrize(
+    "start",
+    [
+        "A { a -> (3, 1); b -> (0, 1); c -> (1, 1) }",
+        "A { s -> (1, 1); g -> B { s -> (0, 2); g -> A { l -> (4, 0); r -> (0, 3) } } }",
+    ],
+)
+def test_blocks_with_many_breaks_have_the_exact_law(start, initial):
+    model = game(start)
+    found = gdl.run(model, LeapingActions, initial=initial, episodes=17, runs=100_000, seed=4).each_run["policy"]
+    law = action_law(model, initial, 17)
+    if initial < 1:  # the first choices are all but final, and Pearson's test needs more than a few cells
+        mean = np.array(list(law.values())) @ np.array(list(law))
+        assert found.mean(axis=0) == pytest.approx(mean, abs=0.008)
+    else:
+        assert p_value(law, found) > UNLIKELY
+
+
+def test_only_a_job_above_the_default_size_leaps():
+    def counts(learner, runs):
+        return gdl.run(game(CHAIN_STORE), learner, runs=runs, seed=1).each_run["count"]
+
+    assert (counts("a-cpr", 100) == counts(SteppingActions, 100)).all()
+    assert (counts("a-cpr", 101) != counts(SteppingActions, 101)).any()
+
+
+def test_leaps_do_not_depend_on_the_threads():
+    each = {"episodes": 3e6, "runs": 5, "seed": 1}
+    one, other = (gdl.run(game(SHAPES["chance"]), "a-cpr", jobs=jobs, **each).each_run for jobs in (1, 3))
+    assert (one["weight"] == other["weight"]).all()
 
 
 def test_the_test_of_a_law_can_fail():
