@@ -10,6 +10,7 @@ ITERATIONS = 10_000
 _STEPS_AT_ONCE = 2 * 10**7
 _UNREACHED = 1e-3  # beside uniform play, which every average begins with
 _CHECKPOINTS_A_DECADE = (10, 15, 20, 30, 40, 50, 70)
+_LEAST_GROWTH = 1.05
 _UNDETERMINED = (
     "Play is undetermined where it all but never leads, at {:,} of {:,} information sets: "
     "an action there need not be a best reply. `equilibrium` checks every set."
@@ -54,7 +55,8 @@ class CfrPlus(gdl.Learner):
         curve: dict[int, float] = {}
         done = 0
         with context.until_interrupted():
-            for checkpoint in _checkpoints(most):
+            while done < most:
+                checkpoint = self._next_checkpoint(done, curve.get(done, 0), most)
                 while done < checkpoint:
                     done = min(checkpoint, done + 1 + _STEPS_AT_ONCE // steps)
                     advance(form, state, done)
@@ -80,6 +82,13 @@ class CfrPlus(gdl.Learner):
             interrupted=context.interrupted,
             warnings=(_missed(self.tolerance, curve[done], done),) if missed else (),
         )
+
+    def _next_checkpoint(self, done: int, nash_conv: float, most: int) -> int:
+        """The next round number, or sooner if nash_conv will meet the tolerance by falling like 1 / t."""
+        planned = next(each for each in _checkpoints(most) if each > done)
+        if not self.tolerance:
+            return planned
+        return int(min(planned, 1 + done * max(nash_conv / self.tolerance, _LEAST_GROWTH)))
 
 
 def _undetermined(game: gdl.GameTree, policy: Array) -> gdl.ByPoint:

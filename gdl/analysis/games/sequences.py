@@ -82,6 +82,11 @@ def add_counterfactual_payoffs(form: SequenceForm, player: int, plan: Numbers, w
     Payoffs are weighted by the probability that chance and the others play their part. Kernels can call this.
     """
     players, ends = form.end_sequences.shape
+    if players == 2:  # the usual case, which is much quicker without the loop over the others
+        own, others, payoffs = form.end_sequences[player], form.end_sequences[1 - player], form.end_payoffs[player]
+        for end in range(ends):
+            worth[own[end]] += payoffs[end] * plan[others[end]]
+        return
     for end in range(ends):
         payoff = form.end_payoffs[player, end]
         for other in range(players):
