@@ -14,7 +14,7 @@ import gymnasium
 import numpy as np
 
 import gdl
-from benchmarks.harness import EXAMPLES, Row, race
+from benchmarks.harness import EXAMPLES, Row, race, seconds
 from gdl.learning.episodes.sampling import shares
 from gdl.learning.episodes.strategies import Strategies
 from gdl.learning.runner import available_cores
@@ -25,13 +25,12 @@ from gdl.text import counted
 from gdl_cpr import ActionCpr
 
 C_LOOP = "scalar C, -O3"
-RUNS, EPISODES, LONG_RUN = 256, 10**5, 10**10
-# The C loop plays this many episodes of the long run, and its time is scaled up.
-LONG_SAMPLE = 2 * 10**8
+RUNS, EPISODES, LONG_RUN = 256, 10**5, 10**9
 LAKE_EPISODES = 10**5
 # Widths and depths. In the large trees, a player has more strategies than s-CPR takes.
 SMALL_TREES = (2, 3), (3, 3), (2, 5), (4, 3), (3, 4)
 LARGE_TREES = (4, 5), (4, 8)
+ONE_THREAD_TREES = (5, 3), (4, 5), (3, 8), (4, 8)
 
 
 @attrs.frozen
@@ -81,7 +80,7 @@ def _actions_of(layout: Strategies) -> np.ndarray:
 
 
 class Baseline:
-    """The C loops on one game, with the default initial indices, on as many threads as gdl gets."""
+    """The C loops on one game, with the default initial indices."""
 
     def __init__(self, library: ctypes.CDLL, game: gdl.GameTree) -> None:
         self.library, self.game, infoset = library, game, game.node_infoset
@@ -91,7 +90,7 @@ class Baseline:
         arrays = self._nodes, game.node_probability, game.payoffs
         self._struct = np.array([*(array.ctypes.data for array in arrays), len(game.players), len(game.points)])
 
-    def job(self, learner: str, runs: int, episodes: int) -> Callable[[], Callable[[], np.ndarray]]:
+    def job(self, learner: str, runs: int, episodes: int, jobs: int) -> Callable[[], Callable[[], np.ndarray]]:
         """The job returns a function that gives the runs' policies, so that C is timed for its loop alone."""
         game, length = self.game, ctypes.c_int64(episodes)
         layout = gdl.Layout(game) if learner == "a-cpr" else Strategies(game)
@@ -113,7 +112,7 @@ class Baseline:
             return weights
 
         def every() -> Callable[[], np.ndarray]:
-            with ThreadPoolExecutor(available_cores()) as pool:
+            with ThreadPoolExecutor(jobs) as pool:
                 weights = list(pool.map(one, seeds))
             return lambda: shares(game.choice_start, layout.by_choice(np.array(weights)))
 
@@ -124,22 +123,20 @@ def _ours(model: gdl.Model, learner: Any, runs: int, episodes: int, **settings: 
     return lambda: gdl.run(model, learner, runs=runs, episodes=episodes, seed=1, **settings)
 
 
-def _cpr_row(library: ctypes.CDLL, game: gdl.GameTree, learner: str, target: float) -> Row:
-    ours, theirs = _ours(game, learner, RUNS, EPISODES), Baseline(library, game).job(learner, RUNS, EPISODES)
+def _cpr_row(library: ctypes.CDLL, game: gdl.GameTree, learner: str, target: float, jobs: int) -> Row:
+    ours = _ours(game, learner, RUNS, EPISODES, jobs=jobs)
+    theirs = Baseline(library, game).job(learner, RUNS, EPISODES, jobs)
     mine, other = ours().each_run["start_value"], gdl.analysis.expected_payoffs(game, theirs()())
     error = np.sqrt((mine.var(axis=0) + other.var(axis=0)) / RUNS)
     assert (abs(mine.mean(axis=0) - other.mean(axis=0)) < 5 * error).all(), "the C loop learns something else"
-    return Row(f"{learner}, {game.title}, {RUNS} × {EPISODES:,} episodes", C_LOOP, *race(ours, theirs), target)
+    work = f"{learner}, {game.title}, {RUNS} × {EPISODES:,} episodes, {counted(jobs, 'thread')}"
+    return Row(work, C_LOOP, *race(ours, theirs), target)
 
 
 def _long_run_row(library: ctypes.CDLL, game: gdl.GameTree) -> Row:
-    ours, theirs = _ours(game, "a-cpr", 1, LONG_RUN), Baseline(library, game).job("a-cpr", 1, LONG_SAMPLE)
+    ours, theirs = _ours(game, "a-cpr", 1, LONG_RUN), Baseline(library, game).job("a-cpr", 1, LONG_RUN, 1)
     assert ours().each_run["count"][0, game.choices(0)].sum() == LONG_RUN, "episodes were lost"
-    mine, other = race(ours, theirs, rounds=3)
-    remark = f"C timed on {LONG_SAMPLE:.0e} episodes, and scaled"
-    return Row(
-        f"a-cpr, {game.title}, {LONG_RUN:.0e} episodes", C_LOOP, mine, other * LONG_RUN / LONG_SAMPLE, 30, remark
-    )
+    return Row(f"a-cpr, {game.title}, one run of {LONG_RUN:,} episodes", C_LOOP, *race(ours), seconds(theirs), 30)
 
 
 def _generated_row(folder: Path, game: gdl.GameTree) -> Row:
@@ -185,10 +182,12 @@ def rows() -> Iterator[Row]:
         subprocess.run(["cc", "-O3", "-march=native", "-shared", "-fPIC", "-o", built, source], check=True)
         library = ctypes.CDLL(str(built))
         for learner, more in ("a-cpr", large), ("s-cpr", []):
-            yield _cpr_row(library, chain_store, learner, 5)
+            yield _cpr_row(library, chain_store, learner, 5, available_cores())
             for game in [centipede, chance, *small, *more]:
-                yield _cpr_row(library, game, learner, 2)
-        yield _long_run_row(library, chain_store)
+                yield _cpr_row(library, game, learner, 2, available_cores())
+        for shape in ONE_THREAD_TREES:
+            yield _cpr_row(library, random_tree(*shape), "a-cpr", 2, 1)
         for game in chain_store, large[0]:
+            yield _long_run_row(library, game)
             yield _generated_row(Path(scratch), game)
     yield from map(_lake_row, [available_cores(), 1])
