@@ -17,6 +17,7 @@ AREAS = (
     "beliefs",
     "pricing",
     "regret",
+    "fitting",
     "equilibria",
     "enumerating",
     "stochastic",

@@ -144,7 +144,8 @@ def _draw(shown: _Set, measure: tuple[str, str, Floats], predicted: dict[str, Fl
     rounds = means(shown.rounds)
     handles = axes.plot(rounds, means(numbers[shown.chosen]), "o", color=INK, markersize=5, zorder=3)
     for number, probabilities in enumerate(predicted.values()):
-        look = line_look(number) | {"marker": "_" if len(rounds) == 1 else "", "markersize": 30}
+        look = line_look(number)
+        look.update(marker="_" if len(rounds) == 1 else "", markersize=30)
         handles += axes.plot(rounds, means(probabilities[shown.slots] @ numbers), **look)
     axes.set(title=wrapped(f"{shown.name}: {title}" if shown.name else title), ylabel=label)
     axes.set_xlabel("round" if length == 1 else f"round, in blocks of {length:,}")

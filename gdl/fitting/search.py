@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import attrs
 import numpy as np
@@ -59,24 +60,19 @@ class Surface:
 
     def climb(self, start: Floats) -> Peak:
         """The peak above a start, by the method of Berndt, Hall, Hall and Hausman in SciPy's trust region."""
-        latest = np.zeros(0)
 
-        def residuals(point: Floats) -> Floats:
-            nonlocal latest
-            latest = self(point)
-            return 1 - latest
-
-        def jacobian(point: Floats) -> Floats:  # SciPy asks for it at the point whose residuals it has just had
-            return -self.scores(point, latest).T
+        @lru_cache(1)  # SciPy asks for the Jacobian where it has just had the residuals
+        def logs(*point: float) -> Floats:
+            return self(np.array(point))
 
         found = least_squares(
-            residuals,
+            lambda point: 1 - logs(*point),
             start,
-            jacobian,
+            lambda point: -self.scores(point, logs(*point)).T,
             (self.low, self.high),
             "dogbox",
             loss=_summed,
-            ftol=1e-3 * NEGLIGIBLE / len(self(start)) ** 0.5,
+            ftol=0.1 * NEGLIGIBLE / len(logs(*start)),
             max_nfev=_MOST_STEPS,
         )
         return Peak(found.x, float(len(found.fun) - found.fun.sum()), found.success)
