@@ -22,7 +22,7 @@ from gdl.fitting.ranges import Range
 from gdl.fitting.search import Peak, Surface
 from gdl.fitting.uncertainty import uncertainty
 from gdl.learning.faults import blaming
-from gdl.learning.learner import UNMET_ASSUMPTION, Learner
+from gdl.learning.learner import Learner
 from gdl.learning.runner import refusals_and_warnings
 from gdl.model.arrays import Floats
 from gdl.model.game import GameTree
@@ -37,12 +37,10 @@ class Estimation:
     candidate: Candidate
     free: Mapping[str, Range]
     likelihood: Likelihood
-    warnings: Sequence[Diagnostic]
-    """The learner's own, about the games."""
 
     @classmethod
     def of(cls, candidate: Candidate, observations: Observations) -> Estimation:
-        """It raises the learner's refusals."""
+        """It raises the learner's refusal. Its warnings are about long runs, and do not touch a likelihood."""
         games = observations.plays.games
         with blaming(candidate.name, "report this to the learner's author"):
             free = {name: Range.of(option, games) for name, option in candidate.free.items()}
@@ -50,15 +48,9 @@ class Estimation:
                 if not option.fitted:  # its declared bounds were not made for a search
                     free[name] = free[name].narrowed(partial(_accepts, candidate.learner, games, name))
             typical = attrs.evolve(candidate.learner, **{name: each.value(0.5) for name, each in free.items()})
-            findings = {each.message: each for game in games for each in refusals_and_warnings(typical, game)}
-            named = [
-                attrs.evolve(each, message=f"{candidate.name}: {each.message}")
-                for each in findings.values()
-                if each.code != UNMET_ASSUMPTION.code  # a likelihood rests on no theorem about the long run
-            ]
-            if errors := [each for each in named if each.severity == "error"]:
-                raise GdlError(errors[0])
-            return cls(candidate, free, Likelihood.of(candidate.name, typical, observations), named)
+            if refusal := _refusal(typical, games):
+                raise GdlError(attrs.evolve(refusal, message=f"{candidate.name}: {refusal.message}"))
+            return cls(candidate, free, Likelihood.of(candidate.name, typical, observations))
 
     def at(self, point: Floats) -> Learner:
         pairs = zip(self.free.items(), point.tolist(), strict=True)
@@ -85,8 +77,7 @@ class Estimation:
             peaks.append(explored.climb(start))
             progress(len(peaks) / (len(starts) + 1))
         if explored is not whole:
-            # What runs to infinity in a sample may not in the whole, and out there no slope would bring it back.
-            peaks = [whole.climb(np.clip(rival.point, np.maximum(whole.low, -0.5), 1.5)) for rival in _rivals(peaks)]
+            peaks = [whole.climb(start) for start in _restarts(explored, peaks)]
         return whole.settled(max(peaks, key=lambda peak: peak.height))
 
     def fit(self, clusters: Clusters, sources: Sequence[Path], progress: Callable[[float], None]) -> Fit:
@@ -101,7 +92,7 @@ class Estimation:
             free=tuple(self.free),
             held=self.candidate.held,
             log_likelihood=float(logs.sum()) if is_possible else -math.inf,
-            warnings=(*self.warnings, *self._warnings(peak, logs)),
+            warnings=tuple(self._warnings(peak, logs)),
             clusters=clusters,
             likelihood=self.likelihood,
             sources=sources,
@@ -141,15 +132,24 @@ class Estimation:
             yield NOT_CONVERGED.at(None, message, "hold an option fixed with -o")
 
 
+def _refusal(learner: Learner, games: Sequence[GameTree]) -> Diagnostic | None:
+    findings = (finding for game in games for finding in refusals_and_warnings(learner, game))
+    return next((finding for finding in findings if finding.severity == "error"), None)
+
+
 def _accepts(learner: Learner, games: Sequence[GameTree], option: str, value: float) -> bool:
-    other = attrs.evolve(learner, **{option: value})
-    return all(each.severity != "error" for game in games for each in refusals_and_warnings(other, game))
+    return not _refusal(attrs.evolve(learner, **{option: value}), games)
 
 
-def _rivals(peaks: list[Peak]) -> list[Peak]:
-    """The peaks that are near the best, one of each height."""
+def _restarts(sample: Surface, peaks: list[Peak]) -> Iterator[Floats]:
+    """Where to start on all the data: at the sample's peaks that are near the best, one of each height."""
     best = max(peak.height for peak in peaks)
-    return list({round(best - peak.height, 2): peak for peak in peaks if peak.height > best - _RIVAL}.values())
+    for peak in {round(best - peak.height, 2): peak for peak in peaks if peak.height > best - _RIVAL}.values():
+        point = sample.settled(peak).point
+        yield point
+        # A sample may not show a peak that lies inside, and from an end no slope need lead to it.
+        if (at_end := (point <= sample.low) | (point >= sample.high)).any():
+            yield np.where(at_end, 0.5, point)
 
 
 def _spread(values: Range, coordinate: float, error: float, clusters: int) -> dict[str, Any]:

@@ -56,7 +56,7 @@ class Surface:
     def starts(self) -> list[Floats]:
         """The most likely of some points that are spread evenly over the unit cube."""
         count = len(self.low)
-        return sorted(_spread(_TRIED * count, count), key=self.height, reverse=True)[: count + 2]
+        return sorted(_spread(_TRIED * count, count), key=self.height, reverse=True)[: 2 * count + 1]
 
     def climb(self, start: Floats) -> Peak:
         """The peak above a start, by the method of Berndt, Hall, Hall and Hausman in SciPy's trust region."""
@@ -77,16 +77,30 @@ class Surface:
         )
         return Peak(found.x, float(len(found.fun) - found.fun.sum()), found.success)
 
+    def profile(self, peak: Peak, axis: int, coordinate: float) -> float:
+        """The greatest height near a peak, with one of several coordinates held at another value."""
+
+        def held(others: Floats) -> Floats:
+            return self.log_probabilities(np.insert(others, axis, coordinate))
+
+        return (
+            Surface(held, np.delete(self.low, axis), np.delete(self.high, axis))
+            .climb(np.delete(peak.point, axis))
+            .height
+        )
+
     def settled(self, peak: Peak) -> Peak:
-        """The peak with each option at its nearer end, where that is as likely. A climb only comes close."""
+        """The peak with each option at an end, where that is as likely. A climb only comes close."""
         for axis, score in enumerate(self.scores(peak.point, self(peak.point))):
             here = peak.point[axis]
-            end = min(self.low[axis], self.high[axis], key=lambda end: abs(end - here))
-            # A far end may be costly to reach, so it is tried only where the likelihood has levelled off.
-            if end != here and score @ score * min(abs(end - here), 1) ** 2 < 1:
+            for end in sorted([self.low[axis], self.high[axis]], key=lambda end: abs(end - here)):
+                # A far end may be costly to reach, so it is tried only where the likelihood has levelled off.
+                if score @ score * min(abs(end - here), 1) ** 2 > 1:
+                    break
                 point = moved(peak.point, axis, end)
                 if (height := self.height(point)) >= peak.height - NEGLIGIBLE:
                     peak = Peak(point, height, peak.converged)
+                    break
         return peak
 
 

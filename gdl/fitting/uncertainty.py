@@ -35,20 +35,41 @@ def uncertainty(surface: Surface, peak: Peak, clusters: Ints, at_limit: Bools) -
     outer = scores @ scores.T
     sizes = np.sqrt(outer.diagonal())
     idle = np.array([size < 1 and _is_idle(surface, peak, axis) for axis, size in enumerate(sizes)], bool)
-    active = np.flatnonzero(~idle & ~at_limit & (sizes > 0))
+    active = ~idle & ~at_limit & (sizes > 0)
+    at_bound = (point <= surface.low) | (point >= surface.high)
+    # A ridge may be level just where it meets a bound, and fall away inside.
+    is_ridge = [
+        each and _is_ridge(surface, peak, axis) for axis, each in enumerate(_collinear(outer, active) & at_bound)
+    ]
+    active &= ~at_bound | np.array(is_ridge)
+    axes, confounded = np.flatnonzero(active), _collinear(outer, active)
 
-    values, vectors = np.linalg.eigh(outer[np.ix_(active, active)] / np.outer(sizes[active], sizes[active]))
-    confounded = np.zeros(len(point), bool)
-    confounded[active] = np.linalg.norm(vectors[:, values < _COLLINEAR], axis=1) > _INVOLVED
-
-    inside = (surface.low < point) & (point < surface.high)
-    axes = active[(inside | confounded)[active]]
     errors = np.full(len(point), np.nan)
     if len(axes) and clusters.max() > 0:
         information = -_hessian(surface, point, axes, np.minimum(0.01 / sizes[axes], 1e-3))
         by_cluster = np.array([np.bincount(clusters, scores[axis]) for axis in axes])
         errors[axes] = _sandwich(information, outer[np.ix_(axes, axes)], by_cluster)
     return Uncertainty(idle, confounded, np.where(confounded, np.nan, errors))
+
+
+def _collinear(outer: Floats, among: Bools) -> Bools:
+    """Which of those coordinates have a part in a direction along which no observation's probability changes."""
+    _, flat = _directions(outer[np.ix_(among, among)])
+    involved = np.zeros(len(among), bool)
+    involved[among] = np.linalg.norm(flat, axis=1) > _INVOLVED
+    return involved
+
+
+def _directions(outer: Floats) -> tuple[Floats, Floats]:
+    """The eigenvectors of the scores' correlations, as columns: those that are not flat, and those that are."""
+    sizes = np.sqrt(outer.diagonal())
+    values, vectors = np.linalg.eigh(outer / np.outer(sizes, sizes))
+    return vectors[:, values >= _COLLINEAR], vectors[:, values < _COLLINEAR]
+
+
+def _is_ridge(surface: Surface, peak: Peak, axis: int) -> bool:
+    inside = peak.point[axis] + (0.05 if peak.point[axis] <= surface.low[axis] else -0.05)
+    return surface.profile(peak, axis, inside) >= peak.height - NEGLIGIBLE
 
 
 def _is_idle(surface: Surface, peak: Peak, axis: int) -> bool:
@@ -78,9 +99,7 @@ def _sandwich(information: Floats, outer: Floats, by_cluster: Floats) -> Floats:
 
     The information is inverted only in the directions in which the likelihood is not flat.
     """
-    sizes = np.sqrt(outer.diagonal())
-    values, vectors = np.linalg.eigh(outer / np.outer(sizes, sizes))
-    basis = vectors[:, values >= _COLLINEAR] / sizes[:, None]
+    basis = _directions(outer)[0] / np.sqrt(outer.diagonal())[:, None]
     curvature = basis.T @ information @ basis
     if np.linalg.eigvalsh(curvature).min() <= 0:  # too slight for differences, so the scores must tell
         curvature = basis.T @ outer @ basis

@@ -151,7 +151,12 @@ def test_a_first_weight_may_run_either_way(history, limit):
 
 def test_an_option_that_changes_nothing_is_flat_and_shows_no_digit():
     fitted = fit(ewa.as_plays(EXPERIMENT), "ewa", rho=0, free="experience")
-    assert statuses(fitted) == {"phi": "estimated", "delta": "estimated", "precision": "estimated", "experience": "flat"}
+    assert statuses(fitted) == {
+        "phi": "estimated",
+        "delta": "estimated",
+        "precision": "estimated",
+        "experience": "flat",
+    }
     assert fitted.estimates["experience"]["se"] is None
     assert ["ewa", "experience", "?", "-", "flat"] in [line.split() for line in repr(fitted).splitlines()]
 
@@ -163,6 +168,14 @@ def test_options_that_make_up_for_each_other_are_confounded_and_leave_the_others
     assert statuses(fitted) == {"phi": "flat", "rho": "confounded", "delta": "estimated", "precision": "confounded"}
     assert fitted.estimates["delta"]["se"] == pytest.approx(held.estimates["delta"]["se"], rel=1e-2)
     assert "flat in a combination of rho, precision" in repr(fitted)
+
+
+def test_a_ridge_that_is_level_only_at_a_bound_is_not_flat():
+    """At rho = 0, a small rho acts just as a smaller precision."""
+    plays = ewa.as_plays(ewa.simulate(4, 30, **TRUTH | {"rho": 0}, seed=1))
+    fitted, held = fit(plays, "ewa"), fit(plays, "ewa", rho=0)
+    assert statuses(fitted) == {"phi": "estimated", "rho": "bound", "delta": "estimated", "precision": "estimated"}
+    assert fitted.estimates["precision"]["se"] == pytest.approx(held.estimates["precision"]["se"], rel=1e-3)
 
 
 def test_a_freed_option_stays_where_the_learner_accepts_it():
