@@ -40,8 +40,8 @@ def fit(
     params: Mapping[str, Any] | None = None,
     fix: str | Sequence[str] = (),
     columns: Mapping[str, str] | None = None,
-    labels: Mapping[str, str] | None = None,
-    where: Mapping[str, str] | None = None,
+    labels: Mapping[Any, Any] | None = None,
+    where: Mapping[str, Any] | None = None,
     max_size: int = MAX_SIZE,
     progress: Callable[[float], None] | None = None,
     options: Mapping[str, Any] | None = None,
@@ -50,7 +50,7 @@ def fit(
     """Fit a learner, or each of a list, by maximum likelihood. Other keywords, or `options`, hold options fixed.
 
     `game` is a game or its file; only a file can be given `params`, or treatments by the data. `data` is a table's
-    file, a pandas or Polars frame, or a result's `log`. `free` names more options to estimate. `cluster` is `session`,
+    file, a pandas or Polars frame, or a result's `plays`. `free` names more options to estimate. `cluster` is `session`,
     `subject` or `choice`. `columns` gives the headings of columns that are called otherwise, `labels` the actions that
     codes stand for, and `where` the values of the rows to keep.
     """
@@ -65,7 +65,7 @@ def fit(
     else:
         from gdl.io.plays import read_plays
 
-        plays = read_plays(data, build({}), build=build, columns=columns or {}, labels=labels or {}, where=where or {})
+        plays = read_plays(data, build({}), build=build, columns=columns, labels=labels, where=where)
     for warning in plays.warnings:
         warning.warn()
     observations = Observations.of(plays)

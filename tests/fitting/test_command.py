@@ -61,10 +61,10 @@ def test_set_gives_the_game_its_parameters(cli):
 
 
 def test_an_impossible_choice_is_named_at_its_row_and_the_others_are_ranked(cli):
-    """Subject 2's first `low` is in round 6, on line 1 + 3 × 5 + 2."""
+    """Subject 2 regrets the `low` of round 6, and repeats it on line 1 + 3 × 6 + 2."""
     status, out, err = run(cli, "regret-matching", "qre", "--json")
     assert status == 0
-    assert "data.csv:18:" in err and "warning[FIT002]: regret-matching gives probability 0 to subject 2's `low`" in err
+    assert "data.csv:21:" in err and "warning[FIT002]: regret-matching gives probability 0 to subject 2's `low`" in err
     assert [each["log_likelihood"] for each in json.loads(out)] == ["-inf", pytest.approx(HEIGHT)]
     assert "probability 0" in run(cli, "regret-matching", "qre").out
 
@@ -72,7 +72,7 @@ def test_an_impossible_choice_is_named_at_its_row_and_the_others_are_ranked(cli)
 def test_an_impossible_choice_is_an_error_if_no_learner_is_left(cli):
     status, out, err = run(cli, "regret-matching")
     assert (status, out) == (1, "")
-    assert "data.csv:18:" in err and "error[FIT002]" in err
+    assert "data.csv:21:" in err and "error[FIT002]" in err
 
 
 @pytest.mark.parametrize(

@@ -172,7 +172,7 @@ def test_options_that_make_up_for_each_other_are_confounded_and_leave_the_others
 
 def test_a_ridge_that_is_level_only_at_a_bound_is_not_flat():
     """At rho = 0, a small rho acts just as a smaller precision."""
-    plays = ewa.as_plays(ewa.simulate(4, 30, **TRUTH | {"rho": 0}, seed=1))
+    plays = ewa.as_plays(ewa.simulate(4, 30, **TRUTH | {"rho": 0}))
     fitted, held = fit(plays, "ewa"), fit(plays, "ewa", rho=0)
     assert statuses(fitted) == {"phi": "estimated", "rho": "bound", "delta": "estimated", "precision": "estimated"}
     assert fitted.estimates["precision"]["se"] == pytest.approx(held.estimates["precision"]["se"], rel=1e-3)
