@@ -25,7 +25,7 @@ node offer(worth, kept) = Seller {
 }""",
     "blind tree": """game
 players Seller, Buyer
-start chance seen by nobody { good: 0.6 -> market(9); bad: _ -> market(2) }
+start chance hidden { good: 0.6 -> market(9); bad: _ -> market(2) }
 node market(worth) = together Seller, Buyer {
   keep, buy -> (3, 2); keep, pass -> (3, 4); sell, buy -> (7, worth); sell, pass -> (1, 5)
 }""",

@@ -37,6 +37,7 @@ MOST_POINTS, FEWEST_POINTS, CHOICES_A_POINT = 20, 4, 40
 class _Set:
     """The observations at one information set of one treatment."""
 
+    number: int
     name: str
     actions: list[str]
     rounds: Ints
@@ -82,14 +83,11 @@ def plot_fits(
         if np.isfinite(fit.log_likelihood)
     }
     sets = list(islice(_sets(observed), MOST_OFFERED))
-    # Every set gets its first panel before any gets its second.
-    offered = sorted(
-        (rank, place, partial(_draw, each, measure, predicted))
-        for place, (each, _) in enumerate(sets)
-        for rank, measure in enumerate(each.measures())
-    )
-    shown = offered[: MOST_OFFERED if chosen else MOST_PANELS]
-    panels: list[Panel] = [panel for *_, panel in sorted(shown, key=lambda entry: (sets[entry[1]][1], entry[0]))]
+    offered = [(each, rank, measure) for each in sets for rank, measure in enumerate(each.measures())]
+    # A set's share of the panels goes by its visits.
+    offered.sort(key=lambda entry: (entry[1] + 1) / len(entry[0].rounds))
+    shown = sorted(offered[: MOST_OFFERED if chosen else MOST_PANELS], key=lambda entry: (entry[0].number, entry[1]))
+    panels: list[Panel] = [partial(_draw, each, measure, predicted) for each, _, measure in shown]
     footnote = "Each prediction is made from the play before it."
     if len(shown) < len(offered) and not chosen:
         footnote = "These are the commonest sets and actions. --panel chooses others."
@@ -97,8 +95,8 @@ def plot_fits(
     return figure_of(panels, title, path, keep=keep, footnote=footnote, chosen=chosen, style=style, ax=ax)
 
 
-def _sets(observed: Observations) -> Iterator[tuple[_Set, int]]:
-    """Each with its first choice, the most visited first. The seats of a symmetric game are taken together."""
+def _sets(observed: Observations) -> Iterator[_Set]:
+    """The most visited first. The seats of a symmetric game are taken together."""
     plays, starts = observed.plays, observed.choice_start
     firsts = observed.first_choice
     stands_for = np.concatenate([plays.remembered(number) + firsts[number] for number in range(len(plays.games))])
@@ -118,7 +116,7 @@ def _sets(observed: Observations) -> Iterator[tuple[_Set, int]]:
         )
         actions = [game.action_name(choice) for choice in game.choices(point)]
         rounds = plays.round[plays.moves.play[observed.moves[here]]]
-        yield _Set(name, actions, rounds, slots, choices[here] - first), first
+        yield _Set(int(number), name, actions, rounds, slots, choices[here] - first)
 
 
 def _treatment_name(plays: Plays, treatment: int) -> str:
@@ -128,8 +126,10 @@ def _treatment_name(plays: Plays, treatment: int) -> str:
 
 
 def _numbers(actions: Sequence[str]) -> Floats | None:
+    """Those of actions such as `3`, or such as `offer(3)`."""
+    head = actions[0].partition("(")[0] + "("
     try:
-        return np.array(actions, float)
+        return np.array([action.removeprefix(head).removesuffix(")") for action in actions], float)
     except ValueError:
         return None
 

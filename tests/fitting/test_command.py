@@ -154,8 +154,8 @@ def test_the_plot_pools_the_seats_of_a_symmetric_game():
 
 
 def test_many_numbers_are_shown_by_their_mean_and_treatments_by_name():
-    text = "game\nparam top = 1\nplayers A\nstart A { for n in 1..20 { n -> (n * top) } }"
-    plays = plays_of([gdl.loads(text, top=top) for top in (1, 2)], ["3", "5"], ["20", "10"])
+    text = "game\nparam top = 1\nplayers A\nstart A { for n in 1..20 { bid(n) -> (n * top) } }"
+    plays = plays_of([gdl.loads(text, top=top) for top in (1, 2)], ["bid(3)", "bid(5)"], ["bid(20)", "bid(10)"])
     fitted = fit(plays, "qre", precision=0)
     assert len(fitted.plot().axes) == 9
     first, second = fitted.plot(panels="mean action").axes
