@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import attrs
 import numpy as np
 
 import gdl
@@ -54,18 +55,27 @@ class Recovery(NamedTuple):
     """An estimate that has no interval counts as a miss."""
 
 
+@attrs.frozen
+class Unchanging(gdl.Reinforcement, gdl.ActionLearner):
+    """Plays by its first weights for ever."""
+
+    @staticmethod
+    def update(actions, chosen, payoff, opt):
+        pass
+
+
 def simulate(game: gdl.GameTree, learner: str, sessions: int, seed: int, log=True):
-    truth, shared = TRUTHS[learner], {"runs": sessions, "seed": seed, "log": log, "jobs": 1}
+    rule, options = learner, TRUTHS[learner]
     if learner == "qre":
-        policy = gdl.run(game, "qre", **truth)
-        return gdl.run(game, "rollout", policy=policy, episodes=SUBJECTS * ROUNDS, **shared).plays
-    return gdl.run(game, learner, subjects=SUBJECTS, episodes=ROUNDS, **shared, **truth).plays
+        rule, options = Unchanging, {"initial": gdl.run(game, "qre", **options)}
+    sizes = {"subjects": SUBJECTS, "episodes": ROUNDS, "runs": sessions}
+    with warnings.catch_warnings(action="ignore", category=gdl.GdlWarning):
+        return gdl.run(game, rule, seed=seed, log=log, jobs=1, options=options, **sizes).plays
 
 
 def recover(learner: str, game_name: str, replications: int, sessions: int) -> dict[str, Recovery]:
     game = gdl.loads(GAMES[game_name])
-    with warnings.catch_warnings(action="ignore", category=gdl.GdlWarning):
-        fits = [gdl.fit(game, simulate(game, learner, sessions, seed), learner) for seed in range(replications)]
+    fits = [gdl.fit(game, simulate(game, learner, sessions, seed), learner) for seed in range(replications)]
     recoveries = {}
     for option, truth in TRUTHS[learner].items():
         estimates = [fit.estimates[option] for fit in fits]

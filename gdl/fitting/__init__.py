@@ -19,8 +19,8 @@ from gdl.fitting.fits import Fit, Fits
 from gdl.fitting.likelihood import Observations
 from gdl.fitting.planning import candidates, game_builder
 from gdl.fitting.problems import NO_OBSERVATIONS
+from gdl.learning.configuring import Wanted
 from gdl.learning.faults import blaming
-from gdl.learning.runner import Wanted
 from gdl.model.base import Model
 from gdl.model.plays import Plays
 
@@ -50,9 +50,9 @@ def fit(
     """Fit a learner, or each of a list, by maximum likelihood. Other keywords, or `options`, hold options fixed.
 
     `game` is a game or its file; only a file can be given `params`, or treatments by the data. `data` is a table's
-    file, a pandas or Polars frame, or a result's `plays`. `free` names more options to estimate. `cluster` is `session`,
-    `subject` or `choice`. `columns` gives the headings of columns that are called otherwise, `labels` the actions that
-    codes stand for, and `where` the values of the rows to keep.
+    file, a pandas or Polars frame, or a result's `plays`. `free` names more options to estimate. `cluster` is
+    `session`, `subject` or `choice`. `columns` gives the headings of columns that are called otherwise, `labels` the
+    actions that codes stand for, and `where` the values of the rows to keep.
     """
     several = isinstance(learner, list | tuple)
     wanted: Any = learner if several else [learner]

@@ -12,9 +12,9 @@ import attrs
 from gdl.diagnostics import suggest, usage_error
 from gdl.files import PathLike
 from gdl.io import warned
+from gdl.learning.configuring import Wanted, configure
 from gdl.learning.learner import WRONG_KIND, Learner
 from gdl.learning.options import Option, option_of
-from gdl.learning.runner import Wanted, configure
 from gdl.loading import fixed, read_input, read_model
 from gdl.model.base import Model
 from gdl.model.game import GameTree

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from gdl_reinforcement import Ewa
 from scipy.special import expit
 
 import gdl
 from benchmarks import ewa
 from gdl.io.plays import write_plays
+from gdl_reinforcement import Ewa
 from tests.fitting.experiments import LOTTERY, fit, lottery, plays_of
 
 
