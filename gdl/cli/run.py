@@ -1,16 +1,23 @@
 """`gdl run`"""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from gdl.cli import common
+from gdl.cli import style as styling
 from gdl.cli.interrupts import INTERRUPTED
 from gdl.cli.progress import showing_progress
 from gdl.cli.streams import OutputLost
+
+if TYPE_CHECKING:
+    from gdl.report.style import Style
 
 
 @click.command()
@@ -28,13 +35,15 @@ from gdl.cli.streams import OutputLost
 @common.jobs
 @common.exact
 @common.json
-@click.option("--out", type=common.PATH, metavar="FILE", help="Write the results as .json or .csv.")
+@click.option("--out", type=common.PATH, metavar="FILE", help="Write the results as .json, .csv or .tex.")
 @click.option("--log", type=common.PATH, metavar="FILE", help="Write every move as .csv or .parquet, for gdl fit.")
 @click.option("--plot", type=common.PATH, metavar="FILE", help="Plot the results as .png, .svg or .pdf.")
 @click.option("--axes", metavar="X[,Y]", help="The arguments of states to plot across, and up a grid.")
 @click.option("--curve", "curves", multiple=True, metavar="NAME", help="Plot only this curve; repeatable.")
 @click.option("--debug", is_flag=True, help="Run a learner as plain Python, with tracebacks.")
 @common.max_size
+@styling.panels
+@styling.flags
 def run(
     file: Path,
     learners: Sequence[str],
@@ -57,6 +66,8 @@ def run(
     curves: Sequence[str],
     debug: bool,
     max_size: str | None,
+    panels: Sequence[str],
+    style: Style,
 ) -> None:
     """Run learners on a model.
 
@@ -66,6 +77,8 @@ def run(
     from gdl.diagnostics import usage_error
     from gdl.io.results.saving import check_results_path, save_results
     from gdl.learning.runner import Request, plan, run_one
+    from gdl.report.latex.frame import is_latex_path
+    from gdl.report.latex.tables import to_latex
     from gdl.report.terminal import result_text
     from gdl.text import printable
 
@@ -76,13 +89,13 @@ def run(
         from gdl.io.plays import check_log_path, write_plays
 
         check_log_path(log, [file])
-    if out:
+    if out and not is_latex_path(out):
         check_results_path(out)
     if plot:
         from gdl.report import plots
 
         plots.check_picture_path(plot)
-    elif axes or curves:
+    elif axes or curves or panels:
         raise usage_error("there are settings for a plot, but no plot", "add --plot FILE")
     common.check_outputs([out, log, plot], [file], learners)
     model = common.load_model(file, sets, fix, max_size)
@@ -110,7 +123,9 @@ def run(
                 sys.exit(INTERRUPTED)
     finally:
         # A later learner's failure, or Ctrl-C, loses nothing that is done.
-        if results and out:
+        if results and out and is_latex_path(out):
+            to_latex(results, out, style=style)
+        elif results and out:
             save_results(results, out)
         for result in results:
             if log and result.plays is not None:
@@ -119,4 +134,4 @@ def run(
             with suppress(OutputLost):
                 common.print_json([result.entries() for result in results])
         if results and plot:
-            plots.plot(results, plot, axes=axes or (), curves=curves)
+            plots.plot(results, plot, axes=axes or (), curves=curves, panels=panels, style=style)

@@ -1,17 +1,23 @@
 """`gdl sweep`"""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from gdl.cli import common
+from gdl.cli import style as styling
 from gdl.cli.interrupts import INTERRUPTED
 from gdl.cli.progress import showing_progress
 from gdl.cli.streams import OutputLost
+
+if TYPE_CHECKING:
+    from gdl.report.style import Style
 
 
 @click.command()
@@ -34,13 +40,15 @@ from gdl.cli.streams import OutputLost
     type=common.PATH,
     metavar="FOLDER",
     help="Save each cell, the table and the plot here; repeat the command to resume. "
-    "Given a .csv or .parquet file, write the table there and the cells beside it.",
+    "Given a .csv, .parquet or .tex file, write the table there and the cells beside it.",
 )
 @click.option("--plot", type=common.PATH, metavar="FILE", help="Write the plot as .png, .svg or .pdf.")
 @common.json
 @common.jobs
 @click.option("--cluster", metavar="ADDRESS", help="Run on this Dask scheduler.")
 @common.max_size
+@styling.panels
+@styling.flags
 def sweep(
     file: Path,
     learners: Sequence[str],
@@ -62,6 +70,8 @@ def sweep(
     jobs: int | None,
     cluster: str | None,
     max_size: str | None,
+    panels: Sequence[str],
+    style: Style,
 ) -> None:
     """Run learners over a grid of settings, and give one table.
 
@@ -70,12 +80,17 @@ def sweep(
     """
     from gdl import sweeps
     from gdl.builder import Expression
+    from gdl.diagnostics import usage_error
+    from gdl.report.latex.frame import is_latex_path
+    from gdl.report.latex.tables import to_latex
     from gdl.sweeps.grid import split_values
     from gdl.sweeps.subject import subject_of
     from gdl.sweeps.table import TABLE_SUFFIXES
 
     folder, tables = out, []
-    if out and out.suffix.lower() in TABLE_SUFFIXES:
+    if out and is_latex_path(out) and each_run:
+        raise usage_error("LaTeX has a row for each cell, not for each run", "write .csv or .parquet")
+    if out and (out.suffix.lower() in TABLE_SUFFIXES or is_latex_path(out)):
         folder, tables = out.with_suffix(".sweep"), [out]
     elif out:
         tables = [out / f"table{suffix}" for suffix in TABLE_SUFFIXES]
@@ -84,6 +99,8 @@ def sweep(
         from gdl.report.figures import check_picture_path
 
         check_picture_path(plot)
+    elif panels:
+        raise usage_error("there are settings for a plot, but no plot", "add --plot FILE")
     outputs = [*tables, plot] if plot else tables
     # A folder that the sweep has yet to make holds nothing to lose.
     at_risk = [path for path in outputs if path.parent != folder or path.parent.is_dir()]
@@ -121,14 +138,17 @@ def sweep(
 
     table = done.each_run if each_run else done.table
     for path in tables:
-        done.save(path, each_run=each_run)
+        if is_latex_path(path):
+            to_latex(done, path, style=style)
+        else:
+            done.save(path, each_run=each_run)
     with suppress(OutputLost):  # the plot is still wanted
         if json:
             common.print_json(table.to_dicts())
         else:
             print(done)
     if plot:
-        done.plot(plot)
+        done.plot(plot, panels=panels, style=style)
     if outputs:
         print(f"wrote {', '.join(map(str, outputs))}", file=sys.stderr)
     if done.failed:

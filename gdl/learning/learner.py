@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, ClassVar
 
@@ -76,6 +76,8 @@ class Learner(ABC):
     A learner works in rewards. Under `minimize`, gdl turns these into costs, with those of its bases and the standard
     ones. A difference that is never negative, such as a gap or a residual, is not one.
     """
+    titles: ClassVar[Mapping[str, str]] = {}
+    """Words for its own keys, as a plot's axis shows them. A key without any has spaces for its underscores."""
     needs: ClassVar[tuple[Property, ...]] = ()
     """Properties without which it refuses a model."""
     assumes: ClassVar[tuple[Property, ...]] = ()

@@ -262,10 +262,17 @@ def run_one(
         model=model,
         learner=name,
         options=options_of(learner),
+        titles={**_titles(learner), **result.titles},
         seed=seed,
         notes=[*result.notes, *map(_held_to, model.fixed.items())],
         warnings=(*warnings, *result.warnings),
     )
+
+
+def _titles(learner: Learner) -> dict[str, str]:
+    """Those of its bases too."""
+    kinds = [kind for member in members(learner).values() for kind in reversed(type(member).__mro__)]
+    return {key: words for kind in kinds for key, words in vars(kind).get("titles", {}).items()}
 
 
 def _held_to(fixed: tuple[str, Sequence[str]]) -> str:

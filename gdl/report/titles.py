@@ -27,13 +27,13 @@ def spaced(key: str) -> str:
 def title_of(result: Result, key: str) -> str:
     if key == "start_value":
         return heading(result, "start value", key)
-    titles = {**_TITLES, **getattr(result, "titles", {})}
+    titles = {**_TITLES, **result.titles}
     return result.worded(titles.get(key) or spaced(key), key)
 
 
 def column_titles(result: Result) -> dict[str, str]:
     """By the names that a sweep's columns have."""
-    keys = ["start_value", *result.metrics, *result.extra]
+    keys = ["start_value", *result.metrics, *(key for key in result.extra if key in result.titles)]
     titles = {result.worded(key, key): title_of(result, key) for key in keys}
     start = result.worded("start_value", "start_value")
     players = result.model.players if result.model else ()

@@ -17,7 +17,7 @@ from gdl.model.arrays import Floats
 from gdl.report.figures import check_picture_path, colour, line_look, literal
 from gdl.report.panels import Panel, Series, lines, remark
 from gdl.report.sheet import AxesLike, figure_of
-from gdl.report.style import USUAL, Style
+from gdl.report.style import Style
 from gdl.report.terminal import cell_text
 from gdl.report.titles import column_title
 from gdl.sweeps.switches import NUMERIC, lines_of, main_setting
@@ -35,17 +35,17 @@ def plot_table(
     path: PathLike | None,
     keep: Sequence[PathLike],
     *,
-    titles: Mapping[str, str] | None = None,
-    chosen: str | Sequence[str] = (),
-    style: Style = USUAL,
-    ax: AxesLike = None,
+    titles: Mapping[str, str],
+    chosen: str | Sequence[str],
+    style: Style,
+    ax: AxesLike,
 ) -> Figure:
     if path is not None:
         check_picture_path(path)
     across = main_setting(table, varied)
     settings: Any = {"table": table, "across": across, "rows_by_line": lines_of(table, varied, across)}
     panels: list[Panel] = [
-        partial(_panel, measure=measure, words=column_title(titles or {}, measure), **settings)
+        partial(_panel, measure=measure, words=column_title(titles, measure), **settings)
         for measure in (measures if chosen else measures[:MOST_PANELS])
     ]
     panels = panels or [partial(remark, text="no cell gave a number to plot")]

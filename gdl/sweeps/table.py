@@ -14,6 +14,7 @@ import attrs
 from gdl.diagnostics import Diagnostic, usage_error
 from gdl.files import PathLike, replacing
 from gdl.io.results.columns import Column, Columns, frame_of, rows_of, write_csv, write_parquet
+from gdl.report.style import USUAL, Style
 from gdl.report.terminal import Block, blocks_text, cell_text
 from gdl.sweeps.grid import Cell
 from gdl.sweeps.problems import NOTHING_KEPT
@@ -25,6 +26,8 @@ from gdl.text import counted
 if TYPE_CHECKING:
     import polars as pl
     from matplotlib.figure import Figure
+
+    from gdl.report.sheet import AxesLike
 
 TABLE_SUFFIXES = (".csv", ".parquet")
 _FIRST_STARTS = 3
@@ -67,12 +70,24 @@ class Sweep:
         """Write `table`, or `each_run`, as CSV or Parquet."""
         _save(self._run_columns if each_run else self._cell_columns, path, self.sources)
 
-    def plot(self, path: PathLike | None = None) -> Figure:
-        """Each measure against the setting that has the most values, with a line for each value of the others."""
+    def plot(
+        self,
+        path: PathLike | None = None,
+        *,
+        panels: str | Sequence[str] = (),
+        style: Style = USUAL,
+        ax: AxesLike = None,
+    ) -> Figure:
+        """Each measure against the setting that has the most values, with a line for each value of the others.
+
+        `panels`, `style` and `ax` are as in `gdl.plot`.
+        """
         from gdl.sweeps.plot import plot_table
 
         title = next((record["title"] for record in self._records if record.get("title")), "")
-        return plot_table(self._cell_columns, self._varied, self._shown_measures, title, path, self.sources)
+        titles = {key: words for record in self._records for key, words in record.get("titles", {}).items()}
+        shown = self._cell_columns, self._varied, self._shown_measures
+        return plot_table(*shown, title, path, self.sources, titles=titles, chosen=panels, style=style, ax=ax)
 
     def findings(self) -> Iterator[Diagnostic]:
         """Each kind of warning once, then the failures."""

@@ -24,6 +24,7 @@ from gdl.learning.runner import Request, plan, run_one
 from gdl.model.base import Model
 from gdl.model.views import ActionSets
 from gdl.report.precision import Precision
+from gdl.report.titles import column_titles
 from gdl.sweeps.grid import Cell
 from gdl.sweeps.problems import TOO_MANY_COLUMNS
 from gdl.sweeps.software import installed_versions, packed
@@ -105,6 +106,7 @@ def _record(study: Study, cell: Cell, threads: int) -> Record:
     actions = {name: each for name, each in kept.items() if isinstance(each, str)}
     record = {
         "title": model.caption,
+        "titles": column_titles(result),
         "episodes": result.episodes,
         "runs": result.runs,
         "seed": seed,

@@ -131,3 +131,11 @@ def test_pdflatex_compiles_every_kind_with_the_packages_that_it_names(examples, 
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
         assert done.returncode == 0, done.stdout[-800:]
         assert b"Missing character" not in (tmp_path / f"{name}.log").read_bytes()
+
+
+@pytest.mark.parametrize("command", [["run"], ["sweep", "--set", "rounds=2,4", "--jobs", "1"]])
+def test_commands_write_their_tables(examples, tmp_path, command):
+    files = [str(examples / "centipede.game"), "backward-induction", "--out", str(tmp_path / "a.tex")]
+    assert main([*command, *files, "--standalone"]) == 0
+    text = (tmp_path / "a.tex").read_text("utf-8")
+    assert r"\documentclass" in text and r"\toprule" in text and "Alice" in text

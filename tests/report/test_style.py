@@ -150,3 +150,18 @@ def test_a_negative_bar_keeps_its_text_off_its_name(store):
     FigureCanvasAgg(figure).draw()
     [axes] = figure.axes
     assert len(axes.texts) == 2 and all(text.get_window_extent().x0 > axes.bbox.x0 for text in axes.texts)
+
+
+def test_a_learner_words_its_own_keys_in_runs_and_sweeps(examples, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "import gdl\n"
+        "class Mine(gdl.Learner):\n"
+        "    titles = {'gap': 'distance from the core'}\n"
+        "    def run(self, model, context):\n"
+        "        return gdl.Result(metrics={'gap': {'mean': 0.5}}, curves={'gap': {'step': [1], 'mean': [0.5]}})\n"
+    )
+    for command in (["run"], ["sweep", "--set", "rounds=2,4", "--jobs", "1"]):
+        files = [str(examples / "centipede.game"), str(tmp_path / "mine.py"), "--plot", str(tmp_path / "a.svg")]
+        assert main([*command, *files, "--grey", "--no-title", "--panel", "core"]) == 0
+        text = (tmp_path / "a.svg").read_text("utf-8")
+        assert ">distance from the core<" in text and ">Centipede<" not in text and "#0b62a4" not in text
