@@ -22,9 +22,11 @@ from .learning.episodes import MdpLearner as MdpLearner
 from .learning.episodes import PlayTree as PlayTree
 from .learning.episodes import Reinforcement as Reinforcement
 from .learning.episodes import StrategyLearner as StrategyLearner
+from .learning.episodes import as_plays as as_plays
 from .learning.episodes import best_value as best_value
 from .learning.episodes import epsilon_greedy as epsilon_greedy
 from .learning.episodes import follow as follow
+from .learning.episodes import follow_tree as follow_tree
 from .learning.episodes import last_within as last_within
 from .learning.episodes import select as select
 from .learning.episodes import uniform as uniform

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from numbers import Real
 from typing import Any
 
@@ -25,6 +25,7 @@ NEGLIGIBLE = 1e-9
 """A discounted episode is cut once its rewards count for less than this share."""
 MOST_STEPS = 10_000_000
 ENDLESS_STEPS = 1_000
+AVERAGED_STEPS = 10_000
 CUT_SHORT = gdl.Problem(
     "CTL001", "cut-short", "Episodes were cut while they could still earn rewards.", severity="warning"
 )
@@ -37,25 +38,35 @@ def _as_given(policy: Any) -> Any:
 
 @attrs.frozen
 class Rollout(gdl.Learner):
-    """Sample episodes of an MDP or a stochastic game under a policy, and average their discounted returns."""
+    """Sample episodes under a policy, and average their discounted returns."""
 
-    accepts = gdl.MarkovModel
-    criteria = (*gdl.Learner.criteria, "final")
-    amounts = ("return", "returns", "reward")
+    criteria = (*gdl.Learner.criteria, "final", "average")
+    amounts = ("return", "returns", "reward", "reward_per_step")
     source = "Sutton and Barto, Reinforcement Learning: An Introduction (2018), section 5.1"
     random = True
 
-    policy: Any = gdl.option(OPTIMAL, "The policy to follow: its name, `optimal` or `uniform`", kind=_as_given)
+    policy: Any = gdl.option(
+        OPTIMAL, "The policy to follow: its name, `optimal`, `uniform` or a learner", kind=_as_given
+    )
     steps: int | str = gdl.option("auto", "The most steps in an episode", low=1, high=2**62, words=["auto"])
 
-    def check(self, model: gdl.MarkovModel) -> Iterator[gdl.Diagnostic]:
-        if model.players and isinstance(self.policy, str) and self.policy == OPTIMAL and OPTIMAL not in model.policies:
-            fix = f"give `-o policy=` one of: {', '.join([*model.policies, 'uniform'])}; in Python, also a result"
+    def check(self, model: Any) -> Iterator[gdl.Diagnostic]:
+        if isinstance(model, gdl.StochasticGame) and self._wants_optimum(model):
+            names = ", ".join([*model.policies, "uniform"])
+            fix = f"give `-o policy=` one of: {names}, or a learner's name; in Python, also a result"
             yield gdl.analysis.BAD_POLICY.at(model.span, "a game has no one optimal policy to follow", fix)
         yield from super().check(model)
 
-    def run(self, model: gdl.MarkovModel, context: gdl.Context) -> gdl.Result:
-        policy, plan = self._behaviour(model)
+    def _wants_optimum(self, model: gdl.Model) -> bool:
+        return isinstance(self.policy, str) and self.policy.strip() == OPTIMAL and OPTIMAL not in model.policies
+
+    def honours(self, model: Any) -> Collection[str]:
+        return ("subjects", "log") if isinstance(model, gdl.GameTree) else ()
+
+    def run(self, model: Any, context: gdl.Context) -> gdl.Result:
+        if isinstance(model, gdl.GameTree):
+            return self._in_tree(model, context)
+        policy, plan = self._behaviour(model, context)
         joint, used = _joint(model, policy)
         stops = _stops(joint, used)
         cap = self.steps if isinstance(self.steps, int) else _enough_steps(joint, used, stops)
@@ -74,26 +85,67 @@ class Rollout(gdl.Learner):
             raise KeyboardInterrupt
 
         each, to_horizon = sample.each(), cap == model.horizon
-        cut = 0 if to_horizon else sample.cut
+        cut = 0 if to_horizon or model.objective.average else sample.cut
         negligible = model.discount**cap <= NEGLIGIBLE
         extra: dict[str, Any] = {"unfinished": cut + sample.idle}
         if episodes <= LISTED:
             extra["returns"] = each["return"]
         if traced:
             extra["steps"] = sample.traces
+        metrics = {"return": sample.returns.estimate(), "length": sample.lengths.estimate()}
+        start_value, notes = sample.returns.mean, list(_notes(sample, cap, cut if negligible else 0))
+        if model.objective.average:
+            start_value, metrics["reward_per_step"] = start_value / cap, sample.returns.estimate(over=cap)
+            notes.append(f"That is the mean over the first {cap:,} steps, which nears the long run as `steps` grows.")
         return gdl.Result(
-            start_value=sample.returns.mean,
-            metrics={"return": sample.returns.estimate(), "length": sample.lengths.estimate()},
+            start_value=start_value,
+            metrics=metrics,
             episodes=sample.returns.count,
             extra=extra,
             tables=list(_tables(model.objective, sample.traces, each)),
-            notes=list(_notes(sample, cap, cut if negligible else 0)),
+            notes=notes,
             warnings=(_cut_short(sample, cap),) if cut and not negligible else (),
             each_run=each,
             interrupted=context.interrupted,
         )
 
-    def _behaviour(self, mdp: Any) -> tuple[Array, Array | None]:
+    def _in_tree(self, game: gdl.GameTree, context: gdl.Context) -> gdl.Result:
+        policy = self._equilibrium(game, context) if self._wants_optimum(game) else self._behaviour(game, context)[0]
+        rounds, groups = context.episodes or EPISODES, context.subjects or 1
+        plays, returns, kept = rounds * groups * (context.runs or 1), Moments(), []
+        with context.until_interrupted():
+            for batch in gdl.follow_tree(game, policy, context, rounds=rounds):
+                kept += [batch] if plays <= KEPT else []
+                returns.add(game.payoffs[batch])
+                context.progress(returns.count / plays)
+        if not returns.count:
+            raise KeyboardInterrupt
+        ends = np.concatenate(kept) if kept else game.ends[:0]
+        paid = game.payoffs[ends]
+        rows = [[number, ", ".join(game.play(end)), *game.payoffs[end]] for number, end in enumerate(ends[:FEW], 1)]
+        return gdl.Result(
+            policy=gdl.ByChoice(game, policy),
+            start_value=returns.mean,
+            metrics={"return": returns.estimate()},
+            episodes=returns.count if context.interrupted else rounds,
+            runs=None if context.interrupted else context.runs,
+            extra=({"returns": paid} if plays <= LISTED else {})
+            | ({"subjects": groups, "matching": context.matching} if context.subjects else {}),
+            tables=[gdl.Table(["episode", "play", *game.players], rows)] if plays <= FEW else [],
+            notes=[f"Each role has {groups:,} subjects, and all play in each episode."] if groups > 1 else [],
+            each_run={"return": paid} if kept else {},
+            plays=gdl.as_plays(game, ends, context, rounds=rounds) if context.log else None,
+            interrupted=context.interrupted,
+        )
+
+    def _equilibrium(self, game: gdl.GameTree, context: gdl.Context) -> Array:
+        """The one that `gdl run` gives by default."""
+        if gdl.properties.perfect_information.holds(game):
+            return np.asarray(gdl.analysis.subgame_perfect(game).policy)
+        solvers = [name for name, each in gdl.learners().items() if each.learner.last_resort]
+        return gdl.analysis.read_policy(game, gdl.run(game, solvers[0], jobs=context.jobs))
+
+    def _behaviour(self, mdp: Any, context: gdl.Context) -> tuple[Array, Array | None]:
         """A probability for each choice, and, if the policy changes with the stage, each stage's choices."""
         given = [name.strip() for name in self.policy.split(",")] if isinstance(self.policy, str) else self.policy
         if isinstance(given, list | tuple) and given and not isinstance(given[0], Real):
@@ -103,6 +155,11 @@ class Rollout(gdl.Learner):
         if isinstance(given, str) and given == OPTIMAL and OPTIMAL not in mdp.policies:
             best = gdl.analysis.optimal_values(mdp)
             return best.policy, best.stages.choices if best.stages else None
+        if isinstance(given, str) and given not in (*mdp.policies, "uniform", ""):
+            learner, *settings = given.split()
+            if learner in gdl.learners():
+                options = dict(setting.partition("=")[::2] for setting in settings)
+                given = gdl.run(mdp, learner, seed=context.seed, jobs=context.jobs, options=options)
         return gdl.analysis.read_policy(mdp, given), None
 
 
@@ -123,9 +180,9 @@ class Moments:
         self.squares += ((numbers - mean) ** 2).sum(axis=0) + step * step * self.count * len(numbers) / total
         self.count, self.mean = total, self.mean + step * (len(numbers) / total)
 
-    def estimate(self) -> dict[str, Any]:
+    def estimate(self, over: int = 1) -> dict[str, Any]:
         error = np.sqrt(self.squares / (self.count - 1) / self.count) if self.count > 1 else self.mean * np.nan
-        return {"mean": self.mean.tolist(), "se": error.tolist()}
+        return {"mean": (self.mean / over).tolist(), "se": (error / over).tolist()}
 
 
 @attrs.define
@@ -181,6 +238,8 @@ def _stops(mdp: gdl.Mdp, used: Array) -> Array:
 def _enough_steps(mdp: gdl.Mdp, used: Array, stops: Array) -> int:
     if mdp.horizon is not None:
         return mdp.horizon
+    if mdp.objective.average:
+        return AVERAGED_STEPS
     if mdp.objective.is_total:
         trapped = ~gdl.analysis.can_reach(mdp, stops, used)
         return ENDLESS_STEPS if (trapped & gdl.analysis.reachable(mdp, used)).any() else MOST_STEPS

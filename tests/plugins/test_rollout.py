@@ -111,3 +111,36 @@ def test_ctrl_c_reports_the_episodes_so_far(environment1):
     result = gdl.run(environment1, "rollout", episodes=1e12, seed=1, progress=press)
     assert result.interrupted and result.episodes < 1e12
     assert result.start_value == [pytest.approx(2325 / 38, abs=0.5)]
+
+
+def test_a_tree_is_played_by_its_equilibrium_by_default(examples):
+    assert gdl.run(gdl.load(examples / "chain_store.game"), "rollout", episodes=5).start_value == [3, 3]
+    earned = gdl.run(gdl.load(examples / "kuhn.game"), "rollout", episodes=200_000, seed=1).metrics["return"]
+    assert abs(earned["mean"][0] + 1 / 18) < 4 * earned["se"][0] < 0.02
+
+
+def test_a_session_is_simulated_from_a_policy(examples):
+    game, policy = gdl.load(examples / "chain_store.game"), [0.25, 0.75, 0.4, 0.6]
+    settings = {"policy": policy, "episodes": 100, "runs": 20, "subjects": 5, "seed": 1}
+    result = gdl.run(game, "rollout", log=True, **settings)
+    plays = result.plays
+    assert np.bincount(plays.end)[game.ends] / 10_000 == pytest.approx([0.25, 0.3, 0.45], abs=0.02)
+    assert result.start_value == pytest.approx(game.payoffs[plays.end].mean(axis=0))
+    assert result.start_value == gdl.run(game, "rollout", **settings).start_value
+    seats = plays.seats.reshape(20, 100, 10) - 10 * np.arange(20)[:, None, None]
+    assert (np.sort(seats) == np.arange(10)).all()
+    assert np.mean(plays.seats[:, 1] - plays.seats[:, 0] == 5) == pytest.approx(1 / 5, abs=0.02)
+    assert (np.diff(gdl.run(game, "rollout", log=True, matching="fixed", **settings).plays.seats) == 5).all()
+
+
+def test_a_learner_with_its_options_may_give_the_policy():
+    game = gdl.loads("game\nplayers A\nstart A { low -> (0); high -> (1) }")
+    result = gdl.run(game, "rollout", policy="qre precision=2", episodes=50_000, seed=1)
+    assert result.start_value[0] == pytest.approx(1 / (1 + np.exp(-2)), abs=0.007)
+
+
+def test_under_average_it_gives_the_reward_a_step():
+    ring = gdl.loads("mdp\naverage\nstart a\nstate a = choose { on -> b }\nstate b = choose { on -> reward 3 then a }")
+    result = gdl.run(ring, "rollout", episodes=20, steps=100)
+    assert result.start_value == [1.5] == [result.metrics["reward_per_step"]["mean"]]
+    assert not result.warnings

@@ -1,4 +1,4 @@
-"""Episodes of an MDP or a stochastic game under a fixed policy. Each is a run of the loop with nothing to learn."""
+"""Episodes under a fixed policy. In an MDP or a stochastic game, each is a run of the loop with nothing to learn."""
 
 from __future__ import annotations
 
@@ -7,16 +7,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gdl import analysis
 from gdl.diagnostics import usage_error
 from gdl.learning.episodes import mdp_loop
 from gdl.learning.episodes.rules import Rules
 from gdl.learning.episodes.sampling import cumulative
 from gdl.learning.episodes.signatures import MDP_RULES
 from gdl.learning.episodes.streams import new_runs
+from gdl.learning.episodes.watching import check_log, simulated_plays
 from gdl.learning.episodes.worlds import FixedPolicy, record_order, world_of
 from gdl.learning.learner import Context
 from gdl.model.arrays import Bools, Floats, Ints
+from gdl.model.game import GameTree
 from gdl.model.markov import MarkovModel
+from gdl.model.plays import Plays
 
 LARGEST_BATCH = 1 << 16
 PLAIN_STEPS = 10_000
@@ -101,3 +105,28 @@ def _episodes(model: MarkovModel, seats: Any, trails: Any) -> Episodes:
     if not model.players:
         returns, trails = returns[:, 0], trails[..., 0]
     return Episodes(returns, lengths, last, trails)
+
+
+def follow_tree(game: GameTree, policy: Floats, context: Context, *, rounds: int) -> Iterator[Ints]:
+    """Sample plays of a game tree, and yield the nodes at which they end, batch by batch.
+
+    There is a play for each of the context's runs, for each round, and for each of its `subjects`, in that order.
+    """
+    if context.log:
+        check_log(game, context.runs or 1, context.subjects or 1, rounds)
+    reach = np.cumsum(analysis.node_reach(game, policy)[game.ends], dtype=float)
+    random, plays = np.random.default_rng(context.seed), (context.runs or 1) * rounds * (context.subjects or 1)
+    for first in range(0, plays, LARGEST_BATCH):
+        marks = random.random(min(LARGEST_BATCH, plays - first))
+        yield game.ends[np.searchsorted(reach / reach[-1], marks, "right")]
+
+
+def as_plays(game: GameTree, ends: Ints, context: Context, *, rounds: int) -> Plays:
+    """The ends from `follow_tree`, or the first of them, as plays by the context's subjects under its `matching`."""
+    groups = context.subjects or 1
+    played = len(ends) // groups
+    within_role = np.tile(np.arange(groups)[:, None], (played, 1, len(game.players)))
+    if context.matching == "random":
+        within_role[..., 1:] = np.random.default_rng([context.seed, 1]).permuted(within_role[..., 1:], axis=1)
+    session, round_ = np.divmod(np.arange(played).repeat(groups), rounds)
+    return simulated_plays(game, groups, session, round_, ends[: len(session)], within_role.reshape(len(session), -1))

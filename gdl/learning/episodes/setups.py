@@ -15,6 +15,7 @@ from gdl.learning.episodes.problems import TOO_MUCH_MEMORY
 from gdl.learning.episodes.streams import new_runs
 from gdl.learning.episodes.study import Scorer, Study
 from gdl.learning.episodes.training import Loop, Records, Training
+from gdl.learning.episodes.watching import check_log
 from gdl.learning.learner import Context
 from gdl.learning.result import Result
 from gdl.text import counted
@@ -24,6 +25,7 @@ MOST_EPISODES = 10**15
 """Counts are kept in floats, which are exact up to here."""
 DEFAULT_EPISODES = 10**5
 CACHE_LINE = 64
+BYTES_AT_ONCE = 1 << 23
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -57,12 +59,12 @@ class Setup:
                 message, f"ask for --every {math.ceil(episodes / MOST_POINTS)} or more, or fewer --episodes"
             )
         if context.log:
-            self.watcher.check_log(sessions, groups, episodes)
+            check_log(self.model, sessions, groups, episodes)
 
-        seats = _copies(self.seats, count, self.tables)
+        seats = _copies(self.seats, count, self.tables, context)
         fresh = new_runs(context.seed, seats.size).reshape(seats.shape)
         seats["stream"], seats["stuck_at"] = fresh["stream"], fresh["stuck_at"]
-        memory = _copies(self.first if loop.order is None else self.first[loop.order], count, self.tables)
+        memory = _copies(self.first if loop.order is None else self.first[loop.order], count, self.tables, context)
         if is_watched(context):
             loop = self.watcher.start(loop, seats, self.tables, bool(context.every), episodes * context.log)
         study = Study(self.model, self.scorer, self.reader, Training(loop, memory, seats, context), self.watcher)
@@ -118,10 +120,12 @@ def _population_notes(context: Context) -> list[str]:
     return [f"{each_role}, matched anew in each round. A policy is how a subject drawn from the role plays."]
 
 
-def _copies(first: Records, runs: int, tables: int) -> Records:
+def _copies(first: Records, runs: int, tables: int, context: Context) -> Records:
     """Runs × all their tables' records. They start at a cache line, so that a small menu need not straddle two."""
     count = runs * tables
     room = np.empty(count * first.nbytes + CACHE_LINE, np.uint8)
     rows = room[-room.ctypes.data % CACHE_LINE :][: count * first.nbytes].reshape(count, first.nbytes)
-    rows[:] = first.view(np.uint8)  # far quicker than field by field
+    # As bytes, which is far quicker than field by field. New pages are slow to touch, so the threads share them.
+    step = max(1, BYTES_AT_ONCE // max(first.nbytes, 1))
+    context.map(lambda at: np.copyto(rows[at : at + step], first.view(np.uint8)), range(0, count, step))
     return rows.reshape(runs, tables * first.nbytes).view(first.dtype)

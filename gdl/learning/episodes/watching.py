@@ -106,13 +106,6 @@ class TreeWatcher(Watcher):
         super().__init__(game)
         self._origin = origin or partial(np.arange, game.node_count)
 
-    def check_log(self, sessions: int, groups: int, episodes: int) -> None:
-        each_episode = sessions * groups * max(1, len(self._model.path(self._model.node_count - 1)))
-        if (moves := each_episode * episodes) > MOST_MOVES:
-            sizes = f"{counted(sessions, 'run')} of {counted(episodes, 'episode')}"
-            message = f"the log of {sizes} could have {moves:,} moves, and the limit is {MOST_MOVES:,}"
-            raise usage_error(message, "ask for less, as in --runs 10 --episodes 100")
-
     def start(self, loop: Loop, seats: Records, tables: int, tallies: bool, logged: int) -> Loop:
         game, runs, players = self._model, len(seats), len(self._model.players)
         seats["watch_run"] = np.arange(runs)[:, None]
@@ -142,6 +135,14 @@ class TreeWatcher(Watcher):
         table = session * groups + group
         within_role = watch.seated[table, round_] if watch.seated.size else group[:, None]
         return simulated_plays(self._model, groups, session, round_, watch.ends[table, round_], within_role)
+
+
+def check_log(game: GameTree, sessions: int, groups: int, episodes: int) -> None:
+    longest = max(1, len(game.path(game.node_count - 1)))
+    if (moves := sessions * groups * episodes * longest) > MOST_MOVES:
+        sizes = f"{counted(sessions, 'run')} of {counted(episodes, 'episode')}"
+        message = f"the log of {sizes} could have {moves:,} moves, and the limit is {MOST_MOVES:,}"
+        raise usage_error(message, "ask for less, as in --runs 10 --episodes 100")
 
 
 def _ratio(above: Floats, below: Floats) -> dict[str, Any]:
