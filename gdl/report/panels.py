@@ -25,6 +25,8 @@ MOST_BARS = 20
 MOST_LEGEND_ENTRIES, MOST_LEGEND_ROWS = 20, 7
 LEGEND_WIDTH = 62
 """In characters."""
+MOST_THICK = 1000
+"""A line with more points is thin, so that its noise hides less."""
 MOST_MARKERS = 24
 """On one line. With more points it has none, or in grey a few."""
 
@@ -56,7 +58,7 @@ def lines(
     `axis` is what runs across, and `measure` what runs up.
     """
     handles: list[Artist] = []
-    banded = False
+    banded, alpha = False, 0.09 if is_grey() else 0.2
     for each in series:
         shown = each.x > 0 if log else np.ones(len(each.x), bool)
         x, y, error = each.x[shown], each.y[shown], np.nan_to_num(each.error[shown], posinf=0)
@@ -66,9 +68,11 @@ def lines(
             look["linestyle"] = ""
         elif len(x) > MOST_MARKERS:
             look |= {"markevery": (0.02 * each.style, 0.15)} if is_grey() and len(series) > 2 else {"marker": ""}
+        if len(x) > MOST_THICK:
+            look["linewidth"] = 0.6
         handles += axes.plot(x, finite, markersize=4, **look)
         if error.any() and joined and len(x) > 1:
-            axes.fill_between(x, finite - 2 * error, finite + 2 * error, color=tint, alpha=0.2, linewidth=0)
+            axes.fill_between(x, finite - 2 * error, finite + 2 * error, color=tint, alpha=alpha, linewidth=0)
         elif error.any():
             axes.errorbar(x, finite, 2 * error, color=tint, linestyle="", capsize=3)
         banded |= bool(error.any())
