@@ -16,17 +16,20 @@ from gdl.sweeps.work import Record
 from gdl.text import counted, listed
 
 MOST_CELLS, MOST_MEASURES, MOST_FAILURES = 40, 5, 5
+MOST_TYPESET = 10
+"""Measures that a page has room for."""
 Row = Mapping[str, Any]
 
 
 def short_table(
-    rows: Sequence[Row], records: Sequence[Record], settings: Sequence[str], measures: Sequence[str]
+    rows: Sequence[Row], records: Sequence[Record], settings: Sequence[str], measures: Sequence[str], whole: bool
 ) -> Iterator[Block]:
-    """The first cells and measures. Where a cell's runs ended in different places, each place has a line."""
-    shown, unseen = measures[:MOST_MEASURES], measures[MOST_MEASURES:]
-    has_groups = any(record.get("groups") for record in records[:MOST_CELLS])
+    """The first cells, or all, and the first measures. Where a cell's runs ended in different places, each place has a line."""
+    most_cells, most_measures = (len(rows), MOST_TYPESET) if whole else (MOST_CELLS, MOST_MEASURES)
+    shown, unseen = measures[:most_measures], measures[most_measures:]
+    has_groups = any(record.get("groups") for record in records[:most_cells])
     lines = []
-    for row, record in zip(rows[:MOST_CELLS], records, strict=False):
+    for row, record in zip(rows[:most_cells], records, strict=False):
         cell = [row[name] for name in settings]
         groups = record.get("groups", ())
         for group in groups:
@@ -36,8 +39,8 @@ def short_table(
             share = [Numeral(percent(1)) if row["runs"] else None] if has_groups else []
             lines.append([*cell, *share, *(_estimate(row, record, name) for name in shown)])
     yield Table([*settings, *(["share of runs"] if has_groups else []), *shown], lines)
-    if len(rows) > MOST_CELLS:
-        yield f"… and {len(rows) - MOST_CELLS:,} more rows"
+    if len(rows) > most_cells:
+        yield f"… and {len(rows) - most_cells:,} more rows"
     if unseen:
         yield f"The whole table also has {listed(unseen, 4)}."
 

@@ -207,7 +207,7 @@ class Sweep:
         ]
         return " ".join([values["learner"], *settings])
 
-    def _blocks(self) -> list[Block]:
+    def _blocks(self, whole: bool = True) -> list[Block]:
         facts = [counted(len(self._cells), "cell")]
         if self.resumed:
             facts.append(f"{self.resumed:,} resumed")
@@ -216,17 +216,17 @@ class Sweep:
         if any(row["seed"] is not None for row in self._rows):
             facts.append(f"seed {self.seed}")
         settings = list(dict.fromkeys(["learner", *self._varied]))
-        table = short_table(self._rows, self._records, settings, self._shown_measures)
+        table = short_table(self._rows, self._records, settings, self._shown_measures, whole)
         changes = switches(self._cell_columns, self._varied, self._shown_measures)
         return [f"sweep: {', '.join(facts)}", *table, *changes]
 
     def __repr__(self) -> str:
-        return blocks_text(self._blocks())
+        return blocks_text(self._blocks(whole=False))
 
     def _repr_html_(self) -> str:
         from gdl.report.notebook import blocks_html
 
-        return blocks_html(self._blocks())
+        return blocks_html(self._blocks(whole=False))
 
 
 def _save(columns: Columns, path: PathLike, sources: Sequence[Path]) -> None:
