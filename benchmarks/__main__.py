@@ -14,6 +14,7 @@ AREAS = (
     "solving",
     "averaging",
     "learning",
+    "populations",
     "beliefs",
     "pricing",
     "regret",

@@ -51,7 +51,9 @@ class Lineup(Learner):
     def name(self) -> str:
         if OTHERS in self.rules:
             return self.rules[OTHERS][0]
-        return " ".join(f"{player}={name}" for player, (name, _) in self.rules.items())
+        names = {player: name for player, (name, _) in self.rules.items()}
+        news = [player for player, name in names.items() if "[" not in player or names.get(family_of(player)) != name]
+        return " ".join(f"{player}={names[player]}" for player in news)
 
     def roles(self, game: Model) -> list[Role]:
         """One for each distinct rule. Players who never move have none."""

@@ -46,7 +46,11 @@ class Reinforcement(GameLearner):
         payoffs = np.asarray(game.payoffs, float)
         if self.shift == "auto":  # in this order, rounding cannot take the smallest below 1
             return np.asarray(payoffs - _own_payoffs(game).min(axis=1) + 1)
-        return np.asarray(payoffs + float(self.shift))
+        payoffs = payoffs + float(self.shift)
+        if game.fixed:  # a player who is fixed learns nothing, and so may lose
+            idle = np.bincount(game.infoset_player, minlength=len(game.players)) == 0
+            payoffs[:, idle] = abs(payoffs[:, idle])
+        return payoffs
 
     def _initials(self, game: GameTree) -> Floats:
         """For each player. The default makes learning the same in any unit of money."""
