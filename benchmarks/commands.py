@@ -30,6 +30,7 @@ def outputs():
     with tempfile.TemporaryDirectory() as folder:
         jobs = {
             "the printed table": lambda: repr(result),
+            "Parquet": lambda: result.save(Path(folder, "grid.parquet")),
             "JSON": lambda: result.save(Path(folder, "grid.json")),
             "CSV": lambda: result.save(Path(folder, "grid.csv")),
         }

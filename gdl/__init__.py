@@ -22,6 +22,13 @@ hooks.SUPPLIERS |= {
     "Mdp.to_mdptoolbox": "gdl.io.arrays:to_mdptoolbox",
     "Result.__repr__": "gdl.report.terminal:result_text",
     "Result._repr_html_": "gdl.report.notebook:result_html",
+    "Result.to_string": "gdl.report.terminal:whole_text",
+    "Result.to_polars": "gdl.io.results.frames:result_to_polars",
+    "Result.to_pandas": "gdl.io.results.frames:result_to_pandas",
+    "View.to_polars": "gdl.io.results.frames:view_to_polars",
+    "View.to_pandas": "gdl.io.results.frames:view_to_pandas",
+    "Beliefs.to_polars": "gdl.io.results.frames:view_to_polars",
+    "Beliefs.to_pandas": "gdl.io.results.frames:view_to_pandas",
     "Result.to_dict": "gdl.io.results.saving:result_dict",
     "Result.save": "gdl.io.results.saving:save_result",
 }

@@ -17,6 +17,8 @@ def work(folder):
     result = gdl.run(gdl.load("t.csv", discount=0.5), "bellman")
     result.save(f"{folder}/result.csv")
     result.save(f"{folder}/result.json")
+    result.save(f"{folder}/result.parquet")
+    Path(folder, "frame.txt").write_text(f"{result.to_polars().rows()} {result.to_pandas()}")
     done = gdl.sweep("t.csv", "bellman", params={"discount": [0.5, 0.75]}, jobs=1, seed=1)
     done.save(f"{folder}/sweep.parquet")
     Path(folder, "sweep.txt").write_text(f"{done.table['discount'].to_list()} {done}")

@@ -6,7 +6,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
@@ -20,6 +20,10 @@ from gdl.model.beliefs import Beliefs
 from gdl.model.plays import Plays
 from gdl.model.views import ActionSets, ByChoice, ByPoint, ByStage, ByState, View
 from gdl.version import __version__
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import polars as pl
 
 
 @attrs.frozen
@@ -145,6 +149,13 @@ class Result:
     warnings: tuple[Diagnostic, ...] = ()
     """The learner's own, to which `gdl.run` adds those of `Learner.check`."""
 
+    def __attrs_post_init__(self) -> None:
+        """A view's own data frame names its column as the result's does."""
+        standard = {"policy": "policy", "values": "value", "q_values": "q_value", "error_bounds": "error_bound"}
+        for key in [*self.extra, *standard]:
+            if isinstance(view := getattr(self, key), View):
+                view._heading = self.worded(view.column or standard.get(key, key), key)
+
     def __getattr__(self, name: str) -> Any:
         if name != "extra" and name in self.extra:
             return self.extra[name]
@@ -208,7 +219,24 @@ class Result:
 
     @supplied
     def save(self, path: PathLike) -> None:
-        """Write JSON or a tidy CSV table, as the suffix says."""
+        """Write JSON, or a tidy table in CSV or Parquet, as the suffix says."""
+
+    @supplied
+    def to_polars(self, what: str | None = None) -> pl.DataFrame:
+        """A table, with states sorted, their arguments as columns, and fractions as floats.
+
+        `what` is `best`, a row for each state or set with its best action; `all`, a row for each action; the key of a
+        view, such as `policy` or `values`; or `beliefs`, `curves`, `metrics` or `each_run`. By default it is `best`
+        for an MDP, and `all` for a game.
+        """
+
+    @supplied
+    def to_pandas(self, what: str | None = None) -> pd.DataFrame:
+        """The table of `to_polars`, for pandas, which must be installed."""
+
+    @supplied
+    def to_string(self) -> str:
+        """What `gdl run --all` prints: every row, action and stage."""
 
     @supplied
     def __repr__(self) -> str:

@@ -1,16 +1,22 @@
+# mypy: disable-error-code="empty-body"
 """What the mover at each information set believes about the play so far."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gdl.hooks import supplied
 from gdl.model.game import GameTree
 from gdl.model.views import point_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import polars as pl
 
 
 class Beliefs(Mapping[str, dict[str, Any]]):
@@ -46,6 +52,14 @@ class Beliefs(Mapping[str, dict[str, Any]]):
 
     def __len__(self) -> int:
         return len(self.model.points)
+
+    @supplied
+    def to_polars(self) -> pl.DataFrame:
+        """A table with a row for each information set and play."""
+
+    @supplied
+    def to_pandas(self) -> pd.DataFrame:
+        """The table of `to_polars`, for pandas, which must be installed."""
 
     def __repr__(self) -> str:
         first = {name: self[name] for name in self.model.points[:20]}

@@ -1,3 +1,4 @@
+# mypy: disable-error-code="empty-body"
 """Arrays over a model's points or choices, read as mappings by name."""
 
 from __future__ import annotations
@@ -5,16 +6,21 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gdl.diagnostics import GdlError
+from gdl.hooks import supplied
 from gdl.model.arrays import Bools, Ints, Numbers, items_of
 from gdl.model.base import NOT_IN_MODEL, Model, position_of
 from gdl.model.markov import MarkovModel
 from gdl.model.names import Names
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import polars as pl
 
 V = TypeVar("V")
 _ELSEWHERE = "`list(view)` gives those that have one; with a horizon, later stages are in the `_by_stage` lists"
@@ -55,6 +61,7 @@ class View(Mapping[str, V]):
         self.column = column
         """The name of its column in a CSV table, if that is not its key."""
         self._asked = points
+        self._heading = ""
 
     @property
     def names(self) -> Names:
@@ -141,6 +148,14 @@ class View(Mapping[str, V]):
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle's own way would be misled by `__class__`."""
         return type(self), (self.model, self.array), vars(self)
+
+    @supplied
+    def to_polars(self) -> pl.DataFrame:
+        """A table with a row for each point, or for each action. States are sorted, and their arguments are columns."""
+
+    @supplied
+    def to_pandas(self) -> pd.DataFrame:
+        """The table of `to_polars`, for pandas, which must be installed."""
 
     def __repr__(self) -> str:
         first = {self.names[point]: self.at(point) for point in self.points[:20]}

@@ -146,3 +146,34 @@ def test_of_equally_likely_plays_the_first_are_shown():
     nodes[:6] = [1, *(0.2 + 1e-15 * np.arange(5))]
     result = gdl.Result(model=game, policy=gdl.ByChoice(game, [0.2] * 5 + [1]), beliefs=gdl.Beliefs(game, nodes))
     assert "0.2 after m(1); 0.2 after m(2)" in repr(result) and "after m(5)" not in repr(result)
+
+
+def test_the_whole_text_has_every_state_in_order_and_every_action():
+    rule = "state s(n) = if n == 0 then end else choose { for k in 1..6 { k -> reward k then s(n - 1) } }"
+    result = gdl.run(gdl.loads(f"mdp\ndiscount 1\nstart s(20)\n{rule}"), "bellman")
+    assert "--all" in repr(result) and "1: 115" not in repr(result)
+    whole = result.to_string()
+    assert [line.split()[0] for line in whole.splitlines() if "s(" in line][:21] == [f"s({n})" for n in range(21)]
+    assert "1: 115, 2: 116, 3: 117, 4: 118, 5: 119, 6: 120" in whole and "…" not in whole and "--all" not in whole
+
+
+def test_the_whole_text_has_every_stage(examples):
+    """Puterman's inventory problem, section 4.6.1."""
+    rows = [line.split() for line in gdl.run(gdl.load(examples / "inventory.game"), "bellman").to_string().splitlines()]
+    assert ["1", "stock(0)", "order(2)", "2"] in rows and ["2", "stock(2)", "order(0)", "6"] in rows
+
+
+def test_a_label_that_ends_in_a_number_stands_apart_from_its_value():
+    mdp = gdl.Mdp.from_rows([["s", "t", "buy 5", 1, 20], ["s", "t", "buy 6", 1, 18]], discount=1, terminal=["t"])
+    assert "buy 5: 20, buy 6: 18" in repr(gdl.run(mdp, "bellman"))
+
+
+def test_beliefs_that_do_not_fit_get_their_own_table(examples):
+    lines = repr(gdl.run(gdl.load(examples / "kuhn.game"), "equilibrium")).splitlines()
+    assert max(map(len, lines)) <= 100
+    assert "Two after card(2), bet 0.25 card(1), card(2), bet" in [" ".join(line.split()) for line in lines]
+
+
+def test_a_mean_over_runs_stops_at_its_standard_error():
+    values = np.array([[1.23456], [3.23456]])
+    assert "start value: 2.2 ± 1" in repr(gdl.Result(start_value=2.23456, runs=2, each_run={"start_value": values}))

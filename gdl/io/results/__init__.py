@@ -1,4 +1,5 @@
 """Results as files.
 
-`saving` chooses the format. `json` writes everything; `tidy` lays a result out as `columns`, which become CSV.
+`saving` chooses the format. `json` writes everything. `tidy` makes one table of `columns` from a result, with each
+group or stage in the `layout` of its views. `frames` makes tables of numbers, for Parquet, Polars and pandas.
 """

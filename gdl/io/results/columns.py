@@ -6,6 +6,7 @@ import csv
 import io
 import re
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import attrs
@@ -14,6 +15,8 @@ from numpy.typing import NDArray
 
 from gdl.forks import write_with_polars
 from gdl.model.arrays import Ints
+from gdl.model.families import Family
+from gdl.model.names import Names
 
 if TYPE_CHECKING:
     import polars as pl
@@ -28,7 +31,7 @@ _KINDS = {"b": bool, "i": int, "u": int, "f": float}
 
 @attrs.frozen(eq=False)
 class Column:
-    values: list[Any] | NDArray[Any]
+    values: list[Any] | NDArray[Any] | Names
     """None in a list, and NaN in an array, are blank."""
     kind: type
     """`str`, `bool`, `int` or `float`."""
@@ -46,9 +49,9 @@ class Column:
         return len(self.values if self.rows is None else self.rows)
 
     def tolist(self) -> list[Any]:
-        if isinstance(self.values, list):
+        if not isinstance(self.values, np.ndarray):
             values = [*self.values, None]
-            return self.values if self.rows is None else [values[row] for row in self.rows.tolist()]
+            return values[:-1] if self.rows is None else [values[row] for row in self.rows.tolist()]
         rows = np.arange(len(self.values)) if self.rows is None else self.rows
         cells = np.full(len(rows), None)
         cells[rows != BLANK] = self.values[rows[rows != BLANK]]
@@ -57,13 +60,36 @@ class Column:
     def series(self) -> pl.Series:
         import polars as pl
 
-        if isinstance(self.values, list):
+        if isinstance(self.values, Names):
+            series = _names(self.values)
+        elif isinstance(self.values, list):
             series = pl.Series(values=self.values, dtype=self.kind)  # type: ignore[arg-type]
         else:
             series = pl.Series(self.values, nan_to_null=True)
         if self.rows is None:
             return series
         return series.gather(pl.Series(self.rows).scatter(np.flatnonzero(self.rows == BLANK), None))
+
+
+def _names(names: Names) -> pl.Series:
+    """The names of states are spelt a column at a time."""
+    import polars as pl
+
+    if not names.are_calls:
+        return pl.Series(list(names), dtype=pl.String)
+    positions = np.concatenate([family.positions for family in names.families])
+    places = np.empty(len(names), np.uint32)
+    places[positions] = np.arange(len(names))
+    return pl.concat(map(_calls, names.families), rechunk=True).gather(places)
+
+
+def _calls(family: Family) -> pl.Series:
+    import polars as pl
+
+    if not family.arguments:
+        return pl.Series([family.word])
+    texts = [pl.Series(each.texts or each.values).cast(pl.String).gather(each.codes) for each in family.arguments]
+    return f"{family.word}(" + reduce(lambda before, text: before + ", " + text, texts) + ")"
 
 
 Columns = Mapping[str, Column]
@@ -85,12 +111,23 @@ def frame_of(columns: Columns) -> pl.DataFrame:
     return pl.DataFrame([column.series().alias(name) for name, column in columns.items()])
 
 
+def stacked(parts: Sequence[Columns]) -> pl.DataFrame:
+    """Parts of a table one below another, blank where one lacks a column."""
+    import polars as pl
+
+    return pl.concat(map(frame_of, parts), how="diagonal_relaxed")
+
+
 def write_parquet(columns: Columns, file: BinaryIO) -> None:
-    write_with_polars(_write_parquet, columns, file)
+    write_parquet_parts([columns], file)
 
 
-def _write_parquet(columns: Columns, file: BinaryIO) -> None:
-    frame_of(columns).write_parquet(file)
+def write_parquet_parts(parts: Sequence[Columns], file: BinaryIO) -> None:
+    write_with_polars(_write_parquet, parts, file)
+
+
+def _write_parquet(parts: Sequence[Columns], file: BinaryIO) -> None:
+    stacked(parts).write_parquet(file)
 
 
 def write_csv(parts: Sequence[Columns], file: BinaryIO) -> None:
@@ -112,17 +149,19 @@ def write_csv(parts: Sequence[Columns], file: BinaryIO) -> None:
 
 
 def _write_large_csv(parts: Sequence[Columns], file: BinaryIO) -> None:
-    import polars as pl
-
-    pl.concat(map(frame_of, parts), how="diagonal_relaxed").write_csv(file)
+    stacked(parts).write_csv(file)
 
 
 def _defused(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) else text
 
 
+def _are_plain_calls(values: object) -> bool:
+    return isinstance(values, Names) and values.are_calls and all(each.word.isidentifier() for each in values.families)
+
+
 def _defused_column(column: Column) -> Column:
-    if column.kind is not str:
+    if column.kind is not str or _are_plain_calls(column.values):
         return column
     texts = [_defused(text) if text and text[0] in "=@\t\r+-" else text for text in column.values]
     return attrs.evolve(column, values=texts)

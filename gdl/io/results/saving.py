@@ -1,19 +1,26 @@
-"""Results as files: JSON with everything, or one tidy CSV table."""
+"""Results as files: JSON with everything, or one tidy table in CSV or Parquet."""
 
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from gdl.diagnostics import usage_error
+from gdl.diagnostics import Problem, usage_error
 from gdl.files import PathLike, replacing
-from gdl.io.results.columns import write_csv
+from gdl.io.results.columns import write_csv, write_parquet_parts
+from gdl.io.results.frames import numeric_columns
 from gdl.io.results.json import plain, write_json
 from gdl.io.results.tidy import Saveable, tidy_table
 
+LARGE_FILE = Problem("L020", "large-file", "A result is large for a text file.", severity="note")
+MOST_BYTES = 50 * 10**6
+
 
 def check_results_path(path: PathLike) -> None:
-    if Path(path).suffix.lower() not in (".json", ".csv"):
-        raise usage_error(f"cannot tell the format of {path}", "end its name in .json or .csv")
+    if Path(path).suffix.lower() not in (".json", ".csv", ".parquet"):
+        raise usage_error(
+            f"cannot tell the format of {path}",
+            "end its name in .json, .csv or .parquet; `--out` and `gdl.to_latex` write .tex too",
+        )
 
 
 def result_dict(result: Saveable) -> dict[str, Any]:
@@ -27,8 +34,14 @@ def save_result(result: Saveable, path: PathLike) -> None:
 def save_results(results: Sequence[Saveable], path: PathLike) -> None:
     check_results_path(path)
     sources = [source for result in results if result.model for source in result.model.sources]
+    suffix = Path(path).suffix.lower()
     with replacing(path, keep=sources) as scratch, scratch.open("wb") as file:
-        if Path(path).suffix.lower() == ".csv":
+        if suffix == ".parquet":
+            write_parquet_parts(tidy_table(results, numeric_columns), file)
+        elif suffix == ".csv":
             write_csv(tidy_table(results), file)
         else:
             write_json([result.entries() for result in results], file)
+    if suffix != ".parquet" and (size := Path(path).stat().st_size) > MOST_BYTES:
+        fix = f"for a table that is smaller and quicker to read, write {Path(path).with_suffix('.parquet')}"
+        LARGE_FILE.at(None, f"{path} takes {size / 10**6:,.0f} MB", fix).warn()
