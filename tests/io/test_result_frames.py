@@ -11,7 +11,7 @@ import gdl
 # Selling pays 100 p, and waiting pays 2 and ends. At p = 1/50 they tie.
 SALE = """mdp
 discount 1
-start uniform { offer(0.5); offer(0.01); offer(0.02) }
+start uniform { for p in [0.5, 0.01, 0.02] { p -> offer(p) } }
 state offer(p) = choose { sell -> (100 * p); wait -> (2) }
 """
 # Two days, at a cost of 1 a unit held and 3 for a day without stock.

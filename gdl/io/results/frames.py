@@ -29,6 +29,9 @@ if TYPE_CHECKING:
     import pandas as pd
     import polars as pl
 
+ROUNDING = 1e-9
+"""Probabilities that are this close are equal."""
+
 
 def result_to_polars(result: Saveable, what: str | None) -> pl.DataFrame:
     return with_polars(stacked, _result_table(result, what))
@@ -185,7 +188,7 @@ def _likeliest(policy: View[Any]) -> Bools:
     most[acting] = np.maximum.reduceat(policy.array, model.choice_start[acting])
     shown = np.full(len(model.points), np.nan)
     shown[policy.points] = most[policy.points]
-    return np.asarray(policy.array == shown[model.choice_point])
+    return np.asarray(policy.array >= shown[model.choice_point] - ROUNDING)
 
 
 def _listed_actions(model: Model, choices: Ints, row_point: Ints) -> Column:
@@ -223,7 +226,7 @@ def _run_columns(result: Saveable) -> Columns:
     for key, array in result.each_run.items():
         name = result.worded(key, key)
         if key == "group":  # they are numbered from 1 in all that is shown
-            columns[name] = Column.of(array + 1)
+            columns[name] = Column.of(array + 1, np.where(array < 0, BLANK, np.arange(len(array))))
         elif array.ndim == 1 or (key == "start_value" and array.shape[1] == 1):
             columns[name] = Column.of(array.ravel())
         elif key == "start_value":
