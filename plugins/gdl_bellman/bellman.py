@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterator
 from decimal import ROUND_CEILING, Context
 from fractions import Fraction
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
@@ -30,6 +30,7 @@ class Bellman(gdl.Learner):
     accepts = gdl.Mdp
     criteria = (*gdl.Learner.criteria, "final", "average")
     amounts = ("bias", "q_bias")
+    titles: ClassVar = {"residual": "Bellman residual"}
     source = "Puterman, Markov Decision Processes (1994)"
     by_default = True
     exact = True
