@@ -24,7 +24,7 @@ Row = Mapping[str, Any]
 def short_table(
     rows: Sequence[Row], records: Sequence[Record], settings: Sequence[str], measures: Sequence[str], whole: bool
 ) -> Iterator[Block]:
-    """The first cells, or all, and the first measures. Where a cell's runs ended in different places, each place has a line."""
+    """The first cells, or all. Where a cell's runs ended in different places, each place has a line."""
     most_cells, most_measures = (len(rows), MOST_TYPESET) if whole else (MOST_CELLS, MOST_MEASURES)
     shown, unseen = measures[:most_measures], measures[most_measures:]
     has_groups = any(record.get("groups") for record in records[:most_cells])

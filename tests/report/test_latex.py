@@ -141,7 +141,8 @@ def test_commands_write_their_tables(examples, tmp_path, command):
     assert r"\documentclass" in text and r"\toprule" in text and "Alice" in text
 
 
-def test_a_sweep_has_the_cells_that_it_does_not_print():
-    game = gdl.loads("game\nparam n = 1\nplayers A\nstart A { go -> (n) }")
+def test_a_sweep_has_the_cells_that_it_does_not_print(tmp_path):
+    game = tmp_path / "a.game"
+    game.write_text("game\nparam n = 1\nplayers A\nstart A { go -> (n) }")
     done = gdl.sweep(game, "backward-induction", params={"n": range(1, 43)}, jobs=1)
     assert "2 more rows" in repr(done) and gdl.to_latex(done).count("backward-induction") == 42

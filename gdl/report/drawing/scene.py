@@ -119,6 +119,7 @@ class Scene:
 
 def cut_triangle(sideways: bool) -> Floats:
     """Its corners, from its node."""
+    corners: list[list[float]]
     corners = [[0, 0], [1, -0.5], [1, 0.5]] if sideways else [[0, 0], [-0.5, -1], [0.5, -1]]
     return np.asarray(np.multiply(corners, CUT_HEIGHT), float)
 

@@ -130,7 +130,7 @@ def _character(character: str) -> str:
         return _TEXT[character]
     if character in _MATHS:
         return f"${_MATHS[character]}$"
-    letter, *marks = unicodedata.normalize("NFD", character)
+    letter, *marks = list(unicodedata.normalize("NFD", character))
     if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
         return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
     return character
