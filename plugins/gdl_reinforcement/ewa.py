@@ -5,12 +5,14 @@ from collections.abc import Mapping
 from typing import Any
 
 import attrs
+import numpy as np
 
 import gdl
 from gdl_reinforcement.units import payoff_range
 
 PRECISION = 10
 """By default, over the range of payoffs."""
+NEVER_PLAYED = gdl.Problem("EWA001", "never-played", "A logit choice cannot start with a probability of 0.")
 
 
 @attrs.frozen
@@ -28,10 +30,17 @@ class Ewa(gdl.ActionLearner):
         None, "Of the logit choice; by default, 10 over the range of payoffs", low=0, fitted=True, unit="1/payoff"
     )
     experience: float = gdl.option(1.0, "How many rounds the first attractions count for", low=0)
+    initial: Any = gdl.option(None, "A policy that first play follows; by default, attractions start at 0")
     memory = {"log_weight": 0.0, "experience": 0.0}  # the log weight is precision × attraction
 
     def initial_memory(self, layout: gdl.Layout) -> Mapping[str, Any]:
-        return {**self.memory, "experience": self.experience}
+        if self.initial is None:
+            return {"log_weight": 0.0, "experience": self.experience}
+        shares = layout.shares(self.initial)
+        for record in np.flatnonzero(shares == 0):
+            message = f"`initial` never plays `{layout.name(record)}` {layout.describe(layout.menu[record])}"
+            raise NEVER_PLAYED.error(None, message, "give every action a share above 0, as a logit choice does")
+        return {"log_weight": np.log(shares), "experience": self.experience}
 
     def settings(self, model: gdl.GameTree) -> Mapping[str, Any]:
         precision = PRECISION / payoff_range(model) if self.precision is None else self.precision

@@ -26,6 +26,14 @@ def test_ewa_after_one_round_of_a_tree(examples):
     assert set(result.each_run["policy"][:, game.choice("Entrant", "C")].round(9)) == expected
 
 
+def test_ewa_starts_from_a_policy_that_plays_everything():
+    game = gdl.loads("game\nplayers A\nstart A { a -> (0); b -> (0) }\npolicy pure { A -> a }")
+    result = gdl.run(game, "ewa", initial={"A": {"a": 9, "b": 1}}, phi=1, rho=1, episodes=1, runs=1)
+    assert result.policy.array == pytest.approx([0.75, 0.25])  # the attractions are halved
+    with pytest.raises(gdl.GdlError, match="`initial` never plays `b` at the information set `A`"):
+        gdl.run(game, "ewa", initial="pure")
+
+
 def test_a_logit_choice_never_overflows():
     game = gdl.loads("game\nplayers A\nstart A { a -> (-1e9); b -> (-2e9); c -> (-1e9) }")
     result = gdl.run(game, "ewa", delta=1, precision=1e6, episodes=100, runs=2, seed=1)

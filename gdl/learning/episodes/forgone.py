@@ -191,7 +191,7 @@ def _fill(tree: PlayTree, forgone: Forgone, end: int, row: int) -> None:
             for child in range(first, first + np.int64(tree.nodes[at].width)):
                 paid = tree.payoffs[end, player] if child == taken else _value(tree, forgone, child, player)
                 forgone.rows[place + child] = paid
-        taken = at
+        taken = int(at)
     _note_moves(tree, forgone, end, False)
     forgone.ends[row] = end
 
@@ -203,7 +203,7 @@ def _note_moves(tree: PlayTree, forgone: Forgone, end: int, made: bool) -> None:
         move = forgone.moves.move[at]
         if move >= 0:
             forgone.made[move] = taken - np.int64(tree.nodes[at].child) if made else -1
-        taken = at
+        taken = int(at)
 
 
 @partial(Kernel, forceinline=True)

@@ -38,6 +38,11 @@ def test_log_weights_that_allow_no_draw_are_named(logs, fault):
         gdl.run(THREE, Steady(logs), episodes=5, runs=1)
 
 
+def test_a_weight_beside_them_is_what_is_played_by():
+    both = type("Both", (Steady,), {"memory": {**Steady.memory, "weight": 1.0}})
+    assert gdl.run(THREE, both((0, 5, 9)), episodes=1, runs=1).policy.array == pytest.approx([1 / 3] * 3)
+
+
 @attrs.frozen
 class Unsure(gdl.ActionLearner):
     @staticmethod
