@@ -18,17 +18,25 @@ import numpy as np
 
 from gdl.diagnostics import GdlError, GdlWarning
 from gdl.jit.kernels import Kernel
+from gdl.learning.configuring import Wanted, configure
 from gdl.learning.episodes import MdpLearner, training
+from gdl.learning.episodes.games import GameLearner
+from gdl.learning.episodes.problems import NOT_REPLAYABLE
+from gdl.learning.episodes.replay import Replay
 from gdl.learning.learner import Learner
 from gdl.learning.result import Result
-from gdl.learning.runner import Wanted, configure, refusals_and_warnings, run
+from gdl.learning.runner import refusals_and_warnings, run
 from gdl.loading import loads
+from gdl.model.arrays import items_of, row_of_each
 from gdl.model.base import Model
 from gdl.model.views import ByChoice, View
 
 __all__ = ["check", "conformance"]
 
 SAMPLE_STEPS = 20
+REPLAYED_EPISODES = 60_000
+SURPRISE = 25
+"""An honest learner's count of an action is too far from its expectation with a probability below 2 exp(−this)."""
 # Between them they have each property of `gdl.properties`, and lack it.
 SAMPLES = (
     """game "entry, with chance and a forced move"
@@ -174,6 +182,34 @@ def compiled_equals_interpreted(trial: Trial) -> None:
     trial.require_same(compiled, interpreted, 1e-9, "compiled code and --debug disagree")
 
 
+def replayed_as_played(trial: Trial) -> None:
+    """If a rule can be fitted, it plays each action as often as a replay of that play expects."""
+    if not isinstance(trial.learner, GameLearner):
+        return
+    game, runs = trial.model, max(1, REPLAYED_EPISODES // trial.settings["episodes"])
+    plays = trial.run(runs=runs, subjects=1, log=True).plays
+    assert plays is not None
+    try:
+        start, stated = Replay(trial.learner, plays).probabilities(trial.learner)
+    except GdlError as error:
+        if error.diagnostics[0].code == NOT_REPLAYABLE.code:
+            return
+        raise
+    trial.require(np.isfinite(stated).all(), "in a replay of its own play, its probabilities are no distribution")
+    choices = items_of(game.choice_start, game.choice_point[plays.moves.choice])
+    played = choices == plays.moves.choice[row_of_each(start)]
+    # Each tenth of the range is counted apart, so that too much here does not make up for too little there.
+    cells = 11 * choices + (10 * stated).astype(int)
+    count, expected, variance = (np.bincount(cells, each) for each in (played, stated, stated * (1 - stated)))
+    excess = abs(count - expected) - (np.sqrt(2 * SURPRISE * abs(variance)) + 2 * SURPRISE / 3)  # Freedman's bound
+    excess[cells[played & (stated == 0)]] = np.inf
+    if (excess > 0).any():
+        choice = (cell := int(excess.argmax())) // 11
+        action = f"`{game.action_name(choice)}` at `{game.points[game.choice_point[choice]]}`"
+        fault = f"it played {action} {count[cell]:,.0f} times where a replay expects {expected[cell]:,.0f}"
+        trial.require(False, f"{fault}; `choose` must draw by `probabilities`, and only `update` may remember")
+
+
 def model_untouched(trial: Trial) -> None:
     before = copy.deepcopy(_contents(trial.model))
     trial.run()
@@ -229,6 +265,7 @@ CHECKS: dict[str, Callable[[Trial], None]] = {
         probabilities_sum_to_one,
         same_result_for_a_seed,
         compiled_equals_interpreted,
+        replayed_as_played,
         needs_enforced,
         results_serialise,
     )

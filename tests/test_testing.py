@@ -129,7 +129,42 @@ def test_the_seed_check_really_uses_threads():
 def test_a_need_that_is_not_enforced_is_caught():
     with pytest.raises(AssertionError, match="needs perfect information, but does not refuse"):
         check(Lax)
-    assert {*FAULTS, "needs_enforced"} == set(CHECKS)
+    assert {*FAULTS, "needs_enforced", "replayed_as_played"} == set(CHECKS)
+
+
+@attrs.frozen
+class Claiming(gdl.ActionLearner):
+    """Repeats its last action half the time, and otherwise plays evenly. It claims to do so at the rate `claimed`."""
+
+    claimed: float = 0.5
+    forgets: bool = False
+    memory = {"last": 0.0}
+
+    @staticmethod
+    def choose(actions, run, opt):
+        for position, action in enumerate(actions):
+            if action.last and gdl.uniform(run) < 0.5:
+                action.last = not opt.forgets
+                return position
+        return int(gdl.uniform(run) * len(actions))
+
+    @staticmethod
+    def probabilities(actions, into, opt):
+        for position, action in enumerate(actions):
+            into[position] = (1 - opt.claimed * actions.last.sum()) / len(actions) + opt.claimed * action.last
+
+    @staticmethod
+    def update(actions, chosen, payoff, opt):
+        if not (opt.forgets and actions.last.sum()):
+            actions.last[:] = 0
+            actions[chosen].last = 1
+
+
+def test_stated_probabilities_that_are_not_played_by_are_caught():
+    check(Claiming(), only="replayed_as_played")
+    for liar in Claiming(claimed=0.55), Claiming(claimed=1), Claiming(forgets=True):
+        with pytest.raises(AssertionError, match=r"it played `\w+` at `.+` [\d,]+ times where a replay expects"):
+            check(liar, only="replayed_as_played")
 
 
 def test_refusing_everything_is_no_pass():

@@ -7,9 +7,10 @@ import click
 @click.argument("name")
 @click.option(
     "--kind",
-    type=click.Choice(["game", "mdp", "solver"]),
+    type=click.Choice(["game", "forgone", "mdp", "solver"]),
     default="game",
-    help="A rule that plays games (the default), a rule that plays MDPs, or a solver with its own `run`.",
+    help="A rule that plays games (the default), one that also learns from forgone payoffs, a rule that plays MDPs, "
+    "or a solver with its own `run`.",
 )
 def new_learner(name: str, kind: str) -> None:
     """Write a package with a working learner and its tests.

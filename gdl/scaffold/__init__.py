@@ -15,7 +15,7 @@ from gdl.learning.registry import GROUP
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*")
 _LONGEST_NAME = 40
-_EXAMPLES = {"game": "chain_store.game", "mdp": "environment1.game", "solver": "kuhn.game"}
+_EXAMPLES = {"game": "chain_store.game", "forgone": "chicken.game", "mdp": "environment1.game", "solver": "kuhn.game"}
 
 
 def module_of(name: str) -> str:
@@ -24,7 +24,7 @@ def module_of(name: str) -> str:
 
 
 def package_files(name: str, kind: str) -> dict[str, str]:
-    """File name → text, for a learner of the kind `game`, `mdp` or `solver`."""
+    """File name → text, for a learner of the kind `game`, `forgone`, `mdp` or `solver`."""
     module = module_of(name)
     class_name = "".join(word.capitalize() for word in re.split("[-_]", name))
     words = {

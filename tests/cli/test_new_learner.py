@@ -9,6 +9,7 @@ import pytest
 
 from gdl.cli import main
 from gdl.scaffold import package_files
+from gdl.testing import CHECKS
 from tests.installing import installed
 
 
@@ -18,12 +19,13 @@ def in_scratch_folder(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("kind", "model"), [("game", "chain_store.game"), ("mdp", "environment1.game"), ("solver", "kuhn.game")]
+    ("kind", "model"),
+    [("game", "chain_store.game"), ("forgone", "chicken.game"), ("mdp", "environment1.game"), ("solver", "kuhn.game")],
 )
 def test_the_package_installs_runs_and_passes_its_tests(kind, model, examples, tmp_path):
     assert main(["new-learner", "my-rule", "--kind", kind]) == 0
     tested = subprocess.run([sys.executable, "-m", "pytest", "-q", "my-rule"], capture_output=True, text=True)
-    assert "8 passed" in tested.stdout and not tested.returncode, tested.stdout
+    assert f"{len(CHECKS) + 1 + (kind == 'forgone')} passed" in tested.stdout and not tested.returncode, tested.stdout
     gdl = installed(Path("my-rule"), tmp_path / "site")
     (result,) = json.loads(gdl("run", examples / model, "my-rule", "--episodes", "100", "--json").stdout)
     assert result["learner"] == "my-rule"
