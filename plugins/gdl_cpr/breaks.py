@@ -37,50 +37,57 @@ def _choose(
     tree: gdl.PlayTree, memory: Any, block: Block, at: int, shared: int, broke: bool, key: float, now: float, run: Any
 ) -> int:
     """A branch by the true indices, given whether the episode `broke` at this node."""
-    node, own = tree.nodes[np.uint64(at)], block.sets[np.uint64(at)]
-    top = shared if own.alone else 0
-    slots = block.shares[np.uint64(top)].count + block.shares[np.uint64(top)].above
+    node, own, shares = tree.nodes[np.uint64(at)], block.sets[np.uint64(at)], block.shares
+    top = shared * own.alone  # else the root, since any episode may come to another node of the set
+    slots = shares[np.uint64(top)].count + shares[np.uint64(top)].above
     favourite, most, rest = weigh(tree.probability, memory, node)
-    spare, slot, barred = slots * own.gain, -1, -1
+    spare, slot, barred, marks = slots * own.gain, np.int64(-1), np.int64(-1), 0
     if broke:
-        # It was not settled by a first mark on one of the favourite's slots and a second on the favourite's index.
-        below = block.shares[np.uint64(node.child + favourite)]
-        favoured, offset = below.count * own.once, below.first - block.shares[np.uint64(top)].first
-        if gdl.uniform(run) * (slots - favoured * most / (most + rest + spare)) < slots - favoured:
-            slot = int(gdl.uniform(run) * (slots - favoured))
-            slot += favoured * (slot >= offset)
-        else:
-            slot, barred = offset + int(gdl.uniform(run) * favoured), favourite
-
-    # Nearly empty slots could refuse marks for ever. So after as many marks as there are slots, all are read in turn.
-    marks, unread, chosen, total = 0, 0, 0, 0.0
+        below = shares[np.uint64(node.child + favourite)]
+        first, hit = below.first - shares[np.uint64(top)].first, most / (most + rest + spare)
+        slot, is_favourites = _first_mark(slots, first, below.count * own.once, hit, run)
+        barred = favourite if is_favourites else barred
     while True:
-        if slot >= 0:
-            number, passed = _episode_of(tree.parent, block.shares, top, slot)
+        if slot >= 0 and spare:
+            number, passed = _episode_of(tree.parent, shares, top, slot)
             end = _end_if_earlier(tree.nodes, block, number, passed, key, now)
-            chosen, total = _draw_with(tree, node, end, chosen, total, run)
-            if not unread and gdl.uniform(run) * own.gain < total:
+            chosen, earned = _draw_with(tree, node, end, slot, 0.0, run)
+            if gdl.uniform(run) * own.gain < earned:
                 return chosen
-        if unread:
-            slot, unread = slot + 1, unread - 1
-            if not unread:
-                return chosen
-            continue
-        gives_up = marks > slots
-        mark = gdl.uniform(run) * (rest + (most if barred < 0 else 0.0) + (0.0 if gives_up else spare))
+        if marks > slots:
+            break
+        mark = gdl.uniform(run) * (rest + spare + (most if barred < 0 else 0.0))
         chosen = _position_of(tree.probability, memory, node, barred, mark)
-        if chosen == node.width:
-            slot, total = int(gdl.uniform(run) * slots) if spare else -1, 0.0
-            barred, marks = -1, marks + 1
-        elif gives_up and spare:
-            slot, unread, total = 0, slots, most + rest
-        else:
+        if chosen < node.width:
             return chosen
+        slot, barred, marks = int(gdl.uniform(run) * slots), -1, marks + 1
+
+    # Nearly empty slots could refuse marks for ever, and by now it is as cheap to read them all.
+    total = most + rest
+    chosen = _position_of(tree.probability, memory, node, barred, gdl.uniform(run) * total)
+    chosen = chosen if chosen < node.width else favourite  # after an overflow, which the next check reports
+    while slots and spare:
+        slots -= 1
+        number, passed = _episode_of(tree.parent, shares, top, slots)
+        end = _end_if_earlier(tree.nodes, block, number, passed, key, now)
+        chosen, total = _draw_with(tree, node, end, chosen, total, run)
+    return chosen
+
+
+def _first_mark(slots: int, first: int, favoured: int, hit: float, run: Any) -> tuple[int, bool]:
+    """The slot that a break's mark fell on, and whether it is one of the `favoured` from `first` on.
+
+    If it is, the next mark is known not to `hit` the favourite's index, since that would have settled the episode.
+    """
+    if gdl.uniform(run) * (slots - favoured * hit) < slots - favoured:
+        slot = int(gdl.uniform(run) * (slots - favoured))
+        return slot + favoured * (slot >= first), False
+    return first + int(gdl.uniform(run) * favoured), True
 
 
 def _position_of(probability: Any, memory: Any, node: Any, barred: int, mark: float) -> int:
     """The branch that a mark falls on, with one left out; the node's width if it is past them all."""
-    chosen = position = 0
+    chosen = position = np.int64(0)
     while position < node.width:
         mark -= 0.0 if position == barred else branch_weight(probability, memory, node, position)
         chosen, position = chosen + (mark >= 0), position + 1

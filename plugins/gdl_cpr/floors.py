@@ -25,8 +25,7 @@ SHARE = np.dtype(
         ("above", np.int64),  # the breaks at the node's ancestors, which may come here too
         ("first_break", np.int64),  # in `Block.breaks`
         ("played", np.int64),  # of its breaks
-        ("favourite", np.int64),  # the position of the branch with the most weight
-        ("mass", float),  # scratch
+        ("mass", float),  # scratch: its earlier siblings' weight, or the episodes that a forecast expects
     ]
 )
 
@@ -90,8 +89,8 @@ def branch_weight(probability: Any, memory: Any, node: Any, position: int) -> An
 
 
 def weigh(probability: Any, memory: Any, node: Any) -> tuple[int, float, float]:
-    """The favourite branch, its weight, and that of all the others."""
-    favourite, most, rest, position = 0, 0.0, 0.0, 0
+    """The *favourite* branch, which is the heaviest, its weight, and that of all the others."""
+    favourite, most, rest, position = 0, 0.0, 0.0, np.int64(0)
     while position < node.width:
         weight = branch_weight(probability, memory, node, position)
         favourite = position if weight > most else favourite
@@ -136,9 +135,9 @@ def _split(probability: Any, memory: Any, node: Any, shares: Any, share: Any, ow
     while own.once and breaks and newly:
         newly = binomial(breaks, newly * hit, slots - favoured * hit, run)
         breaks, favoured = breaks - newly, favoured + newly
-    share.breaks, share.favourite = breaks, favourite
+    share.breaks = breaks
 
-    position, before = 0, 0.0
+    position, before = np.int64(0), 0.0
     while position < node.width:
         below = shares[np.uint64(node.child + position)]
         below.count, below.mass = favoured if position == favourite else 0, before

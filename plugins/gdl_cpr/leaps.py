@@ -40,7 +40,8 @@ def skipping(credit: Callable[[Any, int, float], None], eager: int = 0) -> Calla
             return 0
         # A length stays near the best while the run grows by a half.
         blocks = max(1, int(min(CALL / cost, run.played / (2 * length))))
-        total = left = episodes if episodes < (blocks + 0.5) * length and not eager else min(episodes, blocks * length)
+        takes_all = episodes < (blocks + 0.5) * length and not eager
+        total = left = episodes if takes_all else min(episodes, blocks * length)
         while left:
             size = min(left // blocks + (left % blocks > 0), LONGEST)
             nodes, breaks = share_out(tree, memory, block, size, run)
@@ -86,7 +87,7 @@ def _forecast(tree: gdl.PlayTree, memory: Any, block: Block, length: float) -> t
         slots, total = share.mass + share.above if own.alone else length, most + rest
         settled = own.once * share.mass / slots * (most / (total + slots * own.gain)) ** 2
         own_marks = share.mass * (1 - settled) * slots * own.gain / total
-        fixed, marks, visits, position = fixed + EACH_NODE, marks + own_marks, visits + share.mass, 0
+        fixed, marks, visits, position = fixed + EACH_NODE, marks + own_marks, visits + share.mass, np.int64(0)
         while position < node.width:
             child = np.uint64(node.child + position)
             count = share.mass * branch_weight(tree.probability, memory, node, position) / total

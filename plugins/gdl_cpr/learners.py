@@ -48,7 +48,7 @@ class Cpr(gdl.Reinforcement):
         return {"weight": self.initial_weights(layout), "count": 0}
 
     def workspace(self, tree: gdl.PlayTree) -> Any:
-        return block_for(tree)
+        return block_for(tree) if getattr(self, "leap", None) else super().workspace(tree)
 
     def _earned(self, layout: gdl.Layout, means: Mapping[str, Any]) -> Any:
         return means["earned"] if "earned" in means else means["weight"] - self.initial_weights(layout)

@@ -11,8 +11,8 @@ from gdl.learning.episodes import strategies
 from gdl.learning.episodes.streams import new_runs
 from gdl_cpr import ActionCpr, StrategyCpr
 from gdl_cpr.draws import binomial
-from gdl_cpr.learners import credit_action, credit_strategy
 from gdl_cpr.leaps import skipping
+from gdl_cpr.learners import credit_action, credit_strategy
 from tests.plugins.cpr_law import action_law, p_value, strategy_law
 from tests.random_games import games
 
@@ -127,6 +127,11 @@ def test_blocks_with_many_breaks_have_the_exact_law(start, initial):
         assert p_value(law, found) > UNLIKELY
 
 
+def test_a_leap_reports_indices_that_overflow():
+    with pytest.raises(gdl.GdlError, match="overflow"):
+        gdl.run(game(CHAIN_STORE.replace("3)", "1e307)")), LeapingActions, initial=1, episodes=10**4, runs=5, seed=1)
+
+
 def test_only_a_job_above_the_default_size_leaps():
     def counts(learner, runs):
         return gdl.run(game(CHAIN_STORE), learner, runs=runs, seed=1).each_run["count"]
@@ -150,7 +155,7 @@ def test_the_test_of_a_law_can_fail():
     assert p_value(tilted, result.each_run["policy"]) < UNLIKELY < p_value(law, result.each_run["policy"])
 
 
-@pytest.mark.parametrize("shape", ["zeros and two own moves", "chance"])
+@pytest.mark.parametrize("shape", ["zeros and two own moves", "chance", "simultaneous"])
 @pytest.mark.parametrize("learners", [(ActionCpr, SteppingActions), (StrategyCpr, SteppingStrategies)])
 def test_long_leaps_agree_with_plain_stepping(learners, shape):
     # A high first index keeps the runs close together, so that a small bias shows.
