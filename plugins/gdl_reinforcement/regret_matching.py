@@ -17,6 +17,7 @@ class RegretMatching(Frequencies):
     """Plays each action in proportion to how much more it would have paid so far, and evenly if none would have."""
 
     source = "S. Hart and A. Mas-Colell, A simple adaptive procedure leading to correlated equilibrium (2000)"
+    titles = {"mean_regret": "largest regret per visit"}
     memory = {"weight": 1.0, "regret": 0.0, **Frequencies.memory}
 
     def settings(self, model: gdl.GameTree) -> Mapping[str, Any]:
