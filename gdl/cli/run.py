@@ -35,7 +35,8 @@ if TYPE_CHECKING:
 @common.jobs
 @common.exact
 @common.json
-@click.option("--out", type=common.PATH, metavar="FILE", help="Write the results as .json, .csv or .tex.")
+@click.option("--all", "whole", is_flag=True, help="Print every row, action and stage.")
+@click.option("--out", type=common.PATH, metavar="FILE", help="Write the results as .json, .csv, .parquet or .tex.")
 @click.option("--log", type=common.PATH, metavar="FILE", help="Write every move as .csv or .parquet, for gdl fit.")
 @click.option("--plot", type=common.PATH, metavar="FILE", help="Plot the results as .png, .svg or .pdf.")
 @click.option("--axes", metavar="X[,Y]", help="The arguments of states to plot across, and up a grid.")
@@ -59,6 +60,7 @@ def run(
     jobs: int | None,
     exact: bool,
     json: bool,
+    whole: bool,
     out: Path | None,
     log: Path | None,
     plot: Path | None,
@@ -118,7 +120,7 @@ def run(
         for name, learner, warnings in planned:
             with showing_progress(name) as progress:
                 results.append(run_one(model, name, learner, warnings, request, progress))
-            show(f"\n{result_text(results[-1])}")
+            show(f"\n{result_text(results[-1], whole)}")
             if results[-1].interrupted:
                 sys.exit(INTERRUPTED)
     finally:

@@ -152,9 +152,12 @@ def plan(
     if not wanted and any(not (each.random or each.last_resort) for _, each, _ in suited):
         suited = [(name, each, findings) for name, each, findings in suited if not each.last_resort]
     is_solved = any(each.last_resort for _, each, _ in suited)
+    left_out: dict[tuple[str, str], list[str]] = {}
     for name, (first, *_) in refusals.items():
         if first.code != WRONG_KIND.code and (find(name).random or not is_solved):
-            LEFT_OUT.at(None, f"left out {name}: {first.message}", first.fix).warn()
+            left_out.setdefault((first.message, first.fix), []).append(name)
+    for reason, names in left_out.items():
+        LEFT_OUT.at(None, f"left out {' and '.join(names)}: {'; '.join(filter(None, reason))}").warn()
     if not suited:
         others = _suitable(model)
         fix = f"after the file, name one that does: {others}" if others else "`gdl learners` lists the others"
@@ -263,7 +266,7 @@ def run_one(
         learner=name,
         options=options_of(learner),
         titles={**_titles(learner), **result.titles},
-        seed=seed,
+        seed=seed if learner.random else None,
         notes=[*result.notes, *map(_held_to, model.fixed.items())],
         warnings=(*warnings, *result.warnings),
     )

@@ -24,6 +24,7 @@ from gdl.learning.runner import Request, plan, run_one
 from gdl.model.base import Model
 from gdl.model.views import ActionSets
 from gdl.report.precision import Precision
+from gdl.report.terminal import heading
 from gdl.report.titles import column_titles
 from gdl.sweeps.grid import Cell
 from gdl.sweeps.problems import TOO_MANY_COLUMNS
@@ -123,8 +124,15 @@ def _record(study: Study, cell: Cell, threads: int) -> Record:
 
 
 def _worded(result: Result, measures: dict[str, Any]) -> dict[str, Any]:
-    """Under `minimize`, `start_value` is called `start_cost`, and so on."""
-    return {result.worded(name, name.removesuffix("_se")): value for name, value in measures.items()}
+    """Under `minimize`, `start_value` is called `start_cost`, and so on; and with `average`, `start_average_cost`."""
+    return {_worded_name(result, name): value for name, value in measures.items()}
+
+
+def _worded_name(result: Result, name: str) -> str:
+    key = name.removesuffix("_se")
+    if key == "start_value" and key in result.costs:
+        return heading(result, name, key).replace(" ", "_")
+    return result.worded(name, key)
 
 
 def _by_player(result: Result, name: str, numbers: Any) -> Iterator[tuple[str, Any]]:

@@ -132,3 +132,12 @@ def test_a_failed_write_keeps_the_old_file(sale, tmp_path):
 def test_a_large_text_file_brings_the_offer_of_parquet(sale, tmp_path):
     with mock.patch("gdl.io.results.saving.MOST_BYTES", 10), pytest.warns(gdl.GdlWarning, match="sale.parquet"):
         sale.save(tmp_path / "sale.csv")
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_ties_at_later_stages_are_shown(exact):
+    """A job costs 1 on any day, and 5 if it is left undone. So waiting ties with doing it, but on the last day."""
+    rules = "state due = choose { do -> cost 1 then done; wait -> due }\nstate done = choose { rest -> done }"
+    mdp = gdl.loads(f"mdp\nminimize\nhorizon 3\nstart due\n{rules}\nfinal {{ due -> (5); done -> (0) }}")
+    frame = gdl.run(mdp, "bellman", exact=exact).to_polars().filter(state="due")
+    assert frame["stage", "action", "tied_with"].rows() == [(0, "do", "wait"), (1, "do", "wait"), (2, "do", None)]

@@ -208,3 +208,9 @@ def test_q_learning_gives_every_amount_as_a_cost(trip):
 def test_a_first_value_is_a_cost_too(trip, learner):
     result = gdl.run(trip, learner, initial_value=50, step=1e-9, episodes=1, runs=1, seed=1, debug=True)
     assert result.action_values["a"] == pytest.approx({"bus": 50, "walk": 50})
+
+
+def test_a_sweep_names_an_average_cost_as_a_run_does(tmp_path):
+    (path := tmp_path / "rent.game").write_text("mdp\nparam c = 1\naverage\nminimize\nstart s\nstate s = cost c then s")
+    done = gdl.sweep(path, "bellman", params={"c": [2, 3]}, jobs=1)
+    assert done.table["start_average_cost"].to_list() == pytest.approx([2, 3])

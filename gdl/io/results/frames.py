@@ -16,6 +16,7 @@ from gdl.io.frames import check_pandas, to_pandas
 from gdl.io.results import layout
 from gdl.io.results.columns import BLANK, Column, Columns, stacked
 from gdl.io.results.layout import Rows, Views
+from gdl.io.results.ties import later_optimal_actions
 from gdl.io.results.tidy import Saveable, by_column, labelled, result_parts, sections
 from gdl.model.arrays import Bools, Ints, starts_of
 from gdl.model.base import Model
@@ -76,6 +77,9 @@ def _result_table(result: Saveable, what: str | None) -> list[Columns]:
     if what == "all":
         return list(result_parts(result, numeric_columns))
     if what == "best":
+        for stage, optimal in enumerate(later_optimal_actions(result), 1):
+            labels, views = found[stage]
+            found[stage] = labels, {**views, "optimal_actions": optimal}
         return [labelled(labels, _best_columns(result, views)) for labels, views in _as_shown(entries, found) if views]
     if what in keys:
         own = [(labels, {what: views[what]}) for labels, views in found if what in views]

@@ -47,7 +47,7 @@ def to_latex(shown: Any, path: PathLike | None = None, *, style: Style = USUAL) 
 def _report(shown: Any) -> tuple[Sequence[Block], Iterable[PathLike]]:
     """Its blocks, and the files that it came from."""
     if isinstance(shown, Result):
-        return result_blocks(shown), shown.model.sources if shown.model else ()
+        return result_blocks(shown, whole=True), shown.model.sources if shown.model else ()
     if isinstance(shown, Table):
         return ["", shown], ()
     if hasattr(shown, "_blocks"):  # as what the higher layers return has
