@@ -35,7 +35,7 @@ ONE_THREAD_TREES = (5, 3), (4, 5), (3, 8), (4, 8)
 
 @attrs.frozen
 class PlainCpr(ActionCpr):
-    """a-CPR with no streak skipping."""
+    """a-CPR that plays every episode singly."""
 
     leap = None
 

@@ -56,7 +56,8 @@ def _tree_values(game: GameTree, batch: Numbers) -> tuple[Numbers, Numbers]:
     """What each player earns, and the most they could earn if they saw every move."""
     earned, best = filled(game, (2, len(batch), len(game.players)))
     below = np.repeat(game.payoffs.T[:, :, None], 2, axis=2)
-    _fold_tree.for_work(len(batch) * game.payoffs.size, game.is_exact)(tree_of(game), batch, below, earned, best)
+    fold = _fold_tree.for_work(len(batch) * game.payoffs[1:].size, game.is_exact)
+    fold(tree_of(game), batch, below, earned, best)
     return earned, best
 
 

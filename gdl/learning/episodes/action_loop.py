@@ -257,7 +257,7 @@ def _play(
         working = True
         while working and spent < budget * len(group):
             # Each run leaps, or else plays a batch whose length depends on that run alone.
-            working, roots = False, 0
+            working, roots = False, np.int64(0)  # a plain 0 would compile the episodes twice
             for lane in range(len(group)):
                 run = group[lane]
                 run.base, left = (first + lane) * size, target - run.played
