@@ -146,3 +146,14 @@ def test_a_sweep_has_the_cells_that_it_does_not_print(tmp_path):
     game.write_text("game\nparam n = 1\nplayers A\nstart A { go -> (n) }")
     done = gdl.sweep(game, "backward-induction", params={"n": range(1, 43)}, jobs=1)
     assert "2 more rows" in repr(done) and gdl.to_latex(done).count("backward-induction") == 42
+
+
+@pytest.mark.parametrize(("size", "rows"), [(100, 100), (6000, 16)])
+def test_a_result_has_every_row_unless_it_is_too_large_for_print(size, rows):
+    ring = gdl.loads(f"mdp\ndiscount 0.5\nstart at(0)\nstate at(n) = choose {{ go -> at((n + 1) % {size}) }}")
+    assert len(re.findall(r"^  at\(", gdl.to_latex(gdl.run(ring, "bellman")), re.MULTILINE)) == rows
+
+
+def test_action_values_that_would_fill_pages_are_left_out(examples):
+    text = gdl.to_latex(gdl.run(gdl.load(examples / "gambler.game"), "bellman"))
+    assert "capital(99)" in text and "& action values" not in text and "too many to show" in text

@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+import attrs
+import numpy as np
+
 from gdl.diagnostics import usage_error
 from gdl.files import PathLike, write_text
 from gdl.learning.result import Result, Table
@@ -18,6 +21,10 @@ LINE_WIDTH, LONG_WIDTH = 84, 68
 """In characters. A wider table has its longest columns of text wrapped. A long one cannot be shrunk, so gets less."""
 SURE_WIDTH = 60
 """A wider table is shrunk if it does not fit the page."""
+MOST_CHOICES = 5000
+"""Over all stages. A larger result has its tables cut, as they are in print."""
+MOST_ACTIONS = 6
+"""At one point, for the column of their values."""
 MOST_ROWS = 36
 """A longer table may break across pages."""
 
@@ -47,13 +54,22 @@ def to_latex(shown: Any, path: PathLike | None = None, *, style: Style = USUAL) 
 def _report(shown: Any) -> tuple[Sequence[Block], Iterable[PathLike]]:
     """Its blocks, and the files that it came from."""
     if isinstance(shown, Result):
-        return result_blocks(shown, whole=True), shown.model.sources if shown.model else ()
+        return _result_blocks(shown), shown.model.sources if shown.model else ()
     if isinstance(shown, Table):
         return ["", shown], ()
     if hasattr(shown, "_blocks"):  # as what the higher layers return has
         return shown._blocks(), shown.sources
     fix = "for a model, give `gdl.draw` a name that ends in .tex"
     raise usage_error("`gdl.to_latex` takes results, sweeps and tables", fix)
+
+
+def _result_blocks(result: Result) -> list[Block]:
+    model, stages = result.model, max(map(len, result.staged().values()), default=1)
+    if model and stages * len(model.choice_label) > MOST_CHOICES:
+        return result_blocks(result)
+    if model and result.q_values and np.diff(model.choice_start).max() > MOST_ACTIONS:
+        result = attrs.evolve(result, q_values=None, notes=[*result.notes, "The action values are too many to show."])
+    return result_blocks(result, whole=True)
 
 
 def blocks_latex(reports: Iterable[Sequence[Block]], style: Style) -> str:
