@@ -1,4 +1,4 @@
-"""Fictitious play in random zero-sum games, against QuantEcon's and Nashpy's: one run of the same length on one core."""
+"""Fictitious play in random zero-sum games, against QuantEcon's and Nashpy's: one run each, on one core."""
 
 from collections import deque
 from collections.abc import Iterator

@@ -37,7 +37,7 @@ class Ewa(gdl.ActionLearner):
         if self.initial is None:
             return {"log_weight": 0.0, "experience": self.experience}
         shares = layout.shares(self.initial)
-        for record in np.flatnonzero(shares == 0):
+        for record in np.flatnonzero(shares == 0).tolist():
             message = f"`initial` never plays `{layout.name(record)}` {layout.describe(layout.menu[record])}"
             raise NEVER_PLAYED.error(None, message, "give every action a share above 0, as a logit choice does")
         return {"log_weight": np.log(shares), "experience": self.experience}
