@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdl.model.arrays import Floats, Ints
-from gdl.model.spelling import natural_key
+from gdl.model.spelling import natural_key, number_of
 
 _WHOLE = re.compile("0|-?[1-9][0-9]{0,18}")
 
@@ -42,9 +42,10 @@ class Argument:
         return code if code < len(self.values) and self.values.item(code) == int(text) else None
 
     def distances(self, text: str) -> Floats:
-        """How far each state's argument is from that one: 1 for any other, unless they are whole numbers."""
-        if self.texts is None and _WHOLE.fullmatch(text):
-            return np.asarray(abs(self.values - float(text))[self.codes])
+        """How far each state's argument is from that one: 1 for any other, unless they are numbers."""
+        numbers = self.values if self.texts is None else np.array(list(map(number_of, self.texts)), float)
+        if (number := number_of(text)) is not None and not np.isnan(numbers).any():
+            return np.asarray(abs(numbers - number)[self.codes])
         return np.asarray(self.codes != self.code(text), float)
 
 
@@ -69,7 +70,7 @@ class Family:
         wanted = list(map(Argument.code, self.arguments, texts))
         if len(texts) != len(self.arguments) or None in wanted:
             return None
-        at = bisect_left(self._order, wanted, key=self._codes)  # type: ignore[call-overload]
+        at = bisect_left(self._order, wanted, key=self._codes)
         is_found = at < len(self._order) and self._codes(self._order[at]) == wanted
         return int(self.positions[self._order[at]]) if is_found else None
 

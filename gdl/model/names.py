@@ -92,7 +92,7 @@ class Names(Sequence[str]):
             for argument in family.arguments:
                 parts.setdefault(argument.parameter, []).append((family.positions, argument))
         parts.pop("_", None)
-        found = {}
+        found: dict[str, tuple[NDArray[Any], Ints]] = {}
         for parameter, own in parts.items():
             codes, count = np.full(len(self), -1, np.int32), 0
             for positions, argument in own:

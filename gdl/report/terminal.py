@@ -272,7 +272,9 @@ def _groups(result: Result, precision: Precision, most: Limits) -> Iterator[Bloc
         [
             str(number) if group.policy is not None else "others",
             Numeral(percent(group.share)),
-            _start_text(result, group.start_value or (), precision, _errors(result, -1 if group.policy is None else number - 1)),
+            _start_text(
+                result, group.start_value or (), precision, _errors(result, number - 1 if group.policy else -1)
+            ),
             *(_estimate_text(group.metrics[name], precision) if name in group.metrics else "" for name in metrics),
         ]
         for number, group in enumerate(groups, 1)
@@ -355,7 +357,7 @@ def _estimate_text(estimate: Mapping[str, Any], precision: Precision) -> str:
 
 
 def _errors(result: Result, group: int | None = None) -> list[float]:
-    """The standard error of each player's start value, over all the runs or one group's. Group -1 is the runs left over."""
+    """The standard error of each player's start value, over all the runs or one group's; -1 is those left over."""
     values = np.asarray(result.each_run.get("start_value", ()), float)
     if group is not None:
         values = values[result.each_run["group"] == group] if len(values) and "group" in result.each_run else values[:0]

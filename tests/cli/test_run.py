@@ -42,7 +42,7 @@ def test_the_table_stays_short_for_a_large_model(cli, examples):
         (["--set", "gama=0.5"], 2, "`gamma`"),
         (["--set", "gamma"], 2, "gamma=VALUE"),
         (["--episodes", "many"], 2, "whole number"),
-        (["--out", "values.xlsx"], 2, ".json or .csv"),
+        (["--out", "values.xlsx"], 2, ".json, .csv or .parquet"),
         (["--out", "no/such/folder.csv"], 1, "cannot write"),
         (["a-cpr"], 1, "takes a game"),
     ],

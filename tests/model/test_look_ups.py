@@ -143,3 +143,9 @@ def test_minimize_in_a_game_is_one_error():
     with pytest.raises(gdl.GdlError) as caught:
         gdl.loads(text)
     assert [each.message for each in caught.value.diagnostics] == ["`minimize` cannot stand in a game"]
+
+
+def test_the_nearest_fraction_is_suggested():
+    mdp = gdl.loads("mdp\ndiscount 0.5\nstart belief(0)\nstate belief(p) = belief(min(1, p + 0.04))")
+    with pytest.raises(KeyError, match=re.escape("did you mean `belief(1/25)`")):
+        named(mdp)["belief", 0.05]

@@ -16,8 +16,8 @@ from gdl.io.frames import check_pandas, to_pandas
 from gdl.io.results import layout
 from gdl.io.results.columns import BLANK, Column, Columns, stacked
 from gdl.io.results.layout import Rows, Views
-from gdl.io.results.ties import later_optimal_actions
 from gdl.io.results.tidy import Saveable, by_column, labelled, result_parts, sections
+from gdl.io.results.ties import later_optimal_actions
 from gdl.model.arrays import Bools, Ints, starts_of
 from gdl.model.base import Model
 from gdl.model.beliefs import Beliefs, play_name

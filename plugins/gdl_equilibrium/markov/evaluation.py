@@ -35,11 +35,20 @@ def evaluate(game: gdl.StochasticGame, policy: Array, tolerance: float, context:
     extra |= {"gains": gains.tolist(), "deviations": deviations, "best_responses": _responses(game, stages[0], best[0])}
     if game.objective.is_finite:
         extra["best_responses_by_stage"] = [_responses(game, *pair) for pair in zip(stages, best, strict=True)]
+    extra["long_run"] = _long_run(game, policy)
     notes = ["This is a Nash equilibrium, and subgame perfect."]
     if kind := next(iter(deviations), None):
         notes = [FAILURES[kind], deviations[kind]["reason"]]
     tables = [_gains_table(game, stages, best, gains)] if "nash" in deviations else []
     return gdl.Result(**described(game, stages, notes, **extra), error_bound=stages[0].error_bound, tables=tables)
+
+
+def _long_run(game: gdl.StochasticGame, policy: Array) -> gdl.ByState:
+    """Where play ends up: its distribution over states in the long run, or at the horizon."""
+    chain = gdl.analysis.chain(game, policy)[0]
+    shares = gdl.analysis.state_occupancy(chain, chain.uniform_policy()).long_run
+    title = "at the horizon" if game.objective.is_finite else "long-run share"
+    return gdl.ByState(game, as_numbers(game, shares), title=title, column="long_run")
 
 
 def _best_choices(game: gdl.StochasticGame, stage: gdl.analysis.Deviations, allowed: Array) -> Array:

@@ -53,3 +53,12 @@ def test_only_a_tree_is_judged_perfect_bayesian(examples):
     result = gdl.run(gdl.load(examples / "endless_dilemma.game"), "evaluate", policy="grim")
     assert result.nash and result.subgame_perfect
     assert "perfect_bayesian" not in result.extra
+
+
+@pytest.mark.parametrize("objective, won", [("discount 0.9", 0.5), ("horizon 2", 1 / 3 + 1 / 9)])
+def test_it_says_where_play_ends_up(objective, won):
+    """Each round is won, lost or played again, with equal probability."""
+    rules = "state open = A { win -> won; lose -> lost; again -> open }\nstate won = end\nstate lost = end"
+    result = gdl.run(gdl.loads(f"game\nplayers A, B\n{objective}\nstart open\n{rules}"), "evaluate", policy="uniform")
+    assert dict(result.long_run) == pytest.approx({"open": 1 - 2 * won, "won": won, "lost": won})
+    assert "won" in repr(result) and "won" in result.to_polars()["state"]
