@@ -55,7 +55,7 @@ def read_proportions(model: Model, given: Any) -> Floats:
     if weights.shape != model.choice_label.shape:
         raise _wrong_shape(model, weights.shape)
     weights[np.isnan(weights)] = 0
-    for choice in np.flatnonzero((weights < 0) | np.isinf(weights)):
+    for choice in np.flatnonzero((weights < 0) | np.isinf(weights)).tolist():
         where = model.points[model.choice_point[choice]]
         message = f"`{model.action_name(choice)}` at `{where}` has the proportion {weights[choice]:g}"
         raise BAD_POLICY.error(None, message, "give a finite number, 0 or more")

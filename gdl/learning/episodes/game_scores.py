@@ -23,6 +23,8 @@ from gdl.model import properties
 from gdl.model.arrays import Floats, Ints
 from gdl.model.game import GameTree
 
+PASSES = 8
+"""Roughly how often a subject's records are read on the way to a pooled policy."""
 UNREACHED = 1e-200
 """What a subject who avoids a set counts for there, so that it has a policy even if all avoid it."""
 
@@ -73,7 +75,7 @@ class PooledPolicies:
         self._own = {part: Policies(part.mind, room.tables) for part in room.parts}
         self._hangs_from = Strategies(room.model).hangs_from
         self._is_exact = room.tables == 1 or properties.perfect_recall.holds(room.model)
-        self.steps = sum(each.steps for each in self._own.values())
+        self.steps = PASSES * sum(each.steps for each in self._own.values())
 
     def _by_table(self, memory: Records, seats: Records) -> Floats:
         """Runs × tables × choices: the policies of each table's own subjects."""

@@ -61,6 +61,7 @@ def as_prediction(result: Result, chain: Mdp, mdp: Mdp, policy: Floats) -> Resul
     extra = {key: translated(entry) for key, entry in result.extra.items()}
     each_run = {name: rows for name, rows in result.each_run.items() if name not in ("policy", "group")}
     result = attrs.evolve(result, policy=ByChoice(mdp, policy), groups=(), extra=extra, each_run=each_run)
+    result = attrs.evolve(result, curves={name: curve for name, curve in result.curves.items() if name != "frequency"})
     if mdp.objective.average:  # `values` and `start_value` would be read as gains
         extra["relative_values"] = by_state(learnt, "relative value")
         del each_run["start_value"]

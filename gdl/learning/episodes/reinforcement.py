@@ -50,7 +50,7 @@ class Reinforcement(GameLearner):
         if game.fixed:  # a player who is fixed learns nothing, and so may lose
             idle = np.bincount(game.infoset_player, minlength=len(game.players)) == 0
             payoffs[:, idle] = abs(payoffs[:, idle])
-        return payoffs
+        return np.asarray(payoffs)
 
     def _initials(self, game: GameTree) -> Floats:
         """For each player. The default makes learning the same in any unit of money."""

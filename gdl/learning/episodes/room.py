@@ -159,7 +159,7 @@ class Room:
         return entry[player] if is_by_player and set(entry) <= set(self.model.players) else entry
 
     def fields(self, memory: Records, seats: Records) -> Mapping[str, NDArray[Any]]:
-        fields = {}
+        fields: dict[str, NDArray[Any]] = {}
         for part, own, own_seats in self.views(memory, seats):
             for name, rows in part.mind.fields(own, own_seats).items():
                 by_run = rows.reshape(len(memory), self.tables, *rows.shape[1:]) if self.tables > 1 else rows

@@ -3,6 +3,7 @@
 A run has a *table* for each subject of a role, and a table has a *seat* for each player. A seat is one subject's
 record: the `run` that their rule sees. Its guest is the subject who plays there in this round. The first player's
 subjects stay at their own tables, so a table's first seat also speaks for the table.
+If no rule keeps anything in `run`, only the memories change tables, which spares a load at each move.
 
 The episodes themselves are those of `action_loop`, with each table in the place of a run.
 """
@@ -63,7 +64,7 @@ class Seating(NamedTuple):
 
 # Bound for each room.
 PLAYERS = 0
-MAY_END = HAS_STRATEGIES = False
+MAY_END = HAS_STRATEGIES = IS_PERSONAL = False
 choose: Any = None
 learn: Any = None
 choose_strategy: Any = None
@@ -72,7 +73,8 @@ play_episodes: Any = None
 
 
 def _guest(seats: Any, table: Any, player: Any) -> Any:
-    return seats[table + np.uint32(player)].seat_guest
+    place = np.uint32(table) + np.uint32(player)
+    return np.uint64(seats[place].seat_guest) if IS_PERSONAL else np.uint64(place)
 
 
 def _decide(scratch: Any, node: Any, actions: Any, seat: Any, opt: Any) -> int:
@@ -103,28 +105,33 @@ def _is_over(seats: Any, first: int, count: int, target: int) -> bool:
 
 def _match(seats: Any, first: int, scratch: Any) -> None:
     """Seat a run's subjects for a round, with each role in a uniformly random order (Fisher and Yates)."""
-    host = seats[np.uint64(first)]
+    host, roles = seats[np.uint64(first)], scratch.seating.roles
     for table in range(scratch.seating.tables):
         own = np.uint64(first + table * PLAYERS)
         seats[own].batch = 1
         for player in range(1, PLAYERS):
             place = np.uint64(own + np.uint64(player))
             other = np.uint64(first + int(uniform(host) * (table + 1)) * PLAYERS + player) if table else place
-            seats[place].played, seats[place].seat_guest = host.played, seats[other].seat_guest
-            seats[other].seat_guest = place
+            seats[place].played = host.played
+            if IS_PERSONAL:
+                seats[place].seat_guest = seats[other].seat_guest
+                seats[other].seat_guest = place
+            else:
+                seats[place].base = seats[other].base
+                seats[other].base = seats[own].base - roles[0].offset + roles[player].offset
 
 
-def _note_guests(seats: Any, table: int, watch: Any, tables: int) -> None:
+def _note_guests(seats: Any, table: int, watch: Any, tables: int, size: int) -> None:
     if watch is None:
         return
     for player in range(PLAYERS):
-        note_subject(watch, seats[table], player, np.int64(seats[table + player].seat_guest) // PLAYERS % tables)
+        note_subject(watch, seats[table], player, seats[_guest(seats, table, player)].base // size % tables)
 
 
 def _draw_strategies(memory: Any, seats: Any, table: int, roles: Any, opt: Any) -> bool:
     """Returns whether all could."""
     for player in range(PLAYERS):
-        role, seat = roles[player], seats[seats[table + player].seat_guest]
+        role, seat = roles[player], seats[_guest(seats, table, player)]
         if role.strategies:
             chosen = choose_strategy(window(memory, seat.base + role.menu, role.strategies), seat, opt)
             if not 0 <= chosen < role.strategies:
@@ -134,9 +141,9 @@ def _draw_strategies(memory: Any, seats: Any, table: int, roles: Any, opt: Any) 
     return True
 
 
-def _credit_strategies(tree: PlayTree, memory: Any, seats: Any, table: int, roles: Any, opt: Any) -> None:
+def _credit_strategies(tree: PlayTree, memory: Any, seats: Any, table: Any, roles: Any, opt: Any) -> None:
     for player in range(PLAYERS):
-        role, seat = roles[player], seats[seats[table + player].seat_guest]
+        role, seat = roles[player], seats[_guest(seats, table, player)]
         if role.strategies:
             strategies, own = (
                 window(memory, seat.base + role.menu, role.strategies),
@@ -146,19 +153,19 @@ def _credit_strategies(tree: PlayTree, memory: Any, seats: Any, table: int, role
             update_strategy(strategies, np.int64(seat.seat_strategy), payoff, opt, seat, own, player)
 
 
-def _play_round(tree: PlayTree, memory: Any, seats: Any, scratch: Any, opt: Any) -> int:
+def _play_round(tree: PlayTree, memory: Any, size: int, seats: Any, scratch: Any, opt: Any) -> int:
     """Have the tables that were matched play, a queue at a time. Returns the steps taken, or -1 if one is stuck."""
     queue, seating, table, steps = scratch.queue, scratch.seating, 0, 0
     while table < len(seats):
         roots = 0
         while table < len(seats) and roots < scratch.lanes:
             if seats[np.uint64(table)].batch:
-                _note_guests(seats, table, scratch.watch, seating.tables)
+                _note_guests(seats, table, scratch.watch, seating.tables, size)
                 if HAS_STRATEGIES and not _draw_strategies(memory, seats, table, seating.roles, opt):
                     return -1
                 queue[np.uint64(roots)].run, queue[np.uint64(roots)].node, roots = table, 0, roots + 1
             table += PLAYERS
-        taken = play_episodes(tree, memory, len(memory), seats, scratch, roots, 1, seating.never, opt)
+        taken = play_episodes(tree, memory, size, seats, scratch, roots, 1, seating.never, opt)
         if taken < 0:
             return -1
         steps += taken
@@ -185,7 +192,7 @@ def _play(
             for first in range(0, len(seats), each):
                 if not _is_over(seats, first, each, target):
                     _match(seats, first, scratch)
-            steps = _play_round(tree, memory, seats, scratch, opt)
+            steps = _play_round(tree, memory, size, seats, scratch, opt)
             spent += steps
         for place in range(len(seats)):
             seats[place].played = seats[place - place % PLAYERS].played
@@ -247,6 +254,7 @@ def _bound(sizes: TreeSizes, players: int, minds: Sequence[Mind]) -> Kernel[Any]
     names: dict[str, Any] = {
         "PLAYERS": players,
         "MAY_END": all(mind.rules.may_end_runs for mind in minds),
+        "IS_PERSONAL": any(mind.is_personal for mind in minds),
         "HAS_STRATEGIES": bool(over_strategies),
         "choose": dispatch(choosers, "actions, run, opt"),
         "learn": dispatch(learners, "tree, forgone, end, at, actions, chosen, run, memory, opt"),
@@ -260,8 +268,9 @@ def _bound(sizes: TreeSizes, players: int, minds: Sequence[Mind]) -> Kernel[Any]
     def inlined(part: Any) -> Kernel[Any]:
         return Kernel(part, forceinline=True).bind(**names)
 
+    names["_guest"] = inlined(_guest)
     names["play_episodes"] = action_loop.episodes_of(sizes).bind(
-        mover_at=inlined(_guest),
+        mover_at=names["_guest"],
         decide=inlined(_decide),
         memory_size=inlined(_memory_size),
         learn=names["learn"],

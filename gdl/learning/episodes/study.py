@@ -24,8 +24,8 @@ BLOCK = 1 << 18
 """How many numbers are measured at once."""
 SHARE = 0.05
 """The curves may add this share to the steps played, or a scorer's `allowance` if that is more."""
-ASKED_ALLOWANCE = 2e8
-"""The steps of scoring for points that the user asked for."""
+ASKED_ALLOWANCE, FEW_POINTS = 5e7, 100
+"""The steps of scoring for points that the user asked for; and how many may have the usual allowance instead."""
 KEPT_BYTES = 1 << 23
 """How much is kept of the runs' earlier states, to be measured together."""
 Points = dict[int, dict[str, dict[str, Any]]]
@@ -113,11 +113,12 @@ class Study:
 
     def _schedule(self, episodes: int) -> Schedule:
         runs, every = len(self.training.runs), self.training.context.every
-        allowance = max(self.scorer.allowance, SHARE * runs * episodes * self.training.loop.steps)
+        played = runs * episodes * self.training.loop.steps
+        affordable = max(self.scorer.allowance, SHARE * played) / self.scorer.steps(runs)
         if every:
-            affordable = max(allowance, ASKED_ALLOWANCE) / self.scorer.steps(runs)
-            return even_schedule(episodes, every, affordable, len(self.model.choice_label))
-        return usual_schedule(episodes, allowance / self.scorer.steps(runs), self.scorer.tracked_at(episodes, runs))
+            many = max(min(affordable, FEW_POINTS), ASKED_ALLOWANCE / self.scorer.steps(runs))
+            return even_schedule(episodes, every, many, len(self.model.choice_label))
+        return usual_schedule(episodes, affordable, self.scorer.tracked_at(episodes, runs))
 
     def _follow(self, schedule: Schedule, episodes: int, points: Points) -> None:
         """Stop at each point. Evenly spaced ones may be thousands, so they are kept, and measured many at once."""
