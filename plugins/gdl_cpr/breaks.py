@@ -13,7 +13,7 @@ import numpy as np
 
 import gdl
 from gdl_cpr.draws import uniform_at
-from gdl_cpr.floors import END, Block, branch_weight, weigh
+from gdl_cpr.floors import END, ZERO, Block, branch_weight, weigh
 
 
 def play_breaks(tree: gdl.PlayTree, memory: Any, block: Block, waiting: int, run: Any) -> None:
@@ -22,7 +22,7 @@ def play_breaks(tree: gdl.PlayTree, memory: Any, block: Block, waiting: int, run
     while waiting:
         now = 1 - (1 - now) * gdl.uniform(run) ** (1 / waiting)  # the least of that many later times
         drawn, waiting = block.breaks[np.uint64(gdl.uniform(run) * waiting)], waiting - 1
-        start, drawn.node = np.int64(drawn.node), block.breaks[np.uint64(waiting)].node
+        start, drawn.node = int(np.int64(drawn.node)), block.breaks[np.uint64(waiting)].node
         at = shared = start  # `shared` is the last node on the way whose share is not stale
         while tree.nodes[np.uint64(at)].player != END:
             chosen = _choose(tree, memory, block, at, shared, at == start, key, now, run)
@@ -41,7 +41,7 @@ def _choose(
     top = shared * own.alone  # else the root, since any episode may come to another node of the set
     slots = shares[np.uint64(top)].count + shares[np.uint64(top)].above
     favourite, most, rest = weigh(tree.probability, memory, node)
-    spare, slot, barred, marks = slots * own.gain, np.int64(-1), np.int64(-1), 0
+    spare, slot, barred, marks = slots * own.gain, ZERO - 1, ZERO - 1, 0
     if broke:
         below = shares[np.uint64(node.child + favourite)]
         first, hit = below.first - shares[np.uint64(top)].first, most / (most + rest + spare)
@@ -87,18 +87,18 @@ def _first_mark(slots: int, first: int, favoured: int, hit: float, run: Any) -> 
 
 def _position_of(probability: Any, memory: Any, node: Any, barred: int, mark: float) -> int:
     """The branch that a mark falls on, with one left out; the node's width if it is past them all."""
-    chosen = position = np.int64(0)
+    chosen = position = ZERO
     while position < node.width:
         mark -= 0.0 if position == barred else branch_weight(probability, memory, node, position)
         chosen, position = chosen + (mark >= 0), position + 1
-    return chosen
+    return int(chosen)
 
 
 def _episode_of(parent: Any, shares: Any, at: int, slot: int) -> tuple[int, int]:
     """The number of a slot's episode, and a node that it passes. A node's slots are its share, then breaks above it."""
     beyond = slot - shares[np.uint64(at)].count
     while beyond >= 0:
-        at = np.int64(parent[np.uint64(at)])
+        at = int(np.int64(parent[np.uint64(at)]))
         slot, beyond = beyond, beyond - shares[np.uint64(at)].breaks
     return shares[np.uint64(at)].first + slot, at
 
@@ -110,7 +110,7 @@ def _end_if_earlier(nodes: Any, block: Block, number: int, at: int, key: float, 
         place = number - share.first
         if place < share.breaks:
             return int(block.breaks[np.uint64(share.first_break + place)].end) if place < share.played else 0
-        at, position = np.int64(node.child), 1
+        at, position = ZERO + node.child, 1
         while position < node.width:
             at, position = at + (block.shares[np.uint64(node.child + position)].first <= number), position + 1
     return at if uniform_at(key, number) < now else 0
@@ -125,6 +125,6 @@ def _draw_with(tree: gdl.PlayTree, node: Any, end: int, chosen: int, total: floa
         if other.record == node.record and other.player >= 0:
             payoff = tree.payoffs[np.uint64(end), np.uint16(node.player)]
             total += payoff
-            chosen = np.int64(child - other.child) if gdl.uniform(run) * total < payoff else chosen
+            chosen = int(np.int64(child - other.child)) if gdl.uniform(run) * total < payoff else chosen
         child = parent
     return chosen, total

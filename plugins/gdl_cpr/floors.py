@@ -16,6 +16,8 @@ from gdl_cpr.draws import binomial
 CHANCE, END = gdl.GameTree.CHANCE, gdl.GameTree.END
 LONGEST = 1 << 22
 """The most episodes in a block. Up to this many trials, the logarithms in a binomial draw keep eight digits."""
+ZERO: Any = np.int64(0)
+"""A function that is passed a plain 0 is compiled once more, for that number."""
 SET = np.dtype([("gain", float), ("alone", bool), ("once", bool)], align=True)
 SHARE = np.dtype(
     [
@@ -90,7 +92,7 @@ def branch_weight(probability: Any, memory: Any, node: Any, position: int) -> An
 
 def weigh(probability: Any, memory: Any, node: Any) -> tuple[int, float, float]:
     """The *favourite* branch, which is the heaviest, its weight, and that of all the others."""
-    favourite, most, rest, position = 0, 0.0, 0.0, np.int64(0)
+    favourite, most, rest, position = 0, 0.0, 0.0, ZERO
     while position < node.width:
         weight = branch_weight(probability, memory, node, position)
         favourite = position if weight > most else favourite
@@ -137,7 +139,7 @@ def _split(probability: Any, memory: Any, node: Any, shares: Any, share: Any, ow
         breaks, favoured = breaks - newly, favoured + newly
     share.breaks = breaks
 
-    position, before = np.int64(0), 0.0
+    position, before = ZERO, 0.0
     while position < node.width:
         below = shares[np.uint64(node.child + position)]
         below.count, below.mass = favoured if position == favourite else 0, before

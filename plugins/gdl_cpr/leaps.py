@@ -12,7 +12,7 @@ import numpy as np
 
 import gdl
 from gdl_cpr.breaks import play_breaks
-from gdl_cpr.floors import END, LONGEST, Block, branch_weight, share_out, weigh
+from gdl_cpr.floors import END, LONGEST, ZERO, Block, branch_weight, share_out, weigh
 
 # Costs, in plain steps.
 CALL = 200_000
@@ -50,7 +50,7 @@ def skipping(credit: Callable[[Any, int, float], None], eager: int = 0) -> Calla
             while breaks:
                 breaks -= 1
                 end = block.breaks[np.uint64(breaks)].end
-                credit_play(tree, memory, np.uint64(end), np.int64(1))
+                credit_play(tree, memory, np.uint64(end), ZERO + 1)
             while nodes:
                 nodes -= 1
                 end = np.uint64(block.reached[np.uint64(nodes)])
@@ -87,7 +87,7 @@ def _forecast(tree: gdl.PlayTree, memory: Any, block: Block, length: float) -> t
         slots, total = share.mass + share.above if own.alone else length, most + rest
         settled = own.once * share.mass / slots * (most / (total + slots * own.gain)) ** 2
         own_marks = share.mass * (1 - settled) * slots * own.gain / total
-        fixed, marks, visits, position = fixed + EACH_NODE, marks + own_marks, visits + share.mass, np.int64(0)
+        fixed, marks, visits, position = fixed + EACH_NODE, marks + own_marks, visits + share.mass, ZERO
         while position < node.width:
             child = np.uint64(node.child + position)
             count = share.mass * branch_weight(tree.probability, memory, node, position) / total

@@ -146,6 +146,15 @@ def test_leaps_do_not_depend_on_the_threads():
     assert (one["weight"] == other["weight"]).all()
 
 
+def test_strategies_drawn_in_groups_have_the_exact_law(monkeypatch):
+    monkeypatch.setattr(strategies, "SMALL_MENUS", 0)
+    monkeypatch.setattr("gdl.learning.episodes.urns.MOST_UNGROUPED", 2)
+    monkeypatch.setattr("gdl.learning.episodes.urns.GROUP", 2)
+    model = game(SHAPES["chance"])
+    result = gdl.run(model, "s-cpr", initial=3, episodes=5, runs=50_000, seed=3)
+    assert p_value(strategy_law(model, 3, 5), result.each_run["policy"]) > UNLIKELY
+
+
 def test_the_test_of_a_law_can_fail():
     model = game(CHAIN_STORE)
     result = gdl.run(model, "a-cpr", initial=1, episodes=4, runs=50_000, seed=1)

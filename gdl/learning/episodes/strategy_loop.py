@@ -121,7 +121,8 @@ def _urn_batch(world: World, memory: Any, run: Any, scratch: Scratch, stop: Ints
             return False
         for mover in range(players):
             first = start[mover]
-            digits[roots + mover] = urns.draw(own, mover, first, start[mover + ONE] - first, played, run)
+            actions = window(memory, first, start[mover + ONE] - first)
+            digits[roots + mover] = urns.draw(own, mover, first, actions, played, run)
         end = np.uint64(_walk(world, digits, run))
         note_play(scratch.watch, run, end)
         for mover in range(players):
