@@ -144,6 +144,12 @@ def mean_and_error(mean: Any, error: Any) -> str:
     return f"{show_number(mean, 15, within=0.4 * last_place)} ± {show_number(error, 2)}"
 
 
+def rounded_up(bound: Any) -> str:
+    """Two digits of a bound that still holds."""
+    text = f"{float(bound):.2g}"
+    return text if float(text) >= bound else f"{float(text) + 10.0 ** (np.floor(np.log10(float(bound))) - 1):.2g}"
+
+
 def _without(number: Any, dust: float) -> Any:
     return 0.0 if not isinstance(number, Fraction) and abs(number) < dust else number
 

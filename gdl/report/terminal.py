@@ -18,7 +18,7 @@ from gdl.model.spelling import number_of
 from gdl.model.views import ActionSets, ByChoice, ByPoint, View
 from gdl.report.groups import MOST_SHOWN, as_shown, is_split, percent
 from gdl.report.policy_words import policy_in_words
-from gdl.report.precision import NEVER_PLAYED, Numeral, Precision, mean_and_error
+from gdl.report.precision import NEVER_PLAYED, Numeral, Precision, mean_and_error, rounded_up
 from gdl.text import counted, listed, printable, shortened, show_number, width
 
 Block = str | Table
@@ -392,13 +392,7 @@ def _figures(result: Result, precision: Precision) -> Iterator[str]:
 
 def _bounds_text(result: Result, precision: Precision) -> str:
     """The start's own bound too, where the bound for all states would not cover the start value's digits."""
-    text, at_start = _rounded_up(result.error_bound), precision.at_start(result.model)
+    text, at_start = rounded_up(result.error_bound), precision.at_start(result.model)
     if all(at_start.value(value) == precision.value(value) for value in result.start_value or ()):
         return text
-    return f"{_rounded_up(at_start.bound)} at the start, and {text} in any state"
-
-
-def _rounded_up(bound: Any) -> str:
-    """Two digits of a bound that still holds."""
-    text = f"{float(bound):.2g}"
-    return text if float(text) >= bound else f"{float(text) + 10.0 ** (np.floor(np.log10(float(bound))) - 1):.2g}"
+    return f"{rounded_up(at_start.bound)} at the start, and {text} in any state"
