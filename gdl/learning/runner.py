@@ -10,8 +10,7 @@ import attrs
 
 from gdl.diagnostics import Diagnostic, GdlError, Note, Problem, suggest, usage_error
 from gdl.files import PathLike
-from gdl.learning.configuring import Named, Wanted
-from gdl.learning.configuring import configure as configure
+from gdl.learning.configuring import Named, Wanted, configure
 from gdl.learning.costs import in_costs
 from gdl.learning.faults import LEARNER_FAILED, blaming
 from gdl.learning.learner import OTHER_CRITERION, WRONG_KIND, Context, Learner

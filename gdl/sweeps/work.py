@@ -111,7 +111,7 @@ def _record(study: Study, cell: Cell, threads: int) -> Record:
         "episodes": result.episodes,
         "runs": result.runs,
         "seed": seed,
-        "measures": _worded(result, dict(_measures(result)))
+        "measures": _worded(result, {name: value for name, value in _measures(result) if name not in cell.room})
         | {name: kept[name] for name in kept if name not in actions},
         "actions": actions,
         "fixed_policies": ", ".join(model.fixed) or None,

@@ -100,6 +100,7 @@ def test_a_sweep_varies_a_players_option_and_the_population(examples, tmp_path):
     settings |= {"options": {"Entrant.initial": [1, 1e9]}, "out": tmp_path / "cells"}
     table = gdl.sweep(file, rules, **settings).table
     assert table.select("Entrant.initial", "subjects").rows() == [(1, 1), (1, 3), (1e9, 1), (1e9, 3)]
+    assert "option_subjects" not in table.columns
     after_one = 3 / 4 / 2 + (1 / 3 + 1 / 5) / 4
     assert table["policy[Entrant][S]"].to_list() == pytest.approx([after_one] * 2 + [0.5] * 2, abs=0.02)
     assert gdl.sweep(file, rules, **settings).resumed == 4

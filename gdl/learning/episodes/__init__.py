@@ -4,6 +4,8 @@
 `strategy_loop`, `mdp_loop`) and gives a `setups.Setup`. `training` drives that loop over all the runs, and `study`
 measures them, with `curves` and `groups`. `watching` notes what is played. Several rules or subjects make a `room`,
 which `room_loop` seats. `following` samples under a fixed policy, and `prediction` runs a learner on a policy's chain.
+`forgone` works out what other actions would have paid, and `playing` how a rule would play next. `replay` takes
+observed `histories` through a rule, with `likelihoods`.
 """
 
 from gdl.jit.intrinsics import select

@@ -94,7 +94,8 @@ class EpisodeLearner(Learner):
 
 
 def seat_record(loops_own: Any, minds: Sequence[Mind], context: Context) -> np.dtype[np.void]:
-    return run_record(np.dtype(loops_own + ROWS * is_watched(context)), [(mind.learner, mind.kept) for mind in minds])
+    """The rows of a watch come first, since Numba takes a record that starts like another for a kind of it."""
+    return run_record(np.dtype(ROWS * is_watched(context) + loops_own), [(mind.learner, mind.kept) for mind in minds])
 
 
 def first_seats(mind: Mind, loop: Loop, context: Context) -> Records:

@@ -17,6 +17,7 @@ from gdl.learning.episodes.training import Records, Training
 from gdl.model.arrays import Bools, Floats
 from gdl.model.game import GameTree
 from gdl.model.views import ByChoice, View
+from gdl.text import listed
 
 
 @attrs.frozen(eq=False)
@@ -168,7 +169,14 @@ class Room:
         return fields
 
     def notes(self) -> list[str]:
-        return list(dict.fromkeys(note for part in self.parts for note in part.mind.notes()))
+        """Where the rules differ, a note that names none of its players says whose it is."""
+        notes = []
+        for mind in self.minds:
+            names = [name for part in self.parts if part.mind is mind for name in part.names]
+            for note in mind.notes():
+                is_clear = len(self.minds) == 1 or f" {names[0]} " in note
+                notes.append(note if is_clear else f"For {listed(names)}, {note}")
+        return notes
 
 
 def _known_mean(numbers: Floats) -> Floats:

@@ -6,6 +6,8 @@ from itertools import permutations, product
 import attrs
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import gdl
 from gdl.io.plays import plays_frame
@@ -215,3 +217,12 @@ def test_players_of_a_stochastic_game_have_their_own_rules_and_options(debug):
     assert result.action_values.array == pytest.approx([1 / 0.75, 8 / 0.75])
     result = gdl.run(game, rules, debug=debug, options={"B.step": 1e-12}, **settings)
     assert result.action_values.array == pytest.approx([1 / 0.75, 0], abs=1e-6)
+
+
+@settings(max_examples=15, deadline=None, derandomize=True)
+@given(st.integers(1, 70), st.integers(1, 3), st.sampled_from(["random", "fixed"]), st.integers(0, 99))
+def test_everyone_plays_once_a_round_and_learns_from_just_that(subjects, runs, matching, seed):
+    room = {"subjects": subjects, "matching": matching, "runs": runs, "seed": seed}
+    result = gdl.run(gdl.loads(TWICE), "a-cpr", episodes=3, initial=1, log=True, debug=True, **room)
+    assert np.bincount(result.plays.seats.ravel()).tolist() == [3] * (2 * subjects * runs)
+    assert np.allclose(result.each_run["weight"].ravel(), weights_by_hand(result, subjects, [0, 0]).ravel())

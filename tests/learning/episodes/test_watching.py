@@ -127,3 +127,10 @@ def test_bad_initial_proportions_are_named(chain_store):
     ]:
         with pytest.raises(gdl.GdlError, match=message):
             gdl.run(chain_store, "a-cpr", initial=given)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_rule_compiles_with_and_without_a_log_in_one_process(chain_store, rule_file, tmp_path):
+    rule = rule_file(f"actions[chosen].weight += {hash(tmp_path) % 10**9}", choose="return 0")  # never cached
+    assert gdl.run(chain_store, rule, episodes=1, runs=1).plays is None
+    assert len(gdl.run(chain_store, rule, episodes=1, runs=1, log=True).plays) == 1
