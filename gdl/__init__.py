@@ -20,6 +20,8 @@ hooks.SUPPLIERS |= {
     "Mdp.to_quantecon": "gdl.io.arrays:to_quantecon",
     "Mdp.from_mdptoolbox": "gdl.io.arrays:from_mdptoolbox",
     "Mdp.to_mdptoolbox": "gdl.io.arrays:to_mdptoolbox",
+    "Plays.to_frame": "gdl.io.plays:plays_frame",
+    "Plays.save": "gdl.io.plays:write_plays",
     "Result.__repr__": "gdl.report.terminal:result_text",
     "Result._repr_html_": "gdl.report.notebook:result_html",
     "Result.to_string": "gdl.report.terminal:whole_text",

@@ -51,6 +51,7 @@ from .model.game import GameTree as GameTree
 from .model.markov import MarkovModel as MarkovModel
 from .model.mdp import Mdp as Mdp
 from .model.objective import Objective as Objective
+from .model.plays import Plays as Plays
 from .model.properties import Property as Property
 from .model.properties import Witness as Witness
 from .model.stochastic import StochasticGame as StochasticGame

@@ -1,14 +1,18 @@
+# mypy: disable-error-code="empty-body"
 """Who chose what in an experiment on a game tree, real or simulated."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import Any
 
 import attrs
 import numpy as np
 
 from gdl.diagnostics import Diagnostic, Span
+from gdl.files import PathLike
+from gdl.hooks import supplied
 from gdl.model.arrays import Bools, Ints, frozen_ints, row_of_each, starts_of
 from gdl.model.game import GameTree
 from gdl.text import counted
@@ -157,6 +161,14 @@ class Plays:
         action = self.games[self.treatment[play]].action_name(self.moves.choice[move])
         session = f" of session {self.sessions[self.session[play]]}" if len(self.sessions) > 1 else ""
         return f"subject {subject}'s `{action}` in round {self.round[play]}{session}"
+
+    @supplied
+    def to_frame(self) -> Any:
+        """A Polars frame with a row for each move."""
+
+    @supplied
+    def save(self, path: PathLike) -> None:
+        """Write that table as CSV or Parquet."""
 
     def __repr__(self) -> str:
         sizes = [counted(len(self), "play"), counted(len(self.subjects), "subject")]

@@ -168,6 +168,8 @@ class Walk:
         found = counted(int((self.roster.seat_rows[play] >= 0).sum()), "subject")
         message = f"{self.columns.which_play(row)} has {found}, and nobody to move as {game.players[mover]}"
         fix = "add the missing member's row, or correct its group; for one who dropped out, leave the action blank"
+        if game.policies:
+            fix += "; if a policy played that role, name it with --fix"
         return BAD_GROUP.error(self._place(row), message + self._after(game, play), fix)
 
     def _illegal(self, game: GameTree, play: int, mover: int, entry: int) -> GdlError:

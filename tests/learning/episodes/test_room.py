@@ -10,7 +10,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gdl
-from gdl.io.plays import plays_frame
 
 pytestmark = pytest.mark.filterwarnings("ignore::gdl.GdlWarning")
 
@@ -34,7 +33,7 @@ def sexes(examples):
 def logged(result):
     """Each play's session, its moves as (subject, player, choice), and its payoffs; from the table alone."""
     game, rows = result.model, defaultdict(list)
-    for row in plays_frame(result.plays).iter_rows(named=True):
+    for row in result.plays.to_frame().iter_rows(named=True):
         rows[int(row["session"]) - 1, row["round"], row["group"]].append(row)
     for (session, _, _), play in rows.items():
         actions = [row["action"] for row in play]

@@ -71,6 +71,8 @@ def test_a_log_with_chance_and_a_fixed_player_reads_back(tmp_path):
     policy mostly { B -> chance { 1/4 -> l; 3/4 -> r } }"""
     game, path = gdl.loads(text, prize=4).fix("mostly"), tmp_path / "log.csv"
     made = gdl.run(game, "a-cpr", subjects=2, episodes=9, runs=2, seed=1, log=path, debug=True).plays
+    with pytest.raises(gdl.GdlError, match="name it with --fix"):
+        read_plays(path, gdl.loads(text, prize=4))
     read = read_plays(path, game)
     assert np.array_equal(read.end, made.end)
     assert [read.subjects[each] for each in read.moves.subject] == [made.subjects[each] for each in made.moves.subject]
