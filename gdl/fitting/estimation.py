@@ -10,7 +10,6 @@ from typing import Any
 
 import attrs
 import numpy as np
-from scipy.special import stdtrit
 
 from gdl.diagnostics import Diagnostic, GdlError, Note
 from gdl.fitting.clusters import Clusters
@@ -113,7 +112,7 @@ class Estimation:
             elif coordinate in each.ends:
                 estimate["status"] = "bound"
             elif np.isfinite(error := known.errors.item(axis)):
-                estimate |= _spread(each, coordinate, error, clusters.count)
+                estimate |= _spread(each, coordinate, error, known.margins.item(axis))
             estimates[name] = estimate
         return estimates
 
@@ -152,10 +151,10 @@ def _restarts(sample: Surface, peaks: list[Peak]) -> Iterator[Floats]:
             yield np.where(at_end, 0.5, point)
 
 
-def _spread(values: Range, coordinate: float, error: float, clusters: int) -> dict[str, Any]:
+def _spread(values: Range, coordinate: float, error: float, margin: float) -> dict[str, Any]:
     """A standard error by the delta method, and a 95% interval that is symmetric in the coordinate."""
-    step, reach = 1e-6, stdtrit(clusters - 1, 0.975) * error
+    step = 1e-6
     slope = (values.value(coordinate) - values.value(coordinate - step)) / step
-    ends = np.clip([coordinate - reach, coordinate + reach], *values.ends).tolist()
+    ends = np.clip([coordinate - margin, coordinate + margin], *values.ends).tolist()
     interval = [values.value(end) if values.limit(end) is None else values.limit(end) for end in ends]
     return {"se": slope * error, "interval": interval}

@@ -11,7 +11,6 @@ import attrs
 
 from gdl.diagnostics import suggest, usage_error
 from gdl.files import PathLike
-from gdl.io import warned
 from gdl.learning.configuring import Wanted, configure
 from gdl.learning.learner import WRONG_KIND, Learner
 from gdl.learning.options import Option, option_of
@@ -65,16 +64,22 @@ def _not_freed(key: str, numeric: Mapping[str, Sequence[str]]) -> Exception:
 def game_builder(
     game: PathLike | Model, params: Mapping[str, Any], fix: Sequence[str], max_size: int
 ) -> Callable[[Mapping[str, Any]], GameTree]:
-    """A function from the parameters of a treatment to its game."""
+    """A function from the parameters of a treatment to its game. A warning that several share is given once."""
+    source = game if isinstance(game, Model) else read_input(game)
+    warned: set[str] = set()
 
     def build(treatment: Mapping[str, Any]) -> GameTree:
         values = {**params, **treatment}
-        if not isinstance(game, Model):
-            model = warned(read_model(read_input(game), values, max_size=max_size))
-        elif others := [name for name, value in values.items() if not _same(game.params.get(name), value)]:
+        if not isinstance(source, Model):
+            model = read_model(source, values, max_size=max_size)
+            for warning in model.warnings:
+                if str(warning) not in warned:
+                    warned.add(str(warning))
+                    warning.warn()
+        elif others := [name for name, value in values.items() if not _same(source.params.get(name), value)]:
             raise usage_error(f"a game that is already built cannot have another `{others[0]}`", "give its file's path")
         else:
-            model = game
+            model = source
         if not isinstance(model, GameTree):
             message = f"learners are fitted to play in a game tree, and this is {model.noun}"
             raise WRONG_KIND.error(model.span, message, "write one round of the experiment as a `game` with no `state`")

@@ -50,15 +50,21 @@ def _ranking(ranked: Sequence[tuple[str, Fit]], random: float) -> Table:
 
 
 def _cells(estimate: Mapping[str, Any]) -> list[Any]:
-    """Numbers stop at the second digit of the standard error."""
+    """Numbers stop at the second digit of the standard error, or where the interval shows that to be too small."""
     value, error, status = estimate["value"], estimate["se"], estimate["status"]
     if status in ("flat", "confounded"):
         return [Numeral(UNKNOWN), None, _STATUS[status]]
-    if not error:
+    if error is None:
         return [Numeral(show_number(value, 4)), None, _STATUS.get(status, "")]
-    places = min(1 - math.floor(math.log10(error)), 6 - math.floor(math.log10(abs(value) or 1)))
-    low, high = (_rounded(end, places) for end in estimate["interval"])
+    width = estimate["interval"][1] - estimate["interval"][0]
+    places = min(_places(error), _places(width / 10), _places(value) + 5)
+    low, high = (_rounded(end, min(places, _places(end - value) + 1)) for end in estimate["interval"])
     return [_rounded(value, places), _rounded(error, places), f"{low} to {high}"]
+
+
+def _places(number: float) -> int:
+    """How many decimal places show two digits of it."""
+    return 1 - math.floor(math.log10(abs(number))) if 0 < abs(number) < math.inf else 15
 
 
 def _rounded(number: float, places: int) -> Numeral:
@@ -93,7 +99,7 @@ def _them(options: Sequence[str]) -> str:
 
 
 def _about_errors(fits: Sequence[Fit]) -> Iterator[str]:
-    if not any(estimate["se"] for fit in fits for estimate in fit.estimates.values()):
+    if not any(estimate["interval"] for fit in fits for estimate in fit.estimates.values()):
         return
     clusters = fits[0]._clusters
     degrees = f"{counted(clusters.count - 1, 'degree')} of freedom"

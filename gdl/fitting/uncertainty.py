@@ -6,6 +6,7 @@ from itertools import combinations
 
 import attrs
 import numpy as np
+from scipy.special import ndtri, stdtrit
 
 from gdl.fitting.search import NEGLIGIBLE, Peak, Surface, moved
 from gdl.model.arrays import Bools, Floats, Ints
@@ -26,6 +27,8 @@ class Uncertainty:
     """Whether others can make up for a change in it."""
     errors: Floats
     """Standard errors; NaN where the likelihood is flat, and at an end."""
+    margins: Floats
+    """Half the width of a 95% interval."""
 
 
 def uncertainty(surface: Surface, peak: Peak, clusters: Ints, at_limit: Bools) -> Uncertainty:
@@ -44,12 +47,15 @@ def uncertainty(surface: Surface, peak: Peak, clusters: Ints, at_limit: Bools) -
     active &= ~at_bound | np.array(is_ridge)
     axes, confounded = np.flatnonzero(active), _collinear(outer, active)
 
-    errors = np.full(len(point), np.nan)
+    errors, classical = np.full((2, len(point)), np.nan)
     if len(axes) and clusters.max() > 0:
         information = -_hessian(surface, point, axes, np.minimum(0.01 / sizes[axes], 1e-3))
-        by_cluster = np.array([np.bincount(clusters, scores[axis]) for axis in axes])
-        errors[axes] = _sandwich(information, outer[np.ix_(axes, axes)], by_cluster)
-    return Uncertainty(idle, confounded, np.where(confounded, np.nan, errors))
+        by_cluster = np.array([np.bincount(clusters, scores[axis]) for axis in axes], float)
+        errors[axes], classical[axes] = _errors(information, outer[np.ix_(axes, axes)], by_cluster)
+    errors[confounded] = np.nan
+    # A few clusters may agree by luck, so an interval is never narrower than if the model were right.
+    margins = np.maximum(stdtrit(clusters.max(), 0.975) * errors, ndtri(0.975) * classical)
+    return Uncertainty(idle, confounded, errors, margins)
 
 
 def _collinear(outer: Floats, among: Bools) -> Bools:
@@ -94,8 +100,8 @@ def _hessian(surface: Surface, point: Floats, axes: Ints, sizes: Floats) -> Floa
     return np.asarray(bends / np.outer(sizes, sizes))
 
 
-def _sandwich(information: Floats, outer: Floats, by_cluster: Floats) -> Floats:
-    """Cluster-robust standard errors, with the factor G / (G − 1) for G clusters.
+def _errors(information: Floats, outer: Floats, by_cluster: Floats) -> tuple[Floats, Floats]:
+    """Cluster-robust standard errors, with the factor G / (G − 1) for G clusters, and classical ones.
 
     The information is inverted only in the directions in which the likelihood is not flat.
     """
@@ -103,6 +109,6 @@ def _sandwich(information: Floats, outer: Floats, by_cluster: Floats) -> Floats:
     curvature = basis.T @ information @ basis
     if np.linalg.eigvalsh(curvature).min() <= 0:  # too slight for differences, so the scores must tell
         curvature = basis.T @ outer @ basis
-    count = by_cluster.shape[1]
-    influence = basis @ np.linalg.solve(curvature, basis.T @ by_cluster)
-    return np.asarray(np.sqrt(influence.var(axis=1, ddof=1) * count))
+    covariance = basis @ np.linalg.solve(curvature, basis.T)
+    influence = covariance @ by_cluster
+    return np.sqrt(influence.var(axis=1, ddof=1) * influence.shape[1]), np.sqrt(covariance.diagonal())

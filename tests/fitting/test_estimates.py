@@ -99,9 +99,17 @@ def test_a_logit_choice_has_the_log_odds_with_their_clustered_error(sessions, cl
     assert estimate["se"] == pytest.approx(spread / (60 * 0.75 * 0.25) / 2, rel=1e-3)
     assert fitted.to_dict()["clusters"] == {"by": by, "count": count}
     # The interval is symmetric in asinh(10 × precision × range of payoffs).
-    reach = student.ppf(0.975, count - 1) * 20 * estimate["se"] / math.hypot(1, 20 * estimate["value"])
+    margin = max(student.ppf(0.975, count - 1) * estimate["se"], 1.96 / math.sqrt(60 * 0.75 * 0.25) / 2)
+    reach = 20 * margin / math.hypot(1, 20 * estimate["value"])
     ends = np.sinh(math.asinh(20 * estimate["value"]) + np.array([-reach, reach])) / 20
     assert estimate["interval"] == pytest.approx(ends, rel=1e-3)
+
+
+def test_clusters_that_agree_by_luck_do_not_narrow_the_interval():
+    estimate = fit(lottery(80, 80, rounds=100), "qre").estimates["precision"]
+    assert estimate["se"] == pytest.approx(0, abs=1e-6)
+    assert np.ptp(estimate["interval"]) == pytest.approx(2 * 1.96 / math.sqrt(200 * 0.8 * 0.2), rel=0.02)
+    assert "1.386" in repr(fit(lottery(80, 80, rounds=100), "qre")).split()
 
 
 def test_one_subject_has_errors_by_choice_and_cannot_be_clustered():
