@@ -109,8 +109,8 @@ class Linter:
 
 
 def _for_learners(names: tuple[str, ...], model: Model | None) -> Iterator[Diagnostic]:
-    from gdl.learning.faults import blaming
     from gdl.learning.configuring import configure
+    from gdl.learning.faults import blaming
     from gdl.learning.runner import refusals_and_warnings
 
     for name, learner in configure(names, {}):  # even with no model, so that a misspelt name is told at once

@@ -44,7 +44,7 @@ def test_one_rule_for_all_takes_an_option_for_one_player(store):
 
 def test_a_rule_is_not_refused_for_what_another_player_is_paid(store):
     assert gdl.run(store, {"A": "a-cpr", "B": "ewa"}, **QUICK).warnings == ()
-    with pytest.raises(gdl.GdlError, match="the rule of B: a negative payoff .* B gets -5"):
+    with pytest.raises(gdl.GdlError, match=r"the rule of B: a negative payoff .* B gets -5"):
         gdl.run(store, {"A": "ewa", "B": "a-cpr"}, **QUICK)
 
 

@@ -210,8 +210,9 @@ class Study:
         start_value = estimates.pop("start_value")["mean"]
         episodes = math.ceil(played.mean()) if played.min() < played.max() else int(played[0])
         done, seats = self.training.done, self.training.seats
-        last_point = self._played(self.tally, schedule) | estimates
-        curves = curves_of(points | {int(played.max()) if done.any() else episodes: last_point})
+        end = int(played.max()) if done.any() else episodes
+        # Ctrl-C may have come just after a point, when the tally is empty.
+        curves = curves_of(points | {end: self._played(self.tally, schedule) | points.get(end, {}) | estimates})
         for name, curve in curves.items():
             if name in last.by_choice or (name == "frequency" and name not in estimates):
                 curve["labels"] = [

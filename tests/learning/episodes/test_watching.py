@@ -28,9 +28,7 @@ def test_the_curves_are_those_of_the_log(chain_store, tmp_path, learner, room):
     result = gdl.run(chain_store, learner, episodes=10, runs=6, every=4, seed=1, log=path, debug=True, **room)
     with path.open() as file:
         rows = [(int(row["round"]), row["player"], row["action"]) for row in csv.DictReader(file)]
-    assert {name: curve["episodes"] for name, curve in result.curves.items()} == dict.fromkeys(
-        result.curves, [4, 8, 10]
-    )
+    assert all(curve["episodes"] == [4, 8, 10] for curve in result.curves.values())
     for point, rounds in enumerate([(1, 2, 3, 4), (5, 6, 7, 8), (9, 10)]):
         moves = [row[1:] for row in rows if row[0] in rounds]
         out, enters, fights, shares = (moves.count((who, what)) for who in chain_store.players for what in "SC")
@@ -102,7 +100,7 @@ def test_the_frequencies_of_a_stochastic_game_follow_its_choices():
 
 
 def test_too_many_points_or_moves_are_refused(chain_store, tmp_path):
-    with pytest.raises(gdl.GdlError, match="(?s)over 20,000 points.*--every 50000"):
+    with pytest.raises(gdl.GdlError, match=r"(?s)over 20,000 points.*--every 50000"):
         gdl.run(chain_store, "a-cpr", episodes=1e9, every=1)
     with pytest.raises(gdl.GdlError, match="the limit is 10,000,000"):
         gdl.run(chain_store, "a-cpr", episodes=1e9, log=tmp_path / "log.csv")
@@ -136,3 +134,16 @@ def test_a_rule_compiles_with_and_without_a_log_in_one_process(chain_store, rule
     rule = rule_file(f"actions[chosen].weight += {hash(tmp_path) % 10**9}", choose="return 0")  # never cached
     assert gdl.run(chain_store, rule, episodes=1, runs=1).plays is None
     assert len(gdl.run(chain_store, rule, episodes=1, runs=1, log=True).plays) == 1
+
+
+def test_ctrl_c_keeps_the_points_and_the_whole_rounds_so_far(chain_store):
+    def progress(share):
+        if share >= 0.35:
+            raise KeyboardInterrupt
+
+    result = gdl.run(
+        chain_store, "a-cpr", subjects=3, episodes=20, runs=2, every=2, log=True, progress=progress, debug=True
+    )
+    assert (result.interrupted, result.episodes, len(result.plays)) == (True, 8, 2 * 8 * 3)
+    assert result.curves["payoff"]["episodes"] == [2, 4, 6, 8]
+    assert np.isfinite(result.curves["payoff"]["mean"]).all()
