@@ -91,7 +91,8 @@ def lines(replications: int = 200, sessions: int = 6) -> Iterator[str]:
     yield "|---|---|---|--:|--:|--:|--:|--:|--:|"
     for learner, game in CASES:
         for option, (values, errors, covered) in recover(learner, game, replications, sessions).items():
-            numbers = [TRUTHS[learner][option], np.median(values), values.std(), np.sqrt(np.nanmean(errors**2))]
+            spread = values[np.isfinite(values)].std()
+            numbers = [TRUTHS[learner][option], np.median(values), spread, np.sqrt(np.nanmean(errors**2))]
             shares = [covered.mean(), np.isnan(errors).mean()]
             cells = [learner, game, option, *(f"{each:.3g}" for each in numbers), *(f"{each:.1%}" for each in shares)]
             yield f"| {' | '.join(cells)} |"
