@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -36,6 +36,12 @@ class Table:
     """Cells are text or numbers."""
     title: str = ""
     """A line above it."""
+    longer: Callable[[int], Table] | None = attrs.field(default=None, eq=False, repr=False)
+    """If it is cut: makes it again with whole cells and up to that many rows, for `--all` and for LaTeX."""
+
+    def lengthened(self, rows: int) -> Table:
+        """What `longer` makes, or the table itself if it is not cut."""
+        return self.longer(rows) if self.longer else self
 
 
 def _as_list(numbers: Any) -> list[Any] | None:
@@ -219,7 +225,7 @@ class Result:
 
     @supplied
     def save(self, path: PathLike) -> None:
-        """Write JSON, or a tidy table in CSV or Parquet, as the suffix says."""
+        """Write JSON, a tidy table in CSV or Parquet, or the printed tables in LaTeX, as the suffix says."""
 
     @supplied
     def to_polars(self, what: str | None = None) -> pl.DataFrame:
