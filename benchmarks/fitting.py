@@ -9,9 +9,9 @@ from scipy.optimize import minimize
 import gdl
 from benchmarks import ewa
 from benchmarks.harness import Row, race
+from gdl.fitting.candidates import candidates
 from gdl.fitting.estimation import Estimation
 from gdl.fitting.likelihood import Observations
-from gdl.fitting.planning import candidates
 from gdl.io.plays import write_plays
 from gdl.model.plays import Plays
 

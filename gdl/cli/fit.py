@@ -20,10 +20,8 @@ if TYPE_CHECKING:
 @common.file
 @click.argument("data", type=common.PATH)
 @click.argument("learners", metavar="LEARNER...", nargs=-1, required=True)
-@click.option(
-    "-o", "--option", "options", multiple=True, metavar="[LEARNER.]OPTION=VALUE", help="Hold an option fixed."
-)
-@click.option("--free", multiple=True, metavar="[LEARNER.]OPTION", help="Estimate this option too; repeatable.")
+@click.option("-o", "--option", "options", multiple=True, metavar="[WHOSE.]OPTION=VALUE", help="Hold an option fixed.")
+@click.option("--free", multiple=True, metavar="[WHOSE.]OPTION", help="Estimate this option too; repeatable.")
 @click.option("--cluster", metavar="UNIT", help="Cluster standard errors by session, subject or choice.")
 @click.option("--column", "columns", multiple=True, metavar="NAME=HEADING", help="A column that is called otherwise.")
 @click.option("--label", "labels", multiple=True, metavar="CODE=ACTION", help="The action that a code stands for.")
@@ -60,7 +58,8 @@ def fit(
     """Fit learners to the choices in an experiment, and rank them.
 
     FILE is the game. DATA is a table with a row for each move, as `gdl run --log` writes, or an export of oTree or
-    z-Tree. A LEARNER is a name from `gdl learners`, or a Python file.
+    z-Tree. A LEARNER is a name from `gdl learners`, or a Python file; PLAYER=RULE words give each player their own.
+    WHOSE is a learner or a player.
     """
     from gdl import fitting
     from gdl.diagnostics import usage_error
@@ -79,7 +78,7 @@ def fit(
         fits = fitting.fit(
             file,
             data,
-            list(learners),
+            common.wanted(learners),
             options=common.assignments(options),
             free=free,
             cluster=cluster,

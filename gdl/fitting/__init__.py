@@ -13,11 +13,12 @@ import attrs
 from gdl.builder import MAX_SIZE
 from gdl.diagnostics import GdlError, usage_error
 from gdl.files import PathLike
+from gdl.fitting.candidates import candidates
 from gdl.fitting.clusters import Clusters
 from gdl.fitting.estimation import Estimation
 from gdl.fitting.fits import Fit, Fits
+from gdl.fitting.games import game_builder
 from gdl.fitting.likelihood import Observations
-from gdl.fitting.planning import candidates, game_builder
 from gdl.fitting.problems import NO_OBSERVATIONS
 from gdl.learning.configuring import Wanted
 from gdl.learning.faults import blaming
@@ -50,9 +51,10 @@ def fit(
     """Fit a learner, or each of a list, by maximum likelihood. Other keywords, or `options`, hold options fixed.
 
     `game` is a game or its file; only a file can be given `params`, or treatments by the data. `data` is a table's
-    file, a pandas or Polars frame, or a result's `plays`. `free` names more options to estimate. `cluster` is
-    `session`, `subject` or `choice`. `columns` gives the headings of columns that are called otherwise, `labels` the
-    actions that codes stand for, and `where` the values of the rows to keep.
+    file, a pandas or Polars frame, or a result's `plays`. A learner may be a dict of player → rule. `free` names
+    more options to estimate, as `OPTION` or `PLAYER.OPTION`. `cluster` is `session`, `subject` or `choice`. `columns`
+    gives the headings of columns that are called otherwise, `labels` the actions that codes stand for, and `where`
+    the values of the rows to keep.
     """
     several = isinstance(learner, list | tuple)
     wanted: Any = learner if several else [learner]

@@ -11,17 +11,18 @@ from typing import Any
 import attrs
 import numpy as np
 
-from gdl.diagnostics import Diagnostic, GdlError, Note
+from gdl.diagnostics import Diagnostic, GdlError, Note, usage_error
+from gdl.fitting.candidates import Candidate
 from gdl.fitting.clusters import Clusters
 from gdl.fitting.fits import Fit
 from gdl.fitting.likelihood import Likelihood, Observations
-from gdl.fitting.planning import Candidate
 from gdl.fitting.problems import IMPOSSIBLE_CHOICE, NOT_CONVERGED
 from gdl.fitting.ranges import Range
 from gdl.fitting.search import Peak, Surface
 from gdl.fitting.uncertainty import uncertainty
 from gdl.learning.faults import blaming
 from gdl.learning.learner import Learner
+from gdl.learning.lineup import OTHERS
 from gdl.learning.runner import refusals_and_warnings
 from gdl.model.arrays import Floats
 from gdl.model.game import GameTree
@@ -41,19 +42,23 @@ class Estimation:
     def of(cls, candidate: Candidate, observations: Observations) -> Estimation:
         """It raises the learner's refusal. Its warnings are about long runs, and do not touch a likelihood."""
         games = observations.plays.games
+        if observations.plays.symmetric and list(candidate.rules) != [OTHERS]:
+            message = f"{candidate.name} has a rule or an option for one player, but the data do not name the players"
+            raise usage_error(message, "name their column, as in --column player=HEADING")
+        candidate = candidate.in_use(games)
         with blaming(candidate.name, "report this to the learner's author"):
-            free = {name: Range.of(option, games) for name, option in candidate.free.items()}
-            for name, option in candidate.free.items():
-                if not option.fitted:  # its declared bounds were not made for a search
-                    free[name] = free[name].narrowed(partial(_accepts, candidate.learner, games, name))
-            typical = attrs.evolve(candidate.learner, **{name: each.value(0.5) for name, each in free.items()})
+            free = {name: Range.of(each.option, games) for name, each in candidate.free.items()}
+            for name, each in candidate.free.items():
+                if not each.option.fitted:  # its declared bounds were not made for a search
+                    free[name] = free[name].narrowed(partial(_accepts, candidate, games, name))
+            typical = candidate.learner({name: each.value(0.5) for name, each in free.items()})
             if refusal := _refusal(typical, games):
                 raise GdlError(attrs.evolve(refusal, message=f"{candidate.name}: {refusal.message}"))
             return cls(candidate, free, Likelihood.of(candidate.name, typical, observations))
 
     def at(self, point: Floats) -> Learner:
         pairs = zip(self.free.items(), point.tolist(), strict=True)
-        return attrs.evolve(self.candidate.learner, **{name: each.value(place) for (name, each), place in pairs})
+        return self.candidate.learner({name: each.value(place) for (name, each), place in pairs})
 
     def surface(self, likelihood: Likelihood) -> Surface:
         def log_probabilities(point: Floats) -> Floats:
@@ -80,6 +85,16 @@ class Estimation:
         return whole.settled(max(peaks, key=lambda peak: peak.height))
 
     def fit(self, clusters: Clusters, sources: Sequence[Path], progress: Callable[[float], None]) -> Fit:
+        """Where players start unevenly by default, one `initial` for all would bias the rest, so BIC picks."""
+        observed = self.likelihood.observations
+        apart = None if observed.plays.symmetric else self.candidate.by_player(observed.plays.games)
+        if apart is None:
+            return self._fit(clusters, sources, progress)
+        shared = self._fit(clusters, sources, lambda share: progress(share / 2))
+        each = Estimation.of(apart, observed)._fit(clusters, sources, lambda share: progress((1 + share) / 2))
+        return each if each.bic < shared.bic else shared
+
+    def _fit(self, clusters: Clusters, sources: Sequence[Path], progress: Callable[[float], None]) -> Fit:
         peak = self.peak(progress) if self.free else Peak(np.zeros(0), math.nan)
         learner = self.at(peak.point)
         logs = self.likelihood(learner)
@@ -136,8 +151,8 @@ def _refusal(learner: Learner, games: Sequence[GameTree]) -> Diagnostic | None:
     return next((finding for finding in findings if finding.severity == "error"), None)
 
 
-def _accepts(learner: Learner, games: Sequence[GameTree], option: str, value: float) -> bool:
-    return not _refusal(attrs.evolve(learner, **{option: value}), games)
+def _accepts(candidate: Candidate, games: Sequence[GameTree], option: str, value: float) -> bool:
+    return not _refusal(candidate.learner({option: value}), games)
 
 
 def _restarts(sample: Surface, peaks: list[Peak]) -> Iterator[Floats]:

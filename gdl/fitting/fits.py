@@ -16,6 +16,7 @@ from gdl.fitting.likelihood import Likelihood, Observations
 from gdl.io.results.columns import Column, Columns, frame_of, write_csv
 from gdl.io.results.json import plain, write_json
 from gdl.learning.learner import Learner
+from gdl.learning.lineup import options_of
 from gdl.report.style import USUAL, Style
 from gdl.report.terminal import Block, blocks_text
 from gdl.version import __version__
@@ -139,7 +140,7 @@ class Fit(_Shown):
     @property
     def options(self) -> dict[str, Any]:
         """The value of every option of `fitted`."""
-        return attrs.asdict(self.fitted, recurse=False)
+        return options_of(self.fitted)
 
     @property
     def observations(self) -> int:

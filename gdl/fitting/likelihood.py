@@ -9,10 +9,12 @@ from typing import Any, Protocol
 import attrs
 import numpy as np
 
+from gdl.fitting.candidates import key_of
 from gdl.fitting.problems import NO_PREDICTION
 from gdl.learning.episodes.games import GameLearner
 from gdl.learning.episodes.replay import Replay
 from gdl.learning.learner import Learner
+from gdl.learning.lineup import Lineup
 from gdl.model.arrays import Bools, Floats, Ints, items_of, starts_of
 from gdl.model.plays import Plays
 
@@ -130,12 +132,46 @@ class _Unchanging:
 
 
 @attrs.frozen(eq=False)
+class _ByPlayer:
+    """A lineup. Each move is predicted by its mover's rule."""
+
+    observations: Observations
+    parts: dict[str, tuple[Predictor, Bools]]
+    """By its key in the lineup, each rule's predictor and which moves are its own."""
+
+    @classmethod
+    def of(cls, lineup: Lineup, observations: Observations) -> _ByPlayer:
+        games, parts = observations.plays.games, {}
+        for key, (name, rule) in lineup.rules.items():
+            follows = [np.array([key_of(lineup.rules, player) == key for player in game.players]) for game in games]
+            sets = np.concatenate([each[game.infoset_player] for each, game in zip(follows, games, strict=True)])
+            if sets.any():
+                parts[key] = Likelihood.of(name, rule, observations).predictor, sets[observations.move_set]
+        return cls(observations, parts)
+
+    def log_probabilities(self, lineup: Lineup) -> Floats:
+        logs = np.empty(len(self.observations.move_set))
+        for key, (predictor, own) in self.parts.items():
+            np.copyto(logs, predictor.log_probabilities(lineup.rules[key][1]), where=own)
+        return logs
+
+    def probabilities(self, lineup: Lineup) -> tuple[Ints, Floats]:
+        widths = self.observations.widths
+        flat = np.empty(widths.sum())
+        for key, (predictor, own) in self.parts.items():
+            np.copyto(flat, predictor.probabilities(lineup.rules[key][1])[1], where=np.repeat(own, widths))
+        return starts_of(widths), flat
+
+
+@attrs.frozen(eq=False)
 class Likelihood:
     observations: Observations
     predictor: Predictor
 
     @classmethod
     def of(cls, name: str, learner: Learner, observations: Observations) -> Likelihood:
+        if isinstance(learner, Lineup):
+            return cls(observations, _ByPlayer.of(learner, observations))
         by_game = [learner.predictor(game) for game in observations.plays.games]
         if None not in by_game:
             return cls(observations, _Unchanging(observations, list(filter(None, by_game))))

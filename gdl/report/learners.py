@@ -24,7 +24,7 @@ def learner_facts(name: str, registered: Registered) -> dict[str, Any]:
         "assumes": [assumption.name for assumption in learner.assumes],
         "source": learner.source,
         "options": {
-            name: {"default": option.default, "takes": option.allowed, "help": option.help}
+            name: {"default": option.default, "takes": option.allowed, "fitted": option.fitted, "help": option.help}
             for name, option in options.items()
         },
     }
@@ -42,6 +42,7 @@ def learner_blocks(facts: dict[str, Any]) -> list[Block]:
         "needs": ", ".join(facts["needs"]),
         "assumes": ", ".join(facts["assumes"]),
         "source": facts["source"],
+        "fitted by default": ", ".join(name for name, each in facts["options"].items() if each["fitted"]),
     }
     rows = [[name, cell_text(each["default"]), each["takes"], each["help"]] for name, each in facts["options"].items()]
     return [

@@ -28,6 +28,7 @@ def test_the_list_has_every_outcome(cli, examples):
 def test_a_learner_is_described_with_its_options(cli):
     out = cli("learners", "a-cpr").out
     assert all(word in out for word in ["initial", "shift", "Laslier", "gdl-lang"])
+    assert "fitted by default: initial\n" in out
 
 
 def test_the_version(cli):

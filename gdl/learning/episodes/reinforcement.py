@@ -59,6 +59,9 @@ class Reinforcement(GameLearner):
         largest = _own_payoffs(game).max(axis=1) + self.shifts(game)
         return np.where(largest > 0, largest, 1)
 
+    def _starts_unevenly(self, game: GameTree) -> bool:
+        return len(set(self._initials(game)[game.infoset_player].tolist())) > 1
+
     def initial_weights(self, layout: Layout) -> Floats:
         """Each record's first weight. A policy shares out the total that each menu has by default."""
         even = np.asarray(self._initials(layout.model)[layout.player] * layout.stands_for)
