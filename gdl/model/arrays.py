@@ -67,6 +67,14 @@ def items_of(starts: Ints, rows: Ints) -> Ints:
     return items
 
 
+def level_starts(first_child: Ints) -> list[int]:
+    """Where each depth of a tree starts, and where the last one ends. Its nodes are numbered breadth first."""
+    starts = [0, 1]
+    while starts[-1] < len(first_child):
+        starts.append(int(first_child[starts[-1]]))
+    return starts
+
+
 def summing_to_one(probabilities: Numbers, starts: Ints) -> Numbers:
     """Lotteries as fractions, rescaled so that three times 0.3333333333333333 becomes thirds. NaN stays."""
     known = np.equal(probabilities, probabilities).astype(bool)

@@ -13,7 +13,7 @@ import numpy as np
 from gdl.diagnostics import Diagnostic, Span
 from gdl.files import PathLike
 from gdl.hooks import supplied
-from gdl.model.arrays import Bools, Ints, frozen_ints, row_of_each, starts_of
+from gdl.model.arrays import Bools, Ints, frozen_ints, level_starts, row_of_each, starts_of
 from gdl.model.game import GameTree
 from gdl.text import counted
 
@@ -182,7 +182,4 @@ def node_movers(game: GameTree) -> Ints:
 
 def _depths(game: GameTree) -> Ints:
     """How many branches lead to each node."""
-    level_start = [0, 1]
-    while level_start[-1] < game.node_count:
-        level_start.append(int(game.child_start[level_start[-1]]))
-    return row_of_each(np.array(level_start))
+    return row_of_each(np.array(level_starts(game.child_start[:-1])))

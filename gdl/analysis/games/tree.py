@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gdl.analysis.policies import is_batch
-from gdl.model.arrays import Ints, Numbers, to_fractions
+from gdl.model.arrays import Ints, Numbers, level_starts, to_fractions
 from gdl.model.game import GameTree
 
 T = TypeVar("T")
@@ -72,9 +72,7 @@ def by_branch(game: GameTree, by_choice: Numbers, otherwise: Numbers) -> Numbers
 
 def levels(game: GameTree) -> list[slice]:
     """The nodes at each depth from 1."""
-    starts = [1]
-    while starts[-1] < game.node_count:
-        starts.append(int(game.child_start[starts[-1]]))
+    starts = level_starts(game.child_start[:-1])[1:]
     return [slice(*bounds) for bounds in pairwise(starts)]
 
 

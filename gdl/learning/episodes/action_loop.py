@@ -22,7 +22,7 @@ from gdl.learning.episodes.rules import Rules
 from gdl.learning.episodes.sampling import by_weight, cumulative, outcome
 from gdl.learning.episodes.streams import COMMON_FIELDS
 from gdl.learning.episodes.watching import Watch, note_play
-from gdl.model.arrays import Floats, Ints, row_of_each
+from gdl.model.arrays import Floats, Ints, level_starts, row_of_each
 from gdl.model.game import GameTree
 
 CHANCE, END = GameTree.CHANCE, GameTree.END
@@ -88,10 +88,7 @@ class TreeSizes:
 
     @cached_property
     def level_starts(self) -> list[int]:
-        starts, first_child = [0, 1], self.nodes["child"]
-        while starts[-1] < len(first_child):
-            starts.append(int(first_child[starts[-1]]))
-        return starts
+        return level_starts(self.nodes["child"])
 
     @property
     def depth(self) -> int:
