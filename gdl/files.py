@@ -3,11 +3,11 @@
 import locale
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from gdl.diagnostics import Problem, Source, Span
+from gdl.diagnostics import Problem, Source, Span, usage_error
 
 UNREADABLE = Problem("F001", "unreadable-file", "A file is missing, is not a regular file, or is not UTF-8.")
 UNWRITABLE = Problem("F002", "unwritable-file", "A file cannot be written.")
@@ -46,6 +46,15 @@ def _read_bytes(file: Path, named_at: Span | None) -> bytes:
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         raise UNREADABLE.error(named_at, f"cannot read {file}: {cause}", "check the path") from None
+
+
+def format_of(path: PathLike, suffixes: Sequence[str], otherwise: str = "") -> str:
+    """The suffix of a file to be written, in lower case. `otherwise` is more advice if it is none of `suffixes`."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in suffixes:
+        fix = f"end its name in {', '.join(suffixes[:-1])} or {suffixes[-1]}"
+        raise usage_error(f"cannot tell the format of {path}", f"{fix}; {otherwise}" if otherwise else fix)
+    return suffix
 
 
 @contextmanager

@@ -19,10 +19,11 @@ def convert(file: Path, out: Path, sets: Sequence[str], fix: Sequence[str], max_
 
     IN is a .game, .efg, .nfg or .csv file. OUT is .game, .efg or .nfg for a game, and .game or .csv for an MDP.
     """
-    from gdl.io.convert import save, suffix_of
+    from gdl.files import format_of
+    from gdl.io.convert import SUFFIXES, save
     from gdl.text import printable
 
-    suffix_of(out)
+    format_of(out, SUFFIXES)
     common.check_outputs([out], [file])
     model = common.load_model(file, sets, fix, max_size)
     common.check_outputs([out], model.sources)

@@ -63,10 +63,11 @@ def fit(
     """
     from gdl import fitting
     from gdl.diagnostics import usage_error
-    from gdl.fitting.fits import check_fits_path
+    from gdl.files import format_of
+    from gdl.fitting.fits import SUFFIXES
 
     if out:
-        check_fits_path(out)
+        format_of(out, SUFFIXES)
     if plot:
         from gdl.report.figures import check_picture_path
 

@@ -81,11 +81,11 @@ def sweep(
     from gdl import sweeps
     from gdl.builder import Expression
     from gdl.diagnostics import usage_error
+    from gdl.io.results.columns import TABLE_SUFFIXES
     from gdl.report.latex.frame import is_latex_path
     from gdl.report.latex.tables import to_latex
     from gdl.sweeps.grid import split_values
     from gdl.sweeps.subject import subject_of
-    from gdl.sweeps.table import TABLE_SUFFIXES
 
     folder, tables = out, []
     if out and is_latex_path(out) and each_run:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
-from gdl.diagnostics import Diagnostic, suggest, usage_error
-from gdl.files import PathLike, replacing
+from gdl.diagnostics import Diagnostic, suggest
+from gdl.files import PathLike, format_of, replacing
 from gdl.fitting.clusters import Clusters
 from gdl.fitting.likelihood import Likelihood, Observations
 from gdl.io.results.columns import Column, Columns, frame_of, write_csv
@@ -28,12 +28,7 @@ if TYPE_CHECKING:
 
     from gdl.report.sheet import AxesLike
 
-TABLE_SUFFIXES = (".json", ".csv", ".tex")
-
-
-def check_fits_path(path: PathLike) -> None:
-    if Path(path).suffix.lower() not in TABLE_SUFFIXES:
-        raise usage_error(f"cannot tell the format of {path}", "end its name in .json, .csv or .tex")
+SUFFIXES = (".json", ".csv", ".tex")
 
 
 class _Shown:
@@ -64,8 +59,7 @@ class _Shown:
         """Write JSON, that table as CSV, or the printed tables as LaTeX, as the suffix says."""
         from gdl.report.latex.tables import to_latex
 
-        check_fits_path(path)
-        suffix = Path(path).suffix.lower()
+        suffix = format_of(path, SUFFIXES)
         if suffix == ".tex":
             to_latex(self, path, style=style)
             return

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gdl.diagnostics import Diagnostic, GdlError, Source, usage_error
-from gdl.files import PathLike, write_text
+from gdl.files import PathLike, format_of, write_text
 from gdl.io import game_writers, mdp_writers, stochastic_writers
 from gdl.io.gambit.remarks import SET_NAMES, remarks_in
 from gdl.io.problems import NOT_CARRIED, WRONG_KIND
@@ -16,13 +16,6 @@ WRITERS = {"game": game_writers.WRITERS, "mdp": mdp_writers.WRITERS, "stochastic
 SUFFIXES = tuple({suffix: None for writers in WRITERS.values() for suffix in writers})
 
 
-def suffix_of(path: PathLike) -> str:
-    suffix = Path(path).suffix.lower()
-    if suffix not in SUFFIXES:
-        raise usage_error(f"cannot tell the format of {path}", f"end its name in one of {listed(SUFFIXES)}")
-    return suffix
-
-
 def save(model: Model, path: PathLike) -> None:
     """Write any model as `.game`, a game tree as `.efg` or `.nfg`, or an MDP as `.csv`, keeping exact fractions.
 
@@ -30,7 +23,7 @@ def save(model: Model, path: PathLike) -> None:
     """
     if not isinstance(model, Model):
         raise usage_error(f"a {type(model).__name__} is not a model", "call gdl.save(model, path)")
-    suffix, writers = suffix_of(path), WRITERS[model.kind]
+    suffix, writers = format_of(path, SUFFIXES), WRITERS[model.kind]
     if suffix not in writers:
         message = f"a {suffix} file cannot hold {model.noun}"
         raise WRONG_KIND.error(None, message, f"write a {' or '.join(writers)} file")

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 import attrs
 
 from gdl.diagnostics import Diagnostic, usage_error
-from gdl.files import PathLike, replacing
-from gdl.io.results.columns import Column, Columns, frame_of, rows_of, write_csv, write_parquet
+from gdl.files import PathLike
+from gdl.io.results.columns import Column, Columns, frame_of, rows_of, save_table
 from gdl.report.style import USUAL, Style
 from gdl.report.terminal import Block, blocks_text, cell_text
 from gdl.sweeps.grid import Cell
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 
     from gdl.report.sheet import AxesLike
 
-TABLE_SUFFIXES = (".csv", ".parquet")
 _FIRST_STARTS = 3
 _RESERVED = ("learner", "episodes", "runs", "run", "seed", "warnings", "error")
 
@@ -68,7 +67,7 @@ class Sweep:
 
     def save(self, path: PathLike, *, each_run: bool = False) -> None:
         """Write `table`, or `each_run`, as CSV or Parquet."""
-        _save(self._run_columns if each_run else self._cell_columns, path, self.sources)
+        save_table(self._run_columns if each_run else self._cell_columns, path, self.sources)
 
     def plot(
         self,
@@ -227,17 +226,6 @@ class Sweep:
         from gdl.report.notebook import blocks_html
 
         return blocks_html(self._blocks(whole=False))
-
-
-def _save(columns: Columns, path: PathLike, sources: Sequence[Path]) -> None:
-    suffix = Path(path).suffix.lower()
-    if suffix not in TABLE_SUFFIXES:
-        raise usage_error(f"cannot tell the format of {path}", "end its name in .csv or .parquet")
-    with replacing(path, keep=sources) as scratch, scratch.open("wb") as file:
-        if suffix == ".csv":
-            write_csv([columns], file)
-        else:
-            write_parquet(columns, file)
 
 
 def _keys(mappings: Iterable[Iterable[str]]) -> list[str]:

@@ -17,8 +17,8 @@ from gdl.io.plays.tables import Table
 from gdl.io.plays.z_tree import z_tree_separator, z_tree_table
 from gdl.io.tables.cells import Coded
 from gdl.io.tables.grids import Grid, best_header
-from gdl.io.tables.problems import BAD_HEADER, CELL_COUNT
-from gdl.io.tables.sheets import COMMENT, SEPARATORS
+from gdl.io.tables.problems import CELL_COUNT
+from gdl.io.tables.sheets import COMMENT, SEPARATORS, above_header, too_wide_fix
 from gdl.model.arrays import Ints
 from gdl.text import counted
 
@@ -70,11 +70,10 @@ def _sheet_table(grid: Grid, top: int, score: Callable[[list[str]], int]) -> Tab
 
 
 def _check_above(grid: Grid, top: int, known: list[int]) -> None:
-    """Sorting a sheet can move its header down among the rows."""
     for row in np.flatnonzero(grid.widths[:top] == grid.widths[top]).tolist():
         cells = [grid.row(row)[position] for position in known]
         if all(cells) and any(map(str.isdigit, cells)):
-            raise BAD_HEADER.error(grid.place(row, 0), "this row stands above the header", "move the header to the top")
+            raise above_header(grid.place(row, 0))
 
 
 def _check_widths(grid: Grid, rows: Ints, least: int, most: int) -> None:
@@ -88,7 +87,7 @@ def _check_widths(grid: Grid, rows: Ints, least: int, most: int) -> None:
     has_more = grid.cell_start[extra_stops] - grid.cell_start[extra_starts] > extra_stops - extra_starts
     for row in long[has_more]:
         if any(grid.row(row)[most:]):
-            fix = f"put a cell that has {grid.separator!r} in quotes, or write decimals with a point"
+            fix = too_wide_fix(grid.separator)
             raise CELL_COUNT.error(grid.place(row, most), f"this row has {grid.widths[row]} cells, and not {most}", fix)
 
 

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from numbers import Real
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gdl.diagnostics import usage_error
-from gdl.files import PathLike, check_writable, replacing
-from gdl.io.results.columns import BLANK, Column, Columns, frame_of, write_csv, write_parquet
+from gdl.files import PathLike, check_writable, format_of
+from gdl.io.results.columns import BLANK, TABLE_SUFFIXES, Column, Columns, frame_of, save_table
 from gdl.io.writing import write_number
 from gdl.model.arrays import Ints, starts_of
 from gdl.model.plays import Plays, node_movers
@@ -19,25 +17,16 @@ from gdl.model.plays import Plays, node_movers
 if TYPE_CHECKING:
     import polars as pl
 
-SUFFIXES = (".csv", ".parquet")
-
 
 def check_log_path(path: PathLike, keep: Iterable[PathLike]) -> None:
     """Fail now, not after a long run, if `write_plays` would."""
-    if Path(path).suffix.lower() not in SUFFIXES:
-        raise usage_error(f"cannot tell the format of {path}", "end its name in .csv or .parquet")
+    format_of(path, TABLE_SUFFIXES)
     check_writable(path, keep)
 
 
 def write_plays(plays: Plays, path: PathLike) -> None:
     """Write a row for each move, as CSV or Parquet."""
-    keep = {source for game in plays.games for source in game.sources}
-    check_log_path(path, keep)
-    with replacing(path, keep=keep) as scratch, scratch.open("wb") as file:
-        if Path(path).suffix.lower() == ".csv":
-            write_csv([_columns(plays)], file)
-        else:
-            write_parquet(_columns(plays), file)
+    save_table(_columns(plays), path, {source for game in plays.games for source in game.sources})
 
 
 def plays_frame(plays: Plays) -> pl.DataFrame:

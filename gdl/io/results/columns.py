@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -13,6 +13,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from gdl.files import PathLike, format_of, replacing
 from gdl.forks import write_with_polars
 from gdl.model.arrays import Ints
 from gdl.model.families import Family
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 LARGE_TABLE = 100_000
 """Below this many cells, Python has written a CSV file before Polars is imported."""
 BLANK = -1
+TABLE_SUFFIXES = (".csv", ".parquet")
 
 _FORMULA = re.compile(r"[=@\t\r]|[+-](?:$|.*[^0-9./eE+-])")
 _KINDS = {"b": bool, "i": int, "u": int, "f": float}
@@ -118,11 +120,14 @@ def stacked(parts: Sequence[Columns]) -> pl.DataFrame:
     return pl.concat(map(frame_of, parts), how="diagonal_relaxed")
 
 
-def write_parquet(columns: Columns, file: BinaryIO) -> None:
-    write_parquet_parts([columns], file)
+def save_table(columns: Columns, path: PathLike, keep: Iterable[PathLike]) -> None:
+    """Write CSV or Parquet, as the suffix says."""
+    write = write_csv if format_of(path, TABLE_SUFFIXES) == ".csv" else write_parquet
+    with replacing(path, keep=keep) as scratch, scratch.open("wb") as file:
+        write([columns], file)
 
 
-def write_parquet_parts(parts: Sequence[Columns], file: BinaryIO) -> None:
+def write_parquet(parts: Sequence[Columns], file: BinaryIO) -> None:
     write_with_polars(_write_parquet, parts, file)
 
 

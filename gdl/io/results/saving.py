@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from gdl.diagnostics import Problem, usage_error
-from gdl.files import PathLike, replacing
-from gdl.io.results.columns import write_csv, write_parquet_parts
+from gdl.diagnostics import Problem
+from gdl.files import PathLike, format_of, replacing
+from gdl.io.results.columns import TABLE_SUFFIXES, write_csv, write_parquet
 from gdl.io.results.frames import numeric_columns
 from gdl.io.results.json import plain, write_json
 from gdl.io.results.tidy import Saveable, tidy_table
@@ -15,12 +15,9 @@ LARGE_FILE = Problem("L020", "large-file", "A result is large for a text file.",
 MOST_BYTES = 50 * 10**6
 
 
-def check_results_path(path: PathLike) -> None:
-    if Path(path).suffix.lower() not in (".json", ".csv", ".parquet"):
-        raise usage_error(
-            f"cannot tell the format of {path}",
-            "end its name in .json, .csv or .parquet; `--out` and `gdl.to_latex` write .tex too",
-        )
+def check_results_path(path: PathLike) -> str:
+    """Gives its suffix."""
+    return format_of(path, (".json", *TABLE_SUFFIXES), "`--out` and `gdl.to_latex` write .tex too")
 
 
 def result_dict(result: Saveable) -> dict[str, Any]:
@@ -32,12 +29,11 @@ def save_result(result: Saveable, path: PathLike) -> None:
 
 
 def save_results(results: Sequence[Saveable], path: PathLike) -> None:
-    check_results_path(path)
+    suffix = check_results_path(path)
     sources = [source for result in results if result.model for source in result.model.sources]
-    suffix = Path(path).suffix.lower()
     with replacing(path, keep=sources) as scratch, scratch.open("wb") as file:
         if suffix == ".parquet":
-            write_parquet_parts(tidy_table(results, numeric_columns), file)
+            write_parquet(tidy_table(results, numeric_columns), file)
         elif suffix == ".csv":
             write_csv(tidy_table(results), file)
         else:

@@ -12,10 +12,8 @@ import numpy as np
 
 from gdl.diagnostics import Source, Span
 from gdl.io.tables.cells import Coded
-from gdl.io.tables.sheets import COMMENT, MOST_TITLE_LINES, SEPARATORS, bounds
+from gdl.io.tables.sheets import COMMENT, MOST_TITLE_LINES, QUOTED, SEPARATORS, bounds
 from gdl.model.arrays import Ints
-
-_QUOTED = r'"(?:[^"]++|"")*+"'
 
 
 @attrs.frozen(eq=False)
@@ -95,7 +93,7 @@ def best_header(source: Source, score: Callable[[list[str]], int]) -> tuple[int,
 def _unquoted(marks: Ints, text: str, separator: str) -> Ints:
     """The marks that stand in no quoted cell and no comment."""
     mark = re.escape(separator)
-    whole = re.compile(rf"(?<![^{mark}\n]) *+{_QUOTED} *+(?=[{mark}\n])|^{COMMENT.pattern}.*", re.MULTILINE)
+    whole = re.compile(rf"(?<![^{mark}\n]) *+{QUOTED} *+(?=[{mark}\n])|^{COMMENT.pattern}.*", re.MULTILINE)
     edges = np.fromiter(map(re.Match.span, whole.finditer(text)), np.dtype((np.int64, 2))).ravel()
     outside: Ints = marks[np.searchsorted(edges, marks, "right") % 2 == 0]
     return outside
@@ -103,4 +101,4 @@ def _unquoted(marks: Ints, text: str, separator: str) -> Ints:
 
 def _bare(cell: str) -> str:
     cell = cell.removeprefix("\ufeff").strip()
-    return cell[1:-1].replace('""', '"').strip() if re.fullmatch(_QUOTED, cell) else cell
+    return cell[1:-1].replace('""', '"').strip() if re.fullmatch(QUOTED, cell) else cell

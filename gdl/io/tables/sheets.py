@@ -24,6 +24,7 @@ WIDEST_SHEET = 1000
 _INDEX = re.compile(r"|#|unnamed: \d+|index|id|row|no\.?|\.\.\.\d+", re.IGNORECASE)
 COMMENT = re.compile(r" *#[^\S\n]")
 REMARKS = re.compile(r"(note|comment|remark|description)s?", re.IGNORECASE)
+QUOTED = r'"(?:[^"]++|"")*+"'
 
 
 def bounds(separator: str, text: str, offset: int) -> list[Bounds]:
@@ -88,9 +89,18 @@ def find_header(file: Span) -> Sheet:
     for above in (cells(offset, mark) for offset in offsets if offset < top):
         filled = len(above) == len(headings) and all(above[position].text for position in columns.values())
         if filled and re.search("[0-9]", above[columns["prob"]].text):
-            raise BAD_HEADER.error(above[0], "this row stands above the header", "move the header to the top")
+            raise above_header(above[0])
     end = source.text.find("\n", headings[-1].end, file.end)
     return Sheet(Span(source, file.end if end < 0 else end + 1, file.end), mark, headings, columns)
+
+
+def above_header(row: Span) -> GdlError:
+    """Sorting a sheet can move its header down among the rows."""
+    return BAD_HEADER.error(row, "this row stands above the header", "move the header to the top")
+
+
+def too_wide_fix(separator: str) -> str:
+    return f"put a cell that has {separator!r} in quotes, or write decimals with a point"
 
 
 def cut_sheet(sheet: Sheet) -> Cells:
@@ -146,7 +156,7 @@ def cut_sheet(sheet: Sheet) -> Cells:
 def _open_quote(sheet: Sheet, line: int) -> Span | None:
     """The quote of a row that does not close at the end of a cell, and so would swallow the rows below."""
     source, mark = sheet.body.source, re.escape(sheet.separator)
-    cell = rf' *+(?:"(?:[^"]++|"")*+" *+|(?!")[^{mark}\n]*+)'
+    cell = rf' *+(?:{QUOTED} *+|(?!")[^{mark}\n]*+)'
     row = re.compile(rf'(?:{cell}{mark})*+(?!{cell}(?:\n|\Z)) *+(")')
     found = row.match(source.text, source.line_starts[sheet.body.line - 1 + line])
     return found and Span(source, *found.span(1))
@@ -173,7 +183,7 @@ def _unfit(cells: list[Span], sheet: Sheet, fits: bool) -> Diagnostic:
             place, "this row has no probability", "fill it in, or remove the row if it is a total or note"
         )
     if len(cells) > len(sheet.headings):
-        fix = f"put a cell that has {sheet.separator!r} in quotes, or write decimals with a point"
+        fix = too_wide_fix(sheet.separator)
     else:
         fix = "fill every column, or remove the row if it is a note"
     return wrong_count(cells, len(sheet.headings), fix)
