@@ -76,14 +76,25 @@ def run(
         from gdl.io.plays import check_log_path, write_plays
 
         check_log_path(path, model.sources)
+    planned = plan(model, wanted, {**(options or {}), **more}, request)
+    _check_unambiguous(room, options or {}, [learner for _, learner, _ in planned])
     results = []
-    for name, each, warnings in plan(model, wanted, {**(options or {}), **more}, request):
+    for name, each, warnings in planned:
         results.append(run_one(model, name, each, warnings, request, progress))
         if path and results[-1].plays is not None:
             write_plays(results[-1].plays, path)
         if results[-1].interrupted:
             break
     return results if several else results[0]
+
+
+def _check_unambiguous(keywords: Mapping[str, Any], options: Mapping[str, Any], chosen: Sequence[Learner]) -> None:
+    """A keyword that is also the name of an option may have been meant for that option."""
+    own = {key.rpartition(".")[2] for learner in chosen for key in options_of(learner)}
+    for name in own - {key.rpartition(".")[2] for key in options}:
+        if keywords.get(name):
+            message = f"`{name}` is both a keyword of gdl.run and an option of the learner"
+            raise usage_error(message, f'give the option as options={{"{name}": …}}, also if you want the keyword')
 
 
 def _at_least(low: int) -> Any:

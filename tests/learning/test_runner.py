@@ -148,3 +148,17 @@ def test_a_last_resort_runs_only_where_no_other_solver_suits(examples):
     with pytest.warns(gdl.GdlWarning, match="left out") as notes:
         assert [result.learner for result in gdl.run(gdl.load(examples / "kuhn.game"))] == ["equilibrium"]
     assert not any("backward-induction" in str(note.message) for note in notes)
+
+
+def test_a_keyword_that_is_also_an_option_is_not_silently_taken_from_it(examples):
+    @attrs.frozen
+    class Periodic(Echo):
+        every: int = gdl.option(3, "A period")
+
+        def honours(self, model):
+            return ["every"]
+
+    game = gdl.load(examples / "chain_store.game")
+    with pytest.raises(gdl.GdlError, match="`every` is both a keyword"):
+        gdl.run(game, Periodic, every=5)
+    assert gdl.run(game, Periodic, every=2, options={"every": 5}).options["every"] == 5
