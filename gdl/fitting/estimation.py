@@ -127,7 +127,9 @@ class Estimation:
             elif coordinate in each.ends:
                 estimate["status"] = "bound"
             elif np.isfinite(error := known.errors.item(axis)):
-                estimate |= _spread(each, coordinate, error, known.margins.item(axis))
+                estimate["se"] = error * _slope(each, coordinate)
+            if np.isfinite(known.intervals[axis]).all():
+                estimate["interval"] = _values(each, known.intervals[axis])
             estimates[name] = estimate
         return estimates
 
@@ -166,10 +168,12 @@ def _restarts(sample: Surface, peaks: list[Peak]) -> Iterator[Floats]:
             yield np.where(at_end, 0.5, point)
 
 
-def _spread(values: Range, coordinate: float, error: float, margin: float) -> dict[str, Any]:
-    """A standard error by the delta method, and a 95% interval that is symmetric in the coordinate."""
+def _slope(values: Range, coordinate: float) -> float:
+    """For a standard error by the delta method."""
     step = 1e-6
-    slope = (values.value(coordinate) - values.value(coordinate - step)) / step
-    ends = np.clip([coordinate - margin, coordinate + margin], *values.ends).tolist()
-    interval = [values.value(end) if values.limit(end) is None else values.limit(end) for end in ends]
-    return {"se": slope * error, "interval": interval}
+    return (values.value(coordinate) - values.value(coordinate - step)) / step
+
+
+def _values(values: Range, coordinates: Floats) -> list[float]:
+    ends = np.clip(coordinates, *values.ends).tolist()
+    return [values.value(end) if (limit := values.limit(end)) is None else limit for end in ends]

@@ -111,9 +111,9 @@ class Fit(_Shown):
     estimates: Mapping[str, Mapping[str, Any]]
     """Option → `value`, `se`, a 95% `interval`, and `status`.
 
-    The status is `estimated`, or says why `se` and `interval` are None. `bound`: the value is at a bound. `limit`: the
-    likelihood rises all the way to the value, which the option cannot take. `flat`: any value is as likely.
-    `confounded`: so is any nearby, if other options make up for it.
+    The status is `estimated`, or says why `se` is None. `bound`: the value is at a bound. `limit`: the likelihood
+    rises all the way to the value, which the option cannot take. `flat`: any value is as likely. `confounded`: so is
+    any nearby, if other options make up for it. These last two have no interval.
     """
     log_likelihood: float
     """Of the observations. It is −∞ if one of them is impossible, which `warnings` names."""

@@ -77,17 +77,16 @@ class Surface:
         )
         return Peak(found.x, float(len(found.fun) - found.fun.sum()), found.success)
 
-    def profile(self, peak: Peak, axis: int, coordinate: float) -> float:
-        """The greatest height near a peak, with one of several coordinates held at another value."""
+    def profile(self, peak: Peak, axis: int, coordinate: float) -> Peak:
+        """The highest point near a peak, with one coordinate held at another value."""
+        if len(peak.point) == 1:
+            return Peak(np.array([coordinate]), self.height(np.array([coordinate])))
 
         def held(others: Floats) -> Floats:
             return self.log_probabilities(np.insert(others, axis, coordinate))
 
-        return (
-            Surface(held, np.delete(self.low, axis), np.delete(self.high, axis))
-            .climb(np.delete(peak.point, axis))
-            .height
-        )
+        rest = Surface(held, np.delete(self.low, axis), np.delete(self.high, axis)).climb(np.delete(peak.point, axis))
+        return Peak(np.insert(rest.point, axis, coordinate), rest.height)
 
     def settled(self, peak: Peak) -> Peak:
         """The peak with each option at an end, where that is as likely. A climb only comes close."""

@@ -55,7 +55,9 @@ def _cells(estimate: Mapping[str, Any]) -> list[Any]:
     if status in ("flat", "confounded"):
         return [Numeral(UNKNOWN), None, _STATUS[status]]
     if error is None:
-        return [Numeral(show_number(value, 4)), None, _STATUS.get(status, "")]
+        ends = [show_number(end, 4 if end == value else 2) for end in estimate["interval"] or ()]
+        remarks = filter(None, [" to ".join(ends), _STATUS.get(status)])
+        return [Numeral(show_number(value, 4)), None, ", ".join(remarks)]
     width = estimate["interval"][1] - estimate["interval"][0]
     places = min(_places(error), _places(width / 10), _places(value) + 5)
     low, high = (_rounded(end, min(places, _places(end - value) + 1)) for end in estimate["interval"])

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from functools import cache
 from itertools import combinations
 
 import attrs
 import numpy as np
+from scipy.optimize import brentq
 from scipy.special import ndtri, stdtrit
 
 from gdl.fitting.search import NEGLIGIBLE, Peak, Surface, moved
@@ -27,8 +29,8 @@ class Uncertainty:
     """Whether others can make up for a change in it."""
     errors: Floats
     """Standard errors; NaN where the likelihood is flat, and at an end."""
-    margins: Floats
-    """Half the width of a 95% interval."""
+    intervals: Floats
+    """The two ends of a 95% interval; NaN where the likelihood is flat."""
 
 
 def uncertainty(surface: Surface, peak: Peak, clusters: Ints, at_limit: Bools) -> Uncertainty:
@@ -54,8 +56,37 @@ def uncertainty(surface: Surface, peak: Peak, clusters: Ints, at_limit: Bools) -
         errors[axes], classical[axes] = _errors(information, outer[np.ix_(axes, axes)], by_cluster)
     errors[confounded] = np.nan
     # A few clusters may agree by luck, so an interval is never narrower than if the model were right.
-    margins = np.maximum(stdtrit(clusters.max(), 0.975) * errors, ndtri(0.975) * classical)
-    return Uncertainty(idle, confounded, errors, margins)
+    normal, student = ndtri(0.975), stdtrit(clusters.max(), 0.975)
+    margins = np.outer(np.maximum(student * errors, normal * classical), [1, 1])
+    ends = np.flatnonzero(at_bound & ~idle & ~confounded & (clusters.max() > 0))
+    for axis in ends.tolist():
+        sums = np.bincount(clusters, scores[axis])
+        clustering = np.sqrt(sums.var(ddof=1) * len(sums)) / sizes[axis] if sizes[axis] and not at_limit[axis] else 1
+        shift = _farthest(surface, peak, axis, max(student * clustering, normal) ** 2 / 2) - point
+        # The errors take this coordinate as fixed. Were it inside, the others would move with it.
+        margins[axis] = np.nan_to_num(margins[axis])
+        margins = np.hypot(margins, np.maximum(np.outer(shift, [-1, 1]), 0))
+    return Uncertainty(idle, confounded, errors, point[:, None] + margins * [-1, 1])
+
+
+def _farthest(surface: Surface, peak: Peak, axis: int, drop: float) -> Floats:
+    """The point at which the profile of a coordinate, inward from its end, has dropped so far; or the other end."""
+    here, low, high = peak.point.item(axis), surface.low.item(axis), surface.high.item(axis)
+
+    @cache
+    def inside(distance: float) -> Peak:
+        coordinate = min(here + distance, high) if here <= low else max(here - distance, low)
+        return surface.profile(peak, axis, coordinate) if distance else peak
+
+    def excess(distance: float) -> float:
+        return peak.height - inside(distance).height - drop
+
+    near, far = 0.0, 0.1
+    while excess(far) < 0:
+        if far >= high - low:
+            return inside(far).point
+        near, far = far, min(2 * far, far + 0.5)
+    return inside(brentq(excess, near, far, xtol=1e-9, rtol=1e-4)).point
 
 
 def _collinear(outer: Floats, among: Bools) -> Bools:
@@ -75,7 +106,7 @@ def _directions(outer: Floats) -> tuple[Floats, Floats]:
 
 def _is_ridge(surface: Surface, peak: Peak, axis: int) -> bool:
     inside = peak.point[axis] + (0.05 if peak.point[axis] <= surface.low[axis] else -0.05)
-    return surface.profile(peak, axis, inside) >= peak.height - NEGLIGIBLE
+    return surface.profile(peak, axis, inside).height >= peak.height - NEGLIGIBLE
 
 
 def _is_idle(surface: Surface, peak: Peak, axis: int) -> bool:

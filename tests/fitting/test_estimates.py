@@ -140,13 +140,19 @@ def test_a_probability_too_small_for_a_float_has_a_finite_logarithm():
 
 
 def test_an_estimate_at_a_bound_is_exactly_there_and_has_no_error():
-    estimate = fit(lottery(3, 4), "qre").estimates["precision"]
-    assert estimate == {"value": 0, "se": None, "interval": None, "status": "bound"}
+    """The subjects agree, so the interval ends where the log-likelihood has fallen by 1.96² / 2."""
+    end = brentq(lambda x: 8 * math.log(2 * expit(x)) + 12 * math.log(2 * expit(-x)) + 1.96**2 / 2, 0, 9)
+    fitted = fit(lottery(4, 4), "qre")
+    interval = pytest.approx([0, end], rel=1e-3)
+    assert fitted.estimates["precision"] == {"value": 0, "se": None, "interval": interval, "status": "bound"}
+    assert f"0 to {end:.2f}, at its bound" in repr(fitted)
 
 
 def test_an_optimum_at_infinity_is_called_so():
     fitted = fit(lottery(10, 10), "qre")
-    assert fitted.estimates["precision"] == {"value": math.inf, "se": None, "interval": None, "status": "limit"}
+    estimate = fitted.estimates["precision"]
+    assert (estimate["value"], estimate["se"], estimate["status"]) == (math.inf, None, "limit")
+    assert estimate["interval"][1] == math.inf
     assert fitted.log_likelihood == pytest.approx(0, abs=1e-9)
     assert "rises as precision goes to inf" in repr(fitted)
 
@@ -184,13 +190,16 @@ def test_a_ridge_that_is_level_only_at_a_bound_is_not_flat():
     fitted, held = fit(plays, "ewa"), fit(plays, "ewa", rho=0)
     assert statuses(fitted) == {"phi": "estimated", "rho": "bound", "delta": "estimated", "precision": "estimated"}
     assert fitted.estimates["precision"]["se"] == pytest.approx(held.estimates["precision"]["se"], rel=1e-3)
+    # A larger rho is nearly as likely, and with it a larger precision.
+    far = fit(plays, "ewa", rho=0.9 * fitted.estimates["rho"]["interval"][1]).estimates["precision"]["value"]
+    assert held.estimates["precision"]["interval"][1] < far < fitted.estimates["precision"]["interval"][1]
 
 
 def test_a_freed_option_stays_where_the_learner_accepts_it():
     """The lowest payoff is −2, and a subject who keeps to the other action is best explained by the least shift."""
     game = gdl.loads("game\nplayers A\nstart A { high -> (1); low -> (-2) }")
     fitted = fit(plays_of(game, ["low", "high", "high", "high"]), "a-cpr", initial=1, free="shift")
-    assert fitted.estimates["shift"] == {"value": 2, "se": None, "interval": None, "status": "bound"}
+    assert (fitted.estimates["shift"]["value"], fitted.estimates["shift"]["status"]) == (2, "bound")
     assert fitted.log_likelihood == pytest.approx(math.log(1 / 2 * 1 / 2 * 4 / 5 * 7 / 8))
 
 
