@@ -11,9 +11,10 @@ import attrs
 import numpy as np
 
 import gdl
+from gdl_equilibrium.cutting import Room, brief, first_rows
 from gdl_equilibrium.elimination import solve_near
 from gdl_equilibrium.preferences import Array
-from gdl_equilibrium.wording import MOST_ROWS, Wording, titled
+from gdl_equilibrium.wording import Wording, legend
 
 BAD_WEIGHTS = gdl.Problem("COR001", "bad-weights", "`weights` does not have one number for each player.")
 UNCHECKED = gdl.Problem("COR002", "no-checked-distribution", "The linear program's answer failed its check.")
@@ -215,23 +216,30 @@ def _too_large(game: gdl.GameTree) -> gdl.GdlError:
 
 
 def _result(form: gdl.analysis.NormalForm, distribution: Array, coarse: bool) -> gdl.Result:
-    players, wording = form.game.players, Wording(form)
+    players = form.game.players
     drawn = np.flatnonzero(distribution)
     drawn = drawn[np.argsort(-distribution[drawn].astype(float).round(12), kind="stable")]
     played = np.column_stack([form.played(drawn, player) for player in range(len(players))]).tolist()
     names = [form.names(player) for player in range(len(players))]
-    entries, rows = [], []
+    entries = []
     for profile, strategies in zip(drawn, played, strict=True):
         named = dict(zip(players, map(list.__getitem__, names, strategies), strict=True))
         probability, payoffs = distribution.item(profile), form.payoffs[profile].tolist()
         entries.append({"strategies": named, "probability": probability, "payoffs": payoffs})
-        rows.append([*(wording.strategy(*each) for each in enumerate(strategies)), probability, payoffs])
-    title = titled("The mediator recommends", min(len(rows), MOST_ROWS), len(rows))
     promise = "ignoring the mediator from the start" if coarse else "disobeying, once told their own strategy"
     sets = [[form.game.infosets[each] for each in own] for own in form.sets]
     return gdl.Result(
         start_value=distribution[drawn] @ form.payoffs[drawn],
         extra={"distribution": entries, "strategy_sets": dict(zip(players, sets, strict=True))},
-        tables=[*wording.legend(), gdl.Table([*players, "probability", "payoffs"], rows[:MOST_ROWS], title)],
+        tables=[*legend(form), brief(_table, form, played, entries)],
         notes=[f"No player gains by {promise}. Other distributions may give the same sum."],
     )
+
+
+def _table(form: gdl.analysis.NormalForm, played: list[Any], entries: list[dict[str, Any]], room: Room) -> gdl.Table:
+    wording = Wording(form, room)
+    rows = [
+        [*(wording.strategy(*each) for each in enumerate(strategies)), entry["probability"], entry["payoffs"]]
+        for strategies, entry in zip(played[: room.rows], entries, strict=False)
+    ]
+    return first_rows([*form.game.players, "probability", "payoffs"], rows, "The mediator recommends", len(entries))

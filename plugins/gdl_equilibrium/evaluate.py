@@ -7,9 +7,10 @@ import attrs
 import numpy as np
 
 import gdl
+from gdl_equilibrium.cutting import Room, brief, first_rows
 from gdl_equilibrium.markov import evaluation, results
 from gdl_equilibrium.preferences import Array
-from gdl_equilibrium.wording import FAILURES, MOST_ROWS, mixture_text, some, titled
+from gdl_equilibrium.wording import FAILURES, mixture_text
 
 _NEGLIGIBLE = 1e-9
 
@@ -46,7 +47,7 @@ class Evaluate(gdl.Learner):
             policy=gdl.ByChoice(game, policy),
             start_value=gdl.analysis.expected_payoffs(game, policy),
             extra={"outcomes": outcomes},
-            tables=[_outcome_table(outcomes)],
+            tables=[brief(_outcome_table, outcomes)],
         )
         if witness := gdl.properties.perfect_recall.witness(game):
             return attrs.evolve(result, notes=[f"Best responses need perfect recall, but {witness.text}."])
@@ -70,23 +71,27 @@ def _outcomes(game: gdl.GameTree, policy: Array) -> list[dict[str, Any]]:
     return [{"play": game.play(end), "probability": p, "payoffs": payoffs} for end, p, payoffs in rows]
 
 
-def _outcome_table(outcomes: list[dict[str, Any]]) -> gdl.Table:
-    rows = [[some(each["play"], ", "), each["probability"], each["payoffs"]] for each in outcomes[:MOST_ROWS]]
-    return gdl.Table(["play", "probability", "payoffs"], rows, titled("Outcomes", len(rows), len(outcomes)))
+def _outcome_table(outcomes: list[dict[str, Any]], room: Room) -> gdl.Table:
+    rows = [[room.some(each["play"], ", "), each["probability"], each["payoffs"]] for each in outcomes[: room.rows]]
+    return first_rows(["play", "probability", "payoffs"], rows, "Outcomes", len(outcomes))
+
+
+def _gains_table(game: gdl.GameTree, policy: Array, verdict: gdl.analysis.Verdict, room: Room) -> gdl.Table:
+    rows = []
+    for name, gain, response in zip(game.players, verdict.gains, verdict.best_responses, strict=True):
+        changed = np.flatnonzero((response == 1) & (policy != 1))
+        first = changed[: room.items(room.rows)]
+        words = [f"{game.infosets[game.choice_point[each]]}: {game.action_name(each)}" for each in first]
+        rows.append([name, gain, room.some(words, total=len(changed)) or "nothing"])
+    return gdl.Table(["player", "gain", "a best response changes"], rows)
 
 
 def _judged(result: gdl.Result, game: gdl.GameTree, policy: Array, verdict: gdl.analysis.Verdict) -> gdl.Result:
     gains = verdict.gains
-    responses, rows = {}, []
-    for player, name in enumerate(game.players):
-        response = verdict.best_responses[player]
-        sets = np.flatnonzero(game.infoset_player == player)
-        responses[name] = gdl.ByChoice(game, response, sets)
-        changed = np.flatnonzero((response == 1) & (policy != 1))
-        words = [f"{game.infosets[game.choice_point[each]]}: {game.action_name(each)}" for each in changed[:MOST_ROWS]]
-        rows.append([name, gains[player], some(words, total=len(changed)) or "nothing"])
-    table = gdl.Table(["player", "gain", "a best response changes"], rows)
-
+    responses = {
+        name: gdl.ByChoice(game, verdict.best_responses[player], np.flatnonzero(game.infoset_player == player))
+        for player, name in enumerate(game.players)
+    }
     found = {kind: getattr(verdict, kind) for kind in FAILURES}
     deviations = {kind: _entry(game, deviation) for kind, deviation in found.items() if deviation}
     extra = {
@@ -102,7 +107,7 @@ def _judged(result: gdl.Result, game: gdl.GameTree, policy: Array, verdict: gdl.
         extra=extra,
         beliefs=gdl.Beliefs(game, np.asarray(verdict.beliefs)) if shows_beliefs else None,
         metrics={"nash_conv": {"mean": gains.sum()}},
-        tables=[*result.tables, table] if verdict.nash else result.tables,
+        tables=[*result.tables, brief(_gains_table, game, policy, verdict)] if verdict.nash else result.tables,
         notes=_verdict_in_words(deviations),
     )
 

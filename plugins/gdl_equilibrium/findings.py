@@ -29,10 +29,14 @@ class Findings(Sequence[gdl.Solution]):
 
     @cached_property
     def mixed(self) -> list[Extreme]:
-        """The extreme equilibria that are not pure, if each has a policy."""
+        """The extreme equilibria that are not pure, if each has a policy. Those that play alike count once."""
         if not (self.extremes and self.extremes.has_recall):
             return []
-        return [each for each in self.extremes.found if not each.is_pure]
+        by_play: dict[tuple[Any, ...], Extreme] = {}
+        for each in self.extremes.found:
+            if not each.is_pure:
+                by_play.setdefault(self.extremes.play(each), each)
+        return list(by_play.values())
 
     def __len__(self) -> int:
         return len(self.pure.profiles) + len(self.mixed)

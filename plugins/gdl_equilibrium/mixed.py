@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -41,6 +41,11 @@ class Extremes(NamedTuple):
                     policy[first] = Fraction(0)
                     policy[first + list(lottery)] = list(lottery.values())
         return policy
+
+    def play(self, extreme: Extreme) -> tuple[Any, ...]:
+        """Equal for two that have the same lottery at every set, as different mixtures of strategies may."""
+        plans = (behaviour(self.form, player, mixture) for player, mixture in enumerate(extreme.mixtures))
+        return tuple(frozenset(lottery.items()) for plan in plans for lottery in plan)
 
 
 def behaviour(form: gdl.analysis.NormalForm, player: int, mixture: Mixture) -> list[Mixture]:

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 import gdl
+from gdl_equilibrium.cutting import BRIEF, Room, brief, first_rows
 from gdl_equilibrium.findings import Findings, mark_text
 from gdl_equilibrium.mixed import Extremes
 from gdl_equilibrium.pure import MARKS
-from gdl_equilibrium.wording import MOST_ROWS, Wording, some, titled
+from gdl_equilibrium.wording import Wording, legend
 
 _MOST_MATRIX_ROWS = 32
 _WIDEST_MATRIX = 150
@@ -18,12 +19,16 @@ _WIDEST_MATRIX = 150
 
 def presentation(found: Findings) -> tuple[list[gdl.Table], list[str]]:
     """The tables, and the notes under them."""
-    wording = Wording(found.form)
-    matrix = list(_matrix(found.form, wording))
-    tables = [*wording.legend(), *matrix, *_outcomes(found, wording)]
+    matrix = list(_matrix(found.form))
+    tables = [*legend(found.form), *matrix]
+    if found.pure.outcomes:
+        tables.append(brief(_outcomes, found))
     if found.extremes and not all(each.is_pure for each in found.extremes.found):
-        tables.append(_mixed(found, found.extremes))
-    tables += _dominance(found, wording)
+        tables.append(brief(_mixed, found, found.extremes))
+    if any(found.dominance.weak):
+        tables.append(brief(_dominated, found))
+    if any(found.dominance.strict):
+        tables.append(brief(_survivors, found))
     notes = list(_notes(found))
     if len(found.form.counts) == 2 and not matrix:
         rows, columns = found.form.counts
@@ -31,10 +36,11 @@ def presentation(found: Findings) -> tuple[list[gdl.Table], list[str]]:
     return tables, notes
 
 
-def _matrix(form: gdl.analysis.NormalForm, wording: Wording) -> Iterator[gdl.Table]:
+def _matrix(form: gdl.analysis.NormalForm) -> Iterator[gdl.Table]:
     if len(form.counts) != 2 or max(form.counts) > _MOST_MATRIX_ROWS:
         return
     first, second = form.game.players
+    wording = Wording(form, BRIEF)
     title = f"Normal form: {first} picks a row, {second} a column"
     rows, columns = ([wording.strategy(player, each) for each in range(form.counts[player])] for player in range(2))
     if not _fits(rows, columns):
@@ -49,17 +55,15 @@ def _fits(rows: list[str], columns: list[str]) -> bool:
     return sum(2 + max(len(name), len("(0, 0)")) for name in [max(rows, key=len), *columns]) <= _WIDEST_MATRIX
 
 
-def _outcomes(found: Findings, wording: Wording) -> Iterator[gdl.Table]:
-    form, pure = found.form, found.pure
-    if not pure.outcomes:
-        return
+def _outcomes(found: Findings, room: Room) -> gdl.Table:
+    form, pure, wording = found.form, found.pure, Wording(found.form, room)
     is_grouped = len(pure.outcomes) < len(pure.profiles)
     # Say only what this game can tell apart.
     is_hidden = not gdl.properties.perfect_information.holds(form.game)
     shows_beliefs = is_hidden and gdl.properties.perfect_recall.holds(form.game) and _has_off_path(found)
     marks = [mark for mark in MARKS if mark != "perfect_bayesian" or shows_beliefs]
     rows = []
-    for first, count, _ in pure.outcomes[:MOST_ROWS]:
+    for first, count, _ in pure.outcomes[: room.rows]:
         strategies = [wording.actions(player, pure.actions[first, sets]) for player, sets in enumerate(form.sets)]
         payoffs = form.payoffs[pure.profiles[first]].tolist()
         row = [first + 1, *strategies, payoffs, *(pure.marks[mark][first] for mark in marks)]
@@ -69,52 +73,54 @@ def _outcomes(found: Findings, wording: Wording) -> Iterator[gdl.Table]:
     if is_grouped:
         header.append("equilibria")
         title = f"Outcomes of the {len(pure.profiles):,} pure equilibria, each with its most refined one"
-    yield gdl.Table(header, rows, titled(title, len(rows), len(pure.outcomes)))
+    return first_rows(header, rows, title, len(pure.outcomes))
 
 
 def _has_off_path(found: Findings) -> bool:
     return any((outcome.actions < 0).any() for outcome in found.pure.outcomes)
 
 
-def _mixed(found: Findings, extremes: Extremes) -> gdl.Table:
+def _mixed(found: Findings, extremes: Extremes, room: Room) -> gdl.Table:
     """The pure ones are here too if they share a component, whose shape they then help to show."""
-    game, wording = found.form.game, Wording(extremes.form)
+    game, wording = found.form.game, Wording(extremes.form, room)
     sizes = np.bincount([each.component for each in extremes.found])
-    listed = [each for each in extremes.found if not each.is_pure or sizes[each.component] > 1]
     numbers = {id(each): number for number, each in enumerate(found.mixed, len(found.pure.profiles) + 1)}
+    listed = [
+        each
+        for each in extremes.found
+        if (sizes[each.component] > 1 if each.is_pure else id(each) in numbers or not extremes.has_recall)
+    ]
     # Every component gets a row before any gets a second.
     leaders = list({each.component: each for each in reversed(listed)}.values())[::-1]
-    shown = islice({id(each): each for each in [*leaders, *listed]}.values(), MOST_ROWS)
+    shown = islice({id(each): each for each in [*leaders, *listed]}.values(), room.rows)
     rows = []
     for each in sorted(shown, key=lambda each: each.component):
         mixtures = [wording.mixture(player, mixture) for player, mixture in enumerate(each.mixtures)]
         payoffs = each.payoffs if game.is_exact else list(map(float, each.payoffs))
         rows.append([numbers.get(id(each), ""), *mixtures, payoffs, each.component])
     if sizes.max() == 1:
-        title = titled("Mixed equilibria", len(rows), len(listed))
-        return gdl.Table(["#", *game.players, "payoffs"], [row[:-1] for row in rows], title)
-    title = titled("Mixed equilibria: the corners of each connected component", len(rows), len(listed))
-    return gdl.Table(["#", *game.players, "payoffs", "component"], rows, title)
+        return first_rows(["#", *game.players, "payoffs"], [row[:-1] for row in rows], "Mixed equilibria", len(listed))
+    title = "Mixed equilibria: the corners of each connected component"
+    return first_rows(["#", *game.players, "payoffs", "component"], rows, title, len(listed))
 
 
-def _dominance(found: Findings, wording: Wording) -> Iterator[gdl.Table]:
+def _dominated(found: Findings, room: Room) -> gdl.Table:
     """The players share the rows, and strict dominance comes first."""
-    players, (weak, strict, survivors, _) = found.form.game.players, found.dominance
-    if not any(weak):
-        return
+    wording, (weak, strict, _, _) = Wording(found.form, room), found.dominance
     rows: list[list[Any]] = []
-    for player, name in enumerate(players):
-        for strategy in islice(strict[player] | weak[player], max(1, MOST_ROWS // sum(map(bool, weak)))):
+    for player, name in enumerate(found.form.game.players):
+        for strategy in islice(strict[player] | weak[player], max(1, room.rows // sum(map(bool, weak)))):
             how, by = ("strictly", strict) if strategy in strict[player] else ("weakly", weak)
             rows.append([name, wording.strategy(player, strategy), how, wording.mixture(player, by[player][strategy])])
-    title = titled("Dominated strategies", len(rows), sum(map(len, weak)))
-    yield gdl.Table(["player", "strategy", "dominated", "by"], rows, title)
-    if any(strict):
-        rows = []
-        for player, (name, left) in enumerate(zip(players, survivors, strict=True)):
-            first = [wording.strategy(player, strategy) for strategy in left[:_MOST_MATRIX_ROWS]]
-            rows.append([name, f"{len(left):,} of {found.form.counts[player]:,}", some(first, " | ", total=len(left))])
-        yield gdl.Table(["player", "left", "strategies"], rows, "After iterated strict dominance")
+    return first_rows(["player", "strategy", "dominated", "by"], rows, "Dominated strategies", sum(map(len, weak)))
+
+
+def _survivors(found: Findings, room: Room) -> gdl.Table:
+    form, wording, rows = found.form, Wording(found.form, room), []
+    for player, (name, left) in enumerate(zip(form.game.players, found.dominance.survivors, strict=True)):
+        first = [wording.strategy(player, strategy) for strategy in left[: max(room.rows, _MOST_MATRIX_ROWS)]]
+        rows.append([name, f"{len(left):,} of {form.counts[player]:,}", room.some(first, " | ", total=len(left))])
+    return gdl.Table(["player", "left", "strategies"], rows, "After iterated strict dominance")
 
 
 def _notes(found: Findings) -> Iterator[str]:

@@ -1,11 +1,12 @@
 """Strategies and mixtures in words."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from itertools import accumulate
 from typing import Any
 
 import gdl
+from gdl_equilibrium.cutting import Room, brief
 from gdl_equilibrium.mixed import behaviour
 from gdl_equilibrium.mixed_dominance import Mixture
 
@@ -14,20 +15,21 @@ FAILURES = {
     "subgame_perfect": "This is a Nash equilibrium, but not subgame perfect: it has a poor move off the path.",
     "perfect_bayesian": "This is a Nash equilibrium and subgame perfect, but not perfect Bayesian.",
 }
-MOST_ROWS = 12
 _WIDEST_NAMED = 30
 _WIDEST_STRATEGY = 60
-_WIDEST_LIST = 90
 _SETS_IN_A_ROW, _MOST_SETS = 3, 24
 _LARGEST_DENOMINATOR = 9999
+_NEEDS_BRACKETS = re.compile(r"^[-+.]?\d| ")
+"""Else a name would run into its probability."""
 
 
 class Wording:
     """Each action stands after its set: the set's name where strategies are short, else its number in a legend."""
 
-    def __init__(self, form: gdl.analysis.NormalForm) -> None:
+    def __init__(self, form: gdl.analysis.NormalForm, room: Room) -> None:
         game = self._game = form.game
-        self._form, self._prefixes, self._is_numbered = form, [], []
+        self._form, self._room = form, room
+        self._prefixes, self._is_numbered = [], []
         self._has_recall = gdl.properties.perfect_recall.holds(game)
         self._show = gdl.show_number if game.is_exact else fraction_text
         for player, sets in zip(game.players, form.sets, strict=True):
@@ -38,18 +40,17 @@ class Wording:
             self._prefixes.append([f"{number + 1}:" for number in range(len(sets))] if is_numbered else prefixes)
             self._is_numbered.append(is_numbered)
 
-    def legend(self) -> Iterator[gdl.Table]:
-        rows = []
+    def legend(self) -> gdl.Table:
+        rows, most = [], self._room.items(_MOST_SETS)
         for player, sets, is_numbered in zip(self._game.players, self._form.sets, self._is_numbered, strict=True):
             if not is_numbered:
                 continue
-            cells = [f"{number}: {self._game.infosets[each]}" for number, each in enumerate(sets[:_MOST_SETS], 1)]
-            if len(sets) > _MOST_SETS:
-                cells[-1] = f"and {len(sets) - _MOST_SETS + 1:,} more of {player}'s"
+            cells = [f"{number}: {self._game.infosets[each]}" for number, each in enumerate(sets[:most], 1)]
+            if len(sets) > most:
+                cells[-1] = f"… {len(sets) - most + 1:,} more of {player}'s"
             cells += [""] * (-len(cells) % _SETS_IN_A_ROW)
             rows += [cells[start : start + _SETS_IN_A_ROW] for start in range(0, len(cells), _SETS_IN_A_ROW)]
-        if rows:
-            yield gdl.Table([], rows, "The numbers in a strategy stand for these sets")
+        return gdl.Table([], rows, "The numbers in a strategy stand for these sets")
 
     def actions(self, player: int, actions: Any) -> str:
         """A strategy, from the position of its action at each of the player's sets, or -1."""
@@ -69,9 +70,19 @@ class Wording:
         for prefix, infoset, lottery in zip(self._prefixes[player], sets, lotteries, strict=True):
             first = game.choice_start[infoset]
             if shares := {game.action_name(first + action): share for action, share in sorted(lottery.items())}:
-                text = some(mixture_text(shares, self._show).split(" + "), " + ", _WIDEST_STRATEGY)
+                text = self._room.some(mixture_text(shares, self._show).split(" + "), " + ", _WIDEST_STRATEGY)
                 words.append(f"{prefix}({text})" if len(shares) > 1 and len(sets) > 1 else prefix + text)
-        return some(words, " " if self._is_numbered[player] else "; ", _WIDEST_STRATEGY) or "-"
+        return self._room.some(words, " " if self._is_numbered[player] else "; ", _WIDEST_STRATEGY) or "-"
+
+
+def legend(form: gdl.analysis.NormalForm) -> Iterator[gdl.Table]:
+    """None, if no set is numbered."""
+    if (table := brief(_legend, form)).rows:
+        yield table
+
+
+def _legend(form: gdl.analysis.NormalForm, room: Room) -> gdl.Table:
+    return Wording(form, room).legend()
 
 
 def fraction_text(number: Any) -> str:
@@ -81,19 +92,9 @@ def fraction_text(number: Any) -> str:
 
 
 def mixture_text(shares: Mapping[str, Any], show: Callable[[Any], str] = fraction_text) -> str:
-    """`1/3 up + 2/3 down`, or the one name."""
+    """`1/3 up + 2/3 down`, `1/3 (0) + 2/3 (1)`, or the one name."""
     if len(shares) == 1:
         return next(iter(shares))
-    return " + ".join(f"{show(p)} {f'({name})' if ' ' in name else name}" for name, p in shares.items())
-
-
-def some(names: Sequence[str], between: str = "; ", room: int = _WIDEST_LIST, total: int = 0) -> str:
-    """As many as fit on a line, and at least one, of `total` if they are not all given."""
-    ends = accumulate(len(name) + len(between) for name in names[:room])
-    shown = max(1, sum(end <= room for end in ends))
-    left_out = (total or len(names)) - shown
-    return between.join(names[:shown]) + (f"{between}… {left_out:,} more" if left_out > 0 else "")
-
-
-def titled(title: str, shown: int, total: int) -> str:
-    return f"{title}: {shown} of {total:,}; --json has all" if shown < total else title
+    return " + ".join(
+        f"{show(p)} {f'({name})' if _NEEDS_BRACKETS.search(name) else name}" for name, p in shares.items()
+    )

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 import gdl
+from gdl_equilibrium.cutting import Room, brief
 from gdl_equilibrium.markov.equilibrium import check
 from gdl_equilibrium.markov.parts import Array
 from gdl_equilibrium.markov.results import Stages, as_numbers, described, start_mean
-from gdl_equilibrium.wording import FAILURES, MOST_ROWS, some
+from gdl_equilibrium.wording import FAILURES
 
 ROUNDING = 1e-12
 
@@ -39,7 +40,7 @@ def evaluate(game: gdl.StochasticGame, policy: Array, tolerance: float, context:
     notes = ["This is a Nash equilibrium, and subgame perfect."]
     if kind := next(iter(deviations), None):
         notes = [FAILURES[kind], deviations[kind]["reason"]]
-    tables = [_gains_table(game, stages, best, gains)] if "nash" in deviations else []
+    tables = [brief(_gains_table, game, stages, best, gains)] if "nash" in deviations else []
     return gdl.Result(**described(game, stages, notes, **extra), error_bound=stages[0].error_bound, tables=tables)
 
 
@@ -67,7 +68,7 @@ def _responses(game: gdl.StochasticGame, stage: gdl.analysis.Deviations, best: A
     }
 
 
-def _gains_table(game: gdl.StochasticGame, stages: Stages, best: list[Array], gains: Array) -> gdl.Table:
+def _gains_table(game: gdl.StochasticGame, stages: Stages, best: list[Array], gains: Array, room: Room) -> gdl.Table:
     rows = []
     for player, name in enumerate(game.players):
         words: list[str] = []
@@ -76,10 +77,10 @@ def _gains_table(game: gdl.StochasticGame, stages: Stages, best: list[Array], ga
             counts = (game.point_player == player) & stage.possible[game.point_state]
             changed = np.flatnonzero(counts & (stage.policy[choices] != 1))
             total += len(changed)
-            for point in changed[: MOST_ROWS - len(words)]:
+            for point in changed[: room.items(room.rows) - len(words)]:
                 state = game.states[game.point_state.item(point)]
                 words.append(f"{state}{_when(game, number)}: {game.action_name(choices[point])}")
-        rows.append([name, gains[player], some(words, total=total) or "nothing"])
+        rows.append([name, gains[player], room.some(words, total=total) or "nothing"])
     return gdl.Table(["player", "gain", "a best response changes"], rows)
 
 
