@@ -32,7 +32,7 @@ hooks.SUPPLIERS |= {
     "Beliefs.to_polars": "gdl.io.results.frames:view_to_polars",
     "Beliefs.to_pandas": "gdl.io.results.frames:view_to_pandas",
     "Result.to_dict": "gdl.io.results.saving:result_dict",
-    "Result.save": "gdl.io.results.saving:save_result",
+    "Result.save": "gdl.report.saving:save_result",
 }
 
 

@@ -157,3 +157,31 @@ def test_a_result_has_every_row_unless_it_is_too_large_for_print(size, rows):
 def test_action_values_that_would_fill_pages_are_left_out(examples):
     text = gdl.to_latex(gdl.run(gdl.load(examples / "gambler.game"), "bellman"))
     assert "capital(99)" in text and "& action values" not in text and "too many to show" in text
+
+
+def test_keys_are_words_and_names_stay_as_they_are():
+    game = gdl.GameTree.from_arrays(np.eye(2), -np.eye(2), players=["firm_1", "firm_2"])
+    curve = {"iterations": [1], "mean": [0.5]}
+    assert "gain from deviating (NashConv) " in gdl.to_latex(gdl.Result(model=game, curves={"nash_conv": curve}))
+    text = gdl.to_latex(gdl.run(game, "nash"))
+    assert "gain from deviating (NashConv): 0" in text and r"nash\_conv" not in text and r"& firm\_1 " in text
+
+
+def test_a_result_saves_itself_as_latex(examples, tmp_path):
+    gdl.run(gdl.load(examples / "chain_store.game"), "backward-induction").save(tmp_path / "a.tex")
+    assert r"\toprule" in (tmp_path / "a.tex").read_text("utf-8")
+
+
+def test_payoffs_stay_on_one_line_of_a_wide_table():
+    assert r"\begin{tabular}{lllllllll}" in gdl.to_latex(gdl.Table(list("abcdefghi"), [[[-0.3125, -0.25]] * 9]))
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_a_large_drawing_stays_on_the_page(tmp_path):
+    game = gdl.loads("game\nplayers A\nstart A { for i in 1..50 { i -> (1000 * i) } }")
+    figures = [rf"\noindent{drawn(tmp_path, game, sideways=sideways)}\par" for sideways in (False, True)]
+    preamble = re.findall(r"^%   (.*)", figures[0], re.MULTILINE)
+    parts = [r"\documentclass{article}", *preamble, r"\begin{document}", *figures, r"\end{document}"]
+    (tmp_path / "all.tex").write_text("\n".join(parts), "utf-8")
+    done = subprocess.run(["pdflatex", "-interaction=nonstopmode", "all"], cwd=tmp_path, capture_output=True)
+    assert done.returncode == 0 and b"Overfull" not in done.stdout

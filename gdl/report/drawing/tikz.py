@@ -63,7 +63,7 @@ def picture(scene: Scene, diagram: Diagram, grey: bool) -> str:
     writer = _Writer(scene, diagram, Palette(diagram, grey))
     body = [f"  {line}" for line in writer.statements()]
     styles = [f"  {name}/.style={{{options}}}," for name, options in writer.styles().items()]
-    size = rf"% About {width:.0f} cm wide. \resizebox fits it to a page, and x and y below space the nodes."
+    size = f"% About {width:.0f} cm wide, unless it is shrunk. x and y below space the nodes."
     start = [
         size,
         r"\begingroup",

@@ -13,6 +13,8 @@ BEYOND_PDFLATEX = Problem(
 )
 
 _UNICODE_FONT = r"\usepackage{fontspec}\setmainfont{DejaVu Sans}"
+NO_WIDER = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
+_NO_TALLER = r"\resizebox*{!}{\ifdim\totalheight>0.9\textheight0.9\textheight\else\totalheight\fi}"
 _OWN_PAGE = r"""% The page is cut to fit.
 \ifdefined\pdfpagewidth\else\let\pdfpagewidth\pagewidth\let\pdfpageheight\pageheight\fi
 \pdfpagewidth=\dimexpr\wd\drawing+12pt\relax
@@ -26,7 +28,10 @@ def is_latex_path(path: PathLike) -> bool:
 
 
 def framed(body: str, preamble: Sequence[str], *, standalone: bool, is_box: bool = False) -> str:
-    """A document whose body `is_box`, as a drawing is, has one page of just that size."""
+    """A document whose body `is_box`, as a drawing is, has one page of just that size. A fragment shrinks to fit."""
+    if is_box and not standalone:
+        shrinking = f"% These two shrink it if it would run off the page.\n{NO_WIDER}{{%\n{_NO_TALLER}{{%"
+        body, preamble = f"{shrinking}\n{body}\n}}}}%", [*preamble, r"\usepackage{graphicx}"]
     engine = "pdflatex"
     if foreign := unsettable(body):
         engine, preamble = "lualatex or xelatex, and a font that has all its letters", [*preamble, _UNICODE_FONT]

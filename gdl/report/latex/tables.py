@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -11,10 +11,11 @@ import numpy as np
 from gdl.diagnostics import usage_error
 from gdl.files import PathLike, write_text
 from gdl.learning.result import Result, Table
-from gdl.report.latex.frame import framed
+from gdl.report.latex.frame import NO_WIDER, framed
 from gdl.report.latex.text import escaped, escaped_numbers
 from gdl.report.style import USUAL, Style
 from gdl.report.terminal import Block, cell_text, is_number, result_blocks
+from gdl.report.titles import spaced, title_of
 from gdl.text import width
 
 LINE_WIDTH, LONG_WIDTH = 84, 68
@@ -23,12 +24,13 @@ SURE_WIDTH = 60
 """A wider table is shrunk if it does not fit the page."""
 MOST_CHOICES = 5000
 """Over all stages. A larger result has its tables cut, as they are in print."""
+MOST_LISTED = 500
+"""Rows of a learner's own table."""
 MOST_ACTIONS = 6
 """At one point, for the column of their values."""
 MOST_ROWS = 36
 """A longer table may break across pages."""
 
-_SHRUNK = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
 _PACKAGES = {
     r"\toprule": "booktabs",
     r"\arraybackslash": "array",
@@ -54,22 +56,43 @@ def to_latex(shown: Any, path: PathLike | None = None, *, style: Style = USUAL) 
 def _report(shown: Any) -> tuple[Sequence[Block], Iterable[PathLike]]:
     """Its blocks, and the files that it came from."""
     if isinstance(shown, Result):
-        return _result_blocks(shown), shown.model.sources if shown.model else ()
+        return _in_words(_result_blocks(shown), _titles(shown)), shown.model.sources if shown.model else ()
     if isinstance(shown, Table):
         return ["", shown], ()
     if hasattr(shown, "_blocks"):  # as what the higher layers return has
-        return shown._blocks(), shown.sources
+        return _in_words(shown._blocks(), getattr(shown, "_titles", dict)()), shown.sources
     fix = "for a model, give `gdl.draw` a name that ends in .tex"
     raise usage_error("`gdl.to_latex` takes results, sweeps and tables", fix)
 
 
 def _result_blocks(result: Result) -> list[Block]:
     model, stages = result.model, max(map(len, result.staged().values()), default=1)
+    tables = [attrs.evolve(table.lengthened(MOST_LISTED), longer=None) for table in result.tables]
+    result = attrs.evolve(result, tables=tables)
     if model and stages * len(model.choice_label) > MOST_CHOICES:
-        return result_blocks(result)
+        return [block for block in result_blocks(result) if not str(block).startswith("--all ")]
     if model and result.q_values and np.diff(model.choice_start).max() > MOST_ACTIONS:
         result = attrs.evolve(result, q_values=None, notes=[*result.notes, "The action values are too many to show."])
     return result_blocks(result, whole=True)
+
+
+def _titles(result: Result) -> dict[str, str]:
+    """By the keys that it prints."""
+    keys = [*result.metrics, *result.curves, *(key for group in result.groups for key in group.metrics)]
+    axes = [next(iter(curve)) for curve in result.curves.values()]
+    return {axis: spaced(axis) for axis in axes} | {result.worded(key, key): title_of(result, key) for key in keys}
+
+
+def _in_words(blocks: Sequence[Block], titles: Mapping[str, str]) -> list[Block]:
+    """With words for each key that heads a column, or a line such as `nash_conv: 0`."""
+
+    def worded(block: Block) -> Block:
+        if isinstance(block, Table):
+            return attrs.evolve(block, header=[titles.get(name, name) for name in block.header])
+        key, colon, rest = block.partition(": ")
+        return titles.get(key, key) + colon + rest
+
+    return list(map(worded, blocks))
 
 
 def blocks_latex(reports: Iterable[Sequence[Block]], style: Style) -> str:
@@ -101,8 +124,7 @@ def _table(table: Table) -> str:
         return ""
     widths = [max(map(width, column)) + 2 for column in zip(*texts, strict=True)]
     numeric = [any(is_number(row[column]) for row in table.rows) for column in range(len(widths))]
-    words = [max(map(width, " ".join(column).split()), default=0) + 3 for column in zip(*texts, strict=True)]
-    least = [own if is_numeric else word for own, word, is_numeric in zip(widths, words, numeric, strict=True)]
+    least = [_least_width(table, column) for column in range(len(widths))]
     is_long = len(texts) > MOST_ROWS
     rooms = _rooms(widths, least, LONG_WIDTH if is_long else LINE_WIDTH)
     columns = "".join(map(_column, widths, rooms, numeric))
@@ -114,7 +136,17 @@ def _table(table: Table) -> str:
         lines.insert(1, r"  \midrule" + r"\endhead" * is_long)
     kind = "longtable" if is_long else "tabular"
     text = "\n".join([rf"\begin{{{kind}}}{{{columns}}}", r"  \toprule", *lines, r"  \bottomrule", rf"\end{{{kind}}}"])
-    return f"{_SHRUNK}{{%\n{text}}}" if sum(rooms) > SURE_WIDTH and not is_long else text
+    return f"{NO_WIDER}{{%\n{text}}}" if sum(rooms) > SURE_WIDTH and not is_long else text
+
+
+def _least_width(table: Table, column: int) -> int:
+    cells = [row[column] for row in [table.header, *table.rows] if row]
+    return max((width(piece) for cell in cells for piece in _unbroken(cell)), default=0) + 3
+
+
+def _unbroken(cell: Any) -> list[str]:
+    """Text may break between words, but a number or a list of payoffs stays on one line."""
+    return cell.split() if isinstance(cell, str) and not is_number(cell) else [cell_text(cell)]
 
 
 def _rooms(widths: Sequence[int], least: Sequence[int], line: int) -> list[int]:
@@ -128,5 +160,6 @@ def _rooms(widths: Sequence[int], least: Sequence[int], line: int) -> list[int]:
 
 def _column(own: int, room: int, is_numeric: bool) -> str:
     if room < own - 1:
-        return rf">{{\raggedright\arraybackslash}}p{{{0.5 * (room - 2):.1f}em}}"
+        side = r"\raggedleft" if is_numeric else r"\raggedright"
+        return rf">{{{side}\arraybackslash}}p{{{0.5 * (room - 2):.1f}em}}"
     return "r" if is_numeric else "l"
