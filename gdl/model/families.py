@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdl.model.arrays import Floats, Ints
-from gdl.model.spelling import natural_key, number_of
+from gdl.model.spelling import items_in, natural_key, number_of
 
 _WHOLE = re.compile("0|-?[1-9][0-9]{0,18}")
 
@@ -42,7 +42,9 @@ class Argument:
         return code if code < len(self.values) and self.values.item(code) == int(text) else None
 
     def distances(self, text: str) -> Floats:
-        """How far each state's argument is from that one: 1 for any other, unless they are numbers."""
+        """How far each state's argument is from that one: 1 for any other, unless they are numbers or lists of them."""
+        if (wanted := items_in(text)) and (table := items_table(self.values)).shape[1] == len(wanted):
+            return np.asarray(abs(table - wanted).sum(axis=1)[self.codes])
         numbers = self.values if self.texts is None else np.array(list(map(number_of, self.texts)), float)
         if (number := number_of(text)) is not None and not np.isnan(numbers).any():
             return np.asarray(abs(numbers - number)[self.codes])
@@ -78,6 +80,17 @@ class Family:
         """How far the nearest of its states is from those arguments, and its number."""
         distances = sum(map(Argument.distances, self.arguments, texts), np.zeros(len(self.positions)))
         return distances.min(), int(self.positions[distances.argmin()])
+
+
+def items_table(values: NDArray[Any]) -> Floats:
+    """A row for each of an argument's values. It has no columns unless all are lists of as many numbers."""
+    rows: list[list[float]] = []
+    for value in values:
+        row = items_in(value) if isinstance(value, str) else None
+        if row is None or (rows and len(row) != len(rows[0])):
+            return np.zeros((len(values), 0))
+        rows.append(row)
+    return np.array(rows)
 
 
 def sorted_positions(families: Sequence[Family]) -> Ints:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from gdl.diagnostics import Span
 from gdl.model.arrays import Ints
-from gdl.model.families import Argument, Family, call_parts, sorted_positions
+from gdl.model.families import Argument, Family, call_parts, items_table, sorted_positions
 from gdl.model.spelling import natural_key, respelt, spellings
 
 Places = Callable[[int], Span | None]
@@ -99,6 +99,16 @@ class Names(Sequence[str]):
                 codes[positions] = count + argument.codes
                 count += len(argument.values)
             found[parameter] = np.concatenate([argument.values for _, argument in own]), codes
+        return found
+
+    @cached_property
+    def coded_items(self) -> dict[str, tuple[NDArray[Any], Ints]]:
+        """The same for each item of a parameter that is a list of numbers: `ages_0`, `ages_1`, …."""
+        found: dict[str, tuple[NDArray[Any], Ints]] = {}
+        for parameter, (values, codes) in self.coded_arguments.items():
+            for place, items in enumerate(items_table(values).T):
+                is_whole = (items % 1 == 0).all() and abs(items).max() < 2**53
+                found[f"{parameter}_{place}"] = items.astype(np.int64 if is_whole else float), codes
         return found
 
     def arguments(self) -> dict[str, NDArray[Any]]:

@@ -10,9 +10,13 @@ import numpy as np
 
 LARGEST_DENOMINATOR = 10**7
 """Of a fraction that a float is taken to be rounded from."""
+WHOLE = re.compile("0|-?[1-9][0-9]{0,17}")
+"""A whole number as gdl spells it, and short enough for int64."""
 _NUMERAL = re.compile(
     r"(?<![\w./])-?(?:\d{1,30}/[1-9]\d{0,29}|(?:\d{1,30}\.?\d{0,30}|\.\d{1,30})(?:e[+-]?\d{1,2})?)(?![\w./])"
 )
+_CODE = re.compile(r"0\d+")
+"""Digits with a leading zero are text."""
 _SPACING = [
     (r"\s+", " "),
     (r"(?<!after)(?<!knows)(?<!,) (?=[(\[])", ""),
@@ -34,12 +38,22 @@ def respelt(text: str) -> str:
     text = unicodedata.normalize("NFC", text).strip()
     for pattern, replacement in _SPACING:
         text = re.sub(pattern, replacement, text)
-    return _NUMERAL.sub(lambda numeral: str(_fraction(numeral[0])), text)
+    return _NUMERAL.sub(lambda found: found[0] if _CODE.fullmatch(found[0]) else str(_fraction(found[0])), text)
 
 
 def number_of(text: str) -> float | None:
     """The number that a name such as `5` or `1/25` is."""
-    return float(Fraction(text)) if _NUMERAL.fullmatch(text) else None
+    return float(Fraction(text)) if _NUMERAL.fullmatch(text) and not _CODE.fullmatch(text) else None
+
+
+def items_in(text: str) -> list[float] | None:
+    """The numbers of a list such as `[2, 1/2]`, if it has nothing else."""
+    if not (text.startswith("[") and text.endswith("]")):
+        return None
+    items = text[1:-1].split(", ")
+    if all(map(WHOLE.fullmatch, items)):  # far quicker than fractions
+        return list(map(float, items))
+    return [float(Fraction(item)) for item in items] if all(map(_NUMERAL.fullmatch, items)) else None
 
 
 def natural_key(name: str) -> tuple[str, list[float]]:
@@ -72,6 +86,8 @@ def _texts(key: object) -> Iterator[str]:
 def _part(value: object) -> str:
     if isinstance(value, bool | np.bool_):
         return str(value).lower()
+    if isinstance(value, np.ndarray):
+        return _part(value.tolist())
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(_part, value))}]"
     return respelt(str(value)) if isinstance(value, Real) else str(value)

@@ -16,7 +16,7 @@ from gdl.hooks import supplied
 from gdl.model.arrays import Bools, Ints, Numbers, items_of
 from gdl.model.base import NOT_IN_MODEL, Model, position_of
 from gdl.model.markov import MarkovModel
-from gdl.model.names import Names
+from gdl.model.names import ListedNames, Names
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -109,8 +109,7 @@ class View(Mapping[str, V]):
 
     def get(self, name: object, default: Any = None) -> Any:
         """The entry under that name, or `default` if there is none."""
-        point = self.names.look_up(name)
-        return self.at(point) if point is not None and self.has(point) else default
+        return self[name] if name in self else default  # noqa: SIM401
 
     def __iter__(self) -> Iterator[str]:
         names = self.names
@@ -192,11 +191,27 @@ class ByState(ByPoint):
         return "state"
 
 
+class _ByAction(dict[str, Any]):
+    """One point's numbers. An action may be spelt as a state may: a data frame has `0.8` for `4/5`."""
+
+    def __missing__(self, action: object) -> Any:
+        return self[list(self)[point_of(action, ListedNames(list(self)), "action")]]
+
+    def __contains__(self, action: object) -> bool:
+        return super().__contains__(action) or ListedNames(list(self)).look_up(action) is not None
+
+    def get(self, action: Any, default: Any = None) -> Any:
+        return self[action] if action in self else default  # noqa: SIM401
+
+
 class ByChoice(View[dict[str, Any]]):
     """Point → action → a number, from an array with one for each choice."""
 
     def at(self, point: int) -> dict[str, Any]:
         return {self.model.action_name(choice): self.array.item(choice) for choice in self.model.choices(point)}
+
+    def __getitem__(self, name: object) -> dict[str, Any]:
+        return _ByAction(super().__getitem__(name))
 
 
 class ActionSets(View[list[str]]):

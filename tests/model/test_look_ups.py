@@ -149,3 +149,29 @@ def test_the_nearest_fraction_is_suggested():
     mdp = gdl.loads("mdp\ndiscount 0.5\nstart belief(0)\nstate belief(p) = belief(min(1, p + 0.04))")
     with pytest.raises(KeyError, match=re.escape("did you mean `belief(1/25)`")):
         named(mdp)["belief", 0.05]
+
+
+def test_digits_with_a_leading_zero_are_not_the_number():
+    rows = [[name, name, "stay", 1, 0] for name in ("7", "08", "bin(09)")]
+    view = named(gdl.Mdp.from_rows(rows, discount=0.5))
+    assert [view.get(key) for key in (7, "7.0", "08", "bin( 09 )")] == [0, 0, 1, 2]
+    assert [view.get(key) for key in ("007", 8, "008", ("bin", 9))] == [None] * 4
+
+
+def test_a_list_may_be_an_array_and_a_miss_names_the_nearest_list():
+    rule = "state shelf(ages) = choose { for k in 0..3 { k -> shelf([ages[1], k]) } }"
+    mdp = gdl.loads(f"mdp\ndiscount 0.5\nstart shelf([0, 0])\n{rule}")
+    assert named(mdp)["shelf", np.array([1, 2])] == mdp.states.index("shelf([1, 2])")
+    with pytest.raises(KeyError, match=re.escape("did you mean `shelf([2, 3])`")):
+        named(mdp)["shelf", [2, 4]]
+
+
+def test_an_action_is_spelt_as_freely_as_a_state():
+    mdp = gdl.loads("mdp\ndiscount 0.5\nstart s\nstate s = choose { 0.8 -> end; order(1, 2) -> end }")
+    view = gdl.ByChoice(mdp, [10, 20])
+    for row in (view["s"], view.get("s"), pickle.loads(pickle.dumps(view["s"]))):
+        assert row == {"4/5": 10, "order(1, 2)": 20}
+        assert (row[0.8], row.get("0.8"), row["order", 1, 2], row.get(0.7, 0)) == (10, 10, 20, 0)
+        assert ("order(1,2)" in row, "order(2,1)" in row) == (True, False)
+    with pytest.raises(KeyError, match="no action `wait`"):
+        view["s"]["wait"]
