@@ -25,10 +25,10 @@ _SUM_TOLERANCE = 1e-5
 def read_policy(model: Model, given: Any, *, apart_from: int | None = None) -> Numbers:
     """A checked probability for each choice, in the model's kind of number.
 
-    `given` is the name of one of the model's policies or `"uniform"`; a dict of point → action, or of point →
-    action → probability, which may leave out points with one action; an array over the choices; or a learner's
-    result. Anything else raises a `GdlError` of the problem `BAD_POLICY`. The part of the player at the position
-    `apart_from` is not read, and comes back uniform.
+    `given` is the name of one of the model's policies or `"uniform"`; a dict or pandas series of point → action, or
+    of point → action → probability, which may leave out points with one action; an array over the choices; or a
+    learner's result. Anything else raises a `GdlError` of the problem `BAD_POLICY`. The part of the player at the
+    position `apart_from` is not read, and comes back uniform.
     """
     name = given if isinstance(given, str) else None
     try:
@@ -91,7 +91,17 @@ def _weights(model: Model, given: Any) -> Numbers:
         return _named(model, given)
     if isinstance(given, ByChoice) and _same_choices(given.model, model):
         return given.array
+    if callable(given):
+        raise BAD_POLICY.error(None, "a function is not a policy", _forms(model))
+    if _is_series_by_point(model, given):
+        given = given.dropna().to_dict()  # a terminal state's row has no action
     return _from_mapping(model, given) if isinstance(given, Mapping) else np.asarray(given)
+
+
+def _is_series_by_point(model: Model, given: Any) -> bool:
+    """A pandas series with an entry for each choice, and an index with no name, is an array."""
+    is_series = hasattr(given, "dropna") and given.ndim == 1
+    return is_series and (given.index.name is not None or len(given) != len(model.choice_label))
 
 
 def _policy_of_result(model: Model, result: Any) -> Any:

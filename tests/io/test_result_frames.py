@@ -141,3 +141,46 @@ def test_ties_at_later_stages_are_shown(exact):
     mdp = gdl.loads(f"mdp\nminimize\nhorizon 3\nstart due\n{rules}\nfinal {{ due -> (5); done -> (0) }}")
     frame = gdl.run(mdp, "bellman", exact=exact).to_polars().filter(state="due")
     assert frame["stage", "action", "tied_with"].rows() == [(0, "do", "wait"), (1, "do", "wait"), (2, "do", None)]
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_every_stage_has_action_values_and_optimal_actions(exact, tmp_path):
+    result = gdl.run(gdl.loads(STOCK), "bellman", exact=exact)
+    result.save(tmp_path / "plan.csv")
+    for frame in (result.to_polars("all"), pl.read_csv(tmp_path / "plan.csv")):
+        assert frame["stage", "n", "action", "q_cost", "optimal"].rows() == [
+            (0, 0, 0, 4, False),
+            (0, 0, 1, 2, True),
+            (1, 0, 0, 3, False),
+            (1, 0, 1, 1, True),
+            (1, 1, 0, 1, True),
+            (1, 1, 1, 2, False),
+        ]
+
+
+def test_later_action_values_are_those_of_the_policy_that_is_valued():
+    mdp = gdl.loads(STOCK.replace("horizon 2", "horizon 3") + "policy never { _ -> 0 }")
+    frame = gdl.run(mdp, "bellman", policy="never").to_polars("q_values")
+    assert frame.filter(stage=1)["q_cost"].to_list() == [3 + 3, 1 + 1, 1 + 1, 2 + 1]
+
+
+@pytest.mark.parametrize(("names", "column"), [([2, -1, -10], [-10, -1, 2]), (["02", "01", "7"], ["01", "02", "7"])])
+def test_states_are_numbers_only_if_that_loses_nothing(names, column):
+    mdp = gdl.Mdp.from_rows([[name, name, "stay", 1, 0] for name in names], discount=0.5)
+    assert gdl.run(mdp, "bellman").to_polars()["state"].to_list() == column
+
+
+def test_a_list_of_numbers_has_a_column_for_each_item():
+    rule = "state shelf(ages) = if ages[0] == 2 then (1) else shelf([ages[0] + 1, ages[1] / 2])"
+    frame = gdl.run(gdl.loads(f"mdp\ndiscount 0.5\nstart shelf([1, 1])\n{rule}"), "bellman").to_polars()
+    assert frame["ages", "ages_0", "ages_1"].rows() == [("[1, 1]", 1, 1), ("[2, 1/2]", 2, 0.5), (None, None, None)]
+    assert frame["ages_0"].dtype == pl.Int64
+
+
+def test_a_column_of_actions_can_be_edited_and_valued(sale):
+    pytest.importorskip("pandas")
+    actions = sale.to_pandas().set_index("state")["action"]
+    actions["offer(1/2)"] = "wait"
+    assert gdl.run(sale.model, "bellman", policy=actions, exact=True).start_value == [2]
+    with pytest.raises(gdl.GdlError, match="a function is not a policy"):
+        gdl.run(sale.model, "bellman", policy=lambda p: "sell")

@@ -16,14 +16,13 @@ from gdl.io.frames import check_pandas, to_pandas
 from gdl.io.results import layout
 from gdl.io.results.columns import BLANK, Column, Columns, stacked
 from gdl.io.results.layout import Rows, Views
-from gdl.io.results.tidy import Saveable, by_column, labelled, result_parts, sections
-from gdl.io.results.ties import later_optimal_actions
+from gdl.io.results.tidy import Saveable, Section, by_column, labelled, result_parts, sections
 from gdl.model.arrays import Bools, Ints, starts_of
 from gdl.model.base import Model
 from gdl.model.beliefs import Beliefs, play_name
 from gdl.model.families import call_parts
 from gdl.model.markov import MarkovModel
-from gdl.model.spelling import number_of
+from gdl.model.spelling import WHOLE, number_of
 from gdl.model.views import ActionSets, ByPoint, View
 
 if TYPE_CHECKING:
@@ -75,11 +74,8 @@ def _result_table(result: Saveable, what: str | None) -> list[Columns]:
     if what not in offered:
         raise usage_error(f"this result has no table `{what}`", suggest(str(what), offered))
     if what == "all":
-        return list(result_parts(result, numeric_columns))
+        return list(result_parts(result, numeric_columns, found))
     if what == "best":
-        for stage, optimal in enumerate(later_optimal_actions(result), 1):
-            labels, views = found[stage]
-            found[stage] = labels, {**views, "optimal_actions": optimal}
         return [labelled(labels, _best_columns(result, views)) for labels, views in _as_shown(entries, found) if views]
     if what in keys:
         own = [(labels, {what: views[what]}) for labels, views in found if what in views]
@@ -93,9 +89,7 @@ def _result_table(result: Saveable, what: str | None) -> list[Columns]:
     return [part for name, each in entries["curves"].items() for part in _curve_parts(result, name, each)]
 
 
-def _as_shown(
-    entries: Mapping[str, Any], found: list[tuple[dict[str, Any], Views]]
-) -> list[tuple[dict[str, Any], Views]]:
+def _as_shown(entries: Mapping[str, Any], found: list[Section]) -> list[Section]:
     """Runs that form one group have its policy, as they do in print."""
     groups = entries.get("groups", ())
     if len(groups) == len(found) == 1 and groups[0]["policy"] is not None:
@@ -115,15 +109,17 @@ def _columns(rows: Rows, actions: Columns, views: Views) -> dict[str, Column]:
     columns = layout.name_columns(rows, figures)
     if isinstance(rows.model, MarkovModel) and not rows.model.states.families:
         columns["state"] = _numbered(rows.model.states, rows.state) or columns["state"]
+    elif isinstance(rows.model, MarkovModel):
+        for name, (numbers, codes) in rows.model.states.coded_items.items():
+            columns.setdefault(name, Column.of(numbers, codes[rows.state]))
     return {**columns, **actions, **figures}
 
 
 def _numbered(names: Sequence[str], rows: Ints) -> Column | None:
-    """States that are all named by their numbers, as those of arrays are."""
-    if not all(map(str.isdecimal, names)) or max(map(len, names)) > 18:
+    """States that are all named by whole numbers, as those of arrays are."""
+    if not all(map(WHOLE.fullmatch, names)):
         return None
-    numbers = np.fromiter(map(int, names), np.int64)
-    return Column.of(numbers, rows) if len(np.unique(numbers)) == len(numbers) else None
+    return Column.of(np.fromiter(map(int, names), np.int64), rows)
 
 
 def _in_floats(view: View[Any]) -> View[Any]:

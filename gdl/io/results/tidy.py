@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from gdl.diagnostics import Problem
 from gdl.io.results.columns import Column, Columns, row_count
 from gdl.io.results.layout import Views, choice_columns
+from gdl.io.results.stages import later_views
 from gdl.model.base import Model
 from gdl.model.views import ByPoint, ByStage, ByState, View
 
@@ -24,6 +25,7 @@ _STANDARD_COLUMNS = {
 }
 
 LayOut = Callable[[Views], Columns]
+Section = tuple[dict[str, Any], Views]
 
 
 class Saveable(Protocol):
@@ -50,11 +52,11 @@ def tidy_table(results: Sequence[Saveable], lay_out: LayOut = choice_columns) ->
             labels["fixed_policies"] = ", ".join(fixed)
         if any_interrupted:
             labels["interrupted"] = "interrupted" in own
-        parts += [labelled(labels, part) for part in result_parts(result, lay_out)]
+        parts += [labelled(labels, part) for part in result_parts(result, lay_out, list(sections(result)))]
     return parts
 
 
-def sections(result: Saveable) -> Iterator[tuple[dict[str, Any], Views]]:
+def sections(result: Saveable) -> Iterator[Section]:
     """The views of each group of runs, or of each stage, by key, after what tells that group or stage."""
     views, staged, groups = result.views(), result.staged(), result.entries().get("groups", ())
     if len(groups) > 1:
@@ -65,15 +67,17 @@ def sections(result: Saveable) -> Iterator[tuple[dict[str, Any], Views]]:
         if others := {key: view for key, view in views.items() if key != "policy"}:
             yield {}, others
     elif staged:
+        later = later_views(result)
         for stage, at_stage in enumerate(zip(*staged.values(), strict=True)):
-            yield {"stage": stage}, {**(views if stage == 0 else {}), **dict(zip(staged, at_stage, strict=True))}
+            unstaged = next(later, {}) if stage else views
+            yield {"stage": stage}, {**unstaged, **dict(zip(staged, at_stage, strict=True))}
     elif views:
         yield {}, views
 
 
-def result_parts(result: Saveable, lay_out: LayOut) -> Iterator[Columns]:
+def result_parts(result: Saveable, lay_out: LayOut, found: Sequence[Section]) -> Iterator[Columns]:
     """A result with no policy or values has a row for each of its samples."""
-    if found := list(sections(result)):
+    if found:
         for labels, views in found:
             yield labelled(labels, lay_out(by_column(result, views)) if views else _no_action())
     elif measures := [name for name, array in result.each_run.items() if array.ndim == 1]:
