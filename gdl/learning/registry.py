@@ -2,6 +2,7 @@
 
 import inspect
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -82,6 +83,8 @@ def check_declarations(learner: type[Learner]) -> None:
         raise TypeError(f"{learner.__name__}.criteria must be a tuple of some of {', '.join(CRITERIA)}")
     if isinstance(learner.amounts, str):
         raise TypeError(f'{learner.__name__}.amounts must be a tuple of keys, as `("{learner.amounts}",)`')
+    if not isinstance(learner.titles, Mapping):
+        raise TypeError(f"{learner.__name__}.titles must be a dict of key → words; an option needs another name")
 
 
 def _from_file(path: Path, chosen: str) -> type[Learner]:

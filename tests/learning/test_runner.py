@@ -162,3 +162,12 @@ def test_a_keyword_that_is_also_an_option_is_not_silently_taken_from_it(examples
     with pytest.raises(gdl.GdlError, match="`every` is both a keyword"):
         gdl.run(game, Periodic, every=5)
     assert gdl.run(game, Periodic, every=2, options={"every": 5}).options["every"] == 5
+
+
+def test_an_option_called_titles_is_named_as_the_fault(examples):
+    @attrs.frozen
+    class Titled(Echo):
+        titles: int = gdl.option(3, "A count")
+
+    with pytest.raises(gdl.GdlError, match="an option needs another name"):
+        gdl.run(gdl.load(examples / "chain_store.game"), Titled)
