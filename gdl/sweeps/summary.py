@@ -38,7 +38,10 @@ def short_table(
         if not groups:
             share = [Numeral(percent(1)) if row["runs"] else None] if has_groups else []
             lines.append([*cell, *share, *(_estimate(row, record, name) for name in shown)])
-    yield Table([*settings, *(["share of runs"] if has_groups else []), *shown], lines)
+    header = [*settings, *(["share of runs"] if has_groups else []), *shown]
+    if whole and unseen:  # without its caption, the table would look complete
+        header, lines = [*header, f"… {len(unseen)} more"], [[*line, "…"] for line in lines]
+    yield Table(header, lines)
     if len(rows) > most_cells:
         yield f"… and {len(rows) - most_cells:,} more rows"
     if unseen:

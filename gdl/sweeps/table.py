@@ -16,6 +16,7 @@ from gdl.files import PathLike
 from gdl.io.results.columns import Column, Columns, frame_of, rows_of, save_table
 from gdl.report.style import USUAL, Style
 from gdl.report.terminal import Block, blocks_text, cell_text
+from gdl.report.titles import column_title
 from gdl.sweeps.grid import Cell
 from gdl.sweeps.problems import NOTHING_KEPT
 from gdl.sweeps.summary import failures_of, short_table, warnings_of
@@ -66,8 +67,14 @@ class Sweep:
         return sum("error" in record for record in self._records)
 
     def save(self, path: PathLike, *, each_run: bool = False) -> None:
-        """Write `table`, or `each_run`, as CSV or Parquet."""
-        save_table(self._run_columns if each_run else self._cell_columns, path, self.sources)
+        """Write `table`, or `each_run`, as CSV or Parquet. A `.tex` file gets the printed table."""
+        from gdl.report.latex.frame import is_latex_path
+        from gdl.report.latex.tables import to_latex
+
+        if is_latex_path(path) and not each_run:
+            to_latex(self, path)
+        else:
+            save_table(self._run_columns if each_run else self._cell_columns, path, self.sources)
 
     def plot(
         self,
@@ -84,8 +91,7 @@ class Sweep:
         from gdl.sweeps.plot import plot_table
 
         title = next((record["title"] for record in self._records if record.get("title")), "")
-        titles = {key: words for record in self._records for key, words in record.get("titles", {}).items()}
-        shown = self._cell_columns, self._varied, self._shown_measures
+        shown, titles = (self._cell_columns, self._varied, self._shown_measures), self._titles()
         return plot_table(*shown, title, path, self.sources, titles=titles, chosen=panels, style=style, ax=ax)
 
     def findings(self) -> Iterator[Diagnostic]:
@@ -188,6 +194,11 @@ class Sweep:
         starts = [name for name in shown if name.startswith("start_")]
         discrete = [name for name in shown if columns[name].kind is not float or name.endswith("_count")]
         return list(dict.fromkeys([*starts[:_FIRST_STARTS], *discrete, *starts, *shown]))
+
+    def _titles(self) -> dict[str, str]:
+        """Words for each measure."""
+        titles = {key: words for record in self._records for key, words in record.get("titles", {}).items()}
+        return titles | {name: column_title(titles, name) for name in self._shown_measures}
 
     @staticmethod
     def _unreserved(measure: str) -> str:
