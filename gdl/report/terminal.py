@@ -63,20 +63,24 @@ def result_blocks(result: Result, whole: bool = False) -> list[Block]:
     """A heading, then lines and tables. Unless they are `whole`, long ones are cut."""
     result, precision, most = as_shown(result), Precision.of(result), WHOLE if whole else BRIEF
     tables = list((_groups if is_split(result) else _points)(result, precision, most))
+    own = [table.lengthened(sys.maxsize) if whole else table for table in result.tables]
     return [
         _title(result),
         *tables,
-        *(
-            ()
-            if whole or not any(map(_is_cut, tables))
-            else ["--all prints every row and action, as does `to_string()`."]
-        ),
         *(_stages(result, precision) if whole else ()),
         *_curves(result, precision, whole),
-        *map(precision.table, result.tables),
+        *map(precision.table, own),
+        *(() if whole else _where_the_rest_is(result, tables)),
         *_figures(result, precision),
         *result.notes,
     ]
+
+
+def _where_the_rest_is(result: Result, tables: Sequence[Block]) -> Iterator[str]:
+    if result.staged():
+        yield "--all prints every stage, row and action, as does `to_string()`."
+    elif any(map(_is_cut, tables)) or any(table.longer for table in result.tables):
+        yield "--all prints every row and action, as does `to_string()`."
 
 
 def _is_cut(block: Block) -> bool:

@@ -77,7 +77,7 @@ class Bellman(gdl.Learner):
 
     def _notes(self, mdp: gdl.Mdp, result: gdl.Result) -> Iterator[str]:
         if mdp.objective.is_finite:
-            yield "The first table is stage 0's. --all, --json and --out give every stage."
+            yield "The first table is stage 0's."
             if self.method != "auto":
                 yield "With a horizon, the method is always backward induction."
         elif mdp.objective.average:

@@ -50,7 +50,7 @@ class Occupancy(gdl.Learner):
         if found.stages is not None:
             stages = [gdl.ByPoint(model, row, np.flatnonzero(row), column="probability") for row in found.stages]
             extra["distribution_by_stage"] = gdl.ByStage("distribution", stages)
-            notes.append("The policy is stage 0's. --all, --json and --out give the distribution at every stage.")
+            notes.append("The policy is stage 0's.")
             points = stages[0].points
         message = f"rounding may have put these off by about {found.doubt:.1g} of their sum"
         return gdl.Result(

@@ -184,3 +184,9 @@ def test_a_column_of_actions_can_be_edited_and_valued(sale):
     assert gdl.run(sale.model, "bellman", policy=actions, exact=True).start_value == [2]
     with pytest.raises(gdl.GdlError, match="a function is not a policy"):
         gdl.run(sale.model, "bellman", policy=lambda p: "sell")
+
+
+def test_only_a_report_that_lacks_the_stages_points_to_them():
+    result = gdl.run(gdl.loads(STOCK), "bellman")
+    assert repr(result).count("--all") == 1
+    assert "--all" not in result.to_string() + gdl.to_latex(result)

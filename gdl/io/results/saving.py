@@ -17,15 +17,11 @@ MOST_BYTES = 50 * 10**6
 
 def check_results_path(path: PathLike) -> str:
     """Gives its suffix."""
-    return format_of(path, (".json", *TABLE_SUFFIXES), "`--out` and `gdl.to_latex` write .tex too")
+    return format_of(path, (".json", *TABLE_SUFFIXES), "for LaTeX, end it in .tex")
 
 
 def result_dict(result: Saveable) -> dict[str, Any]:
     return dict(plain(result.entries()))
-
-
-def save_result(result: Saveable, path: PathLike) -> None:
-    save_results([result], path)
 
 
 def save_results(results: Sequence[Saveable], path: PathLike) -> None:
