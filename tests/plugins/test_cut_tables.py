@@ -38,6 +38,7 @@ def test_a_cut_table_counts_the_rest_and_can_be_lengthened(game, learner, option
     table = table_of(result, title)
     assert table.rows[-1][:2] == ["…", f"{count - 12} more"]
     assert len(pickle.loads(pickle.dumps(table)).lengthened(1000).rows) == count
+    assert "--all" in repr(result) and "…" not in result.to_string()
     assert "dots" not in gdl.to_latex(result)
 
 

@@ -185,3 +185,10 @@ def test_a_large_drawing_stays_on_the_page(tmp_path):
     (tmp_path / "all.tex").write_text("\n".join(parts), "utf-8")
     done = subprocess.run(["pdflatex", "-interaction=nonstopmode", "all"], cwd=tmp_path, capture_output=True)
     assert done.returncode == 0 and b"Overfull" not in done.stdout
+
+
+def test_a_sweep_has_words_for_headings_and_shows_that_measures_are_left_out(tmp_path):
+    game = tmp_path / "a.game"
+    game.write_text("game\nparam my_n = 1\nplayers P[12]\nstart P[0] { go -> ([my_n for i in 1..12]) }")
+    text = gdl.to_latex(gdl.sweep(game, "backward-induction", params={"my_n": [1, 2]}, jobs=1), style=BARE)
+    assert "start value of P" in text and r"my\_n" in text and re.search(r"dots\{\} \d+ more", text)
