@@ -77,14 +77,11 @@ def result_blocks(result: Result, whole: bool = False) -> list[Block]:
 
 
 def _where_the_rest_is(result: Result, tables: Sequence[Block]) -> Iterator[str]:
+    cells = (cell for table in tables if isinstance(table, Table) for row in table.rows for cell in row)
     if result.staged():
         yield "--all prints every stage, row and action, as does `to_string()`."
-    elif any(map(_is_cut, tables)) or any(table.longer for table in result.tables):
+    elif any("…" in cell for cell in cells) or any(table.longer for table in result.tables):
         yield "--all prints every row and action, as does `to_string()`."
-
-
-def _is_cut(block: Block) -> bool:
-    return isinstance(block, Table) and any("…" in cell for row in block.rows for cell in row)
 
 
 def blocks_text(blocks: Sequence[Block]) -> str:
