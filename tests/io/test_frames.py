@@ -8,7 +8,7 @@ from gdl.io.frames import to_pandas
 
 
 def test_a_frame_goes_to_pandas_without_pyarrow(monkeypatch):
-    pytest.importorskip("pandas", exc_type=ImportError)
+    pytest.importorskip("pandas")
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     columns = {"name": ["a", None], "count": [1, 2], "some": [1, None], "flag": [True, False]}
     frame = to_pandas(pl.DataFrame(columns))

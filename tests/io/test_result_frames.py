@@ -39,7 +39,7 @@ def test_an_mdp_has_a_sorted_row_for_each_state_with_numbers_and_ties(sale):
 
 
 def test_pandas_gets_the_same_without_pyarrow(sale, monkeypatch):
-    pytest.importorskip("pandas", exc_type=ImportError)
+    pytest.importorskip("pandas")
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     assert sale.to_pandas().set_index("p").loc[0.5, "value"] == 50
     assert sale.q_values.to_pandas()["q_value"].tolist() == [1, 2, 2, 2, 50, 2]

@@ -241,7 +241,7 @@ def test_a_group_has_one_treatment(refused):
 
 
 def in_pandas(data):
-    return pytest.importorskip("pandas", exc_type=ImportError).DataFrame(data)
+    return pytest.importorskip("pandas").DataFrame(data)
 
 
 FRAME = {
