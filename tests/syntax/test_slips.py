@@ -16,6 +16,7 @@ IN_A_GAME = [
     ("start A { x -> @3, 1; y -> end }", "payoff-without-parentheses", "write `(3, 1)`"),
     ("start A { x -> @[3, 1] }", "payoff-without-parentheses", "write `(3, 1)`"),
     ("start A { x @(3); y -> end }", "missing-arrow", "write `->` before"),
+    ("start uniform { for x in 0..2 { @cell(x, 0) } }", "missing-arrow", "`LABEL -> STEP`"),
     ("start A { x @end }", "missing-arrow", "write `->` before"),
     ("start A { x @A { y -> end } }", "missing-arrow", "write `->` before"),
     ("start A { x@: (3) }", "missing-arrow", "in place of `:`"),

@@ -291,6 +291,9 @@ def _missing_arrow(site: Site) -> Diagnostic:
     if wrong := WRONG_ARROW.match(site.text, site.token.start):
         span, fix = site.span(*wrong.span()), f"write `->` in place of `{wrong[0]}`"
     elif site.token.kind in STOPS and (payoff := site.text.find("(", site.item_start, site.taken_end)) >= 0:
+        if not site.text[payoff - 1].isspace():  # a call such as `cell(x, y)`, which may be the label or the step
+            span = site.span(site.item_start, site.taken_end)
+            return problems.NO_ARROW.at(span, "this branch has no `->`", "write both parts: `LABEL -> STEP`")
         span = site.span(payoff, site.taken_end)  # it was read as the label's arguments
     return problems.NO_ARROW.at(span, "this branch has no `->`", fix)
 
