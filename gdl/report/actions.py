@@ -17,6 +17,8 @@ from gdl.report.lattice import Lattice
 MOST_STATES_ASKED = 150
 """How many states are enough to tell which way each action leads."""
 MOST_DIRECTIONS = 9
+COMPASS = 4
+"""With this many actions, what most of them do along an axis is the doing of a wind."""
 NONE = -1
 _NUMBERED = re.compile(r"(?:(\w+)\()?(-?\d{1,15}(?:[./]\d*[1-9]\d*)?)\)?")
 
@@ -65,9 +67,13 @@ def directions(lattice: Lattice) -> dict[int, Floats]:
         return {}
     moves = _moves(lattice)
     means = {label: np.average(list(each), 0, list(each.values())) for label, each in moves.items()}
+    if len(means) >= COMPASS:  # a wind that carries them all says nothing of where each one heads
+        wind = np.median(list(means.values()), 0)
+        means = {label: mean - wind for label, mean in means.items()}
     longest = max((np.hypot(*mean) for mean in means.values()), default=0)
     # What is left of a drift, such as waiting in a wind that blows all ways, is no direction.
     found = {label: _heading(moves[label], mean) for label, mean in means.items() if np.hypot(*mean) > longest / 4}
+    found = {label: way for label, way in found.items() if way @ means[label] > 0}
     distinct = {tuple(way.round(6)) for way in found.values()}
     return found if 2 <= len(found) == len(distinct) else {}
 
@@ -89,6 +95,8 @@ def _moves(lattice: Lattice) -> dict[int, dict[tuple[int, int], float]]:
 
 
 def _heading(moves: dict[tuple[int, int], float], mean: Floats) -> Floats:
-    """The direction of the step that does most to make the mean."""
+    """The direction of the step that does most to make the mean; zeros if there is no step."""
     units = {step: np.divide(step, np.hypot(*step)) for step in moves if any(step)}
+    if not units:
+        return np.zeros(2)
     return np.asarray(units[max(units, key=lambda step: moves[step] * (units[step] @ mean))])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -12,10 +12,11 @@ from matplotlib.axes import Axes
 from gdl.diagnostics import usage_error
 from gdl.learning.result import Result
 from gdl.model.arrays import Floats
-from gdl.report.figures import wrapped
+from gdl.report.figures import COLOURS, literal, wrapped
 from gdl.report.groups import is_split
-from gdl.report.panels import Panel, Series, lines, spans_decades
+from gdl.report.panels import Panel, Series, lines, spans_decades, whole_ticks
 from gdl.report.precision import Precision
+from gdl.report.state_maps.grids import scale_colours
 from gdl.report.titles import spaced, title_of
 
 Named = Sequence[tuple[str, Result]]
@@ -28,17 +29,22 @@ EARLY = 0.04
 """The part of a curve that may run off its panel."""
 MOST_TOGETHER = 6
 """A family with more lines, one for each choice, has a panel for each player."""
+MOST_NAMED_ROWS = 28
 _FREQUENCY = "frequency"
 
 
 class _Heading(NamedTuple):
     """Lines with one heading share a panel."""
 
+    key: str
     measure: str
     axis: str
     family: str = ""
     """Whose lines they are, if they come from one curve."""
-    is_frequency: bool = False
+
+    @property
+    def is_frequency(self) -> bool:
+        return self.key == _FREQUENCY and bool(self.family)
 
 
 def chosen_curves(named: Named, wanted: Sequence[str]) -> list[Panel]:
@@ -66,16 +72,19 @@ def curve_panels(named: Named, only: str | None = None) -> Iterator[Panel]:
             mean = np.where(abs(mean) < dust, 0, mean)
             error = np.asarray(curve.get("se", np.zeros_like(mean)), float)
             if mean.ndim == 1:
-                shared.setdefault(_Heading(measure, axis), []).append(Series(name, x, mean, error, number))
+                shared.setdefault(_Heading(key, measure, axis), []).append(Series(name, x, mean, error, number))
                 continue
             labels = curve.get("labels") or column_names(result, mean.shape[1])
             for player, columns in _by_mover(result, len(labels)).items():
                 family = ", ".join(filter(None, [player, name, "all groups together" * is_split(result)]))
                 series = [Series(labels[i], x, mean[:, i], error[:, i], style) for style, i in enumerate(columns)]
-                shared[_Heading(measure, axis, family, key == _FREQUENCY)] = series
+                shared[_Heading(key, measure, axis, family)] = series
     is_even = any("every" in result.extra for _, result in named)
     for heading in sorted(shared, key=lambda heading: not heading.is_frequency):
-        yield partial(_curves, series=shared[heading], heading=heading, is_even=is_even)
+        if heading.is_frequency and len(shared[heading]) > len(COLOURS):
+            yield partial(_shaded_rows, series=shared[heading], heading=heading)
+        else:
+            yield partial(_curves, series=shared[heading], heading=heading, is_even=is_even)
 
 
 def column_names(result: Result, count: int) -> Sequence[str]:
@@ -92,6 +101,41 @@ def _by_mover(result: Result, count: int) -> dict[str, list[int]]:
     return {model.players[player]: np.flatnonzero(movers == player).tolist() for player in np.unique(movers)}
 
 
+def _shaded_rows(axes: Axes, series: Sequence[Series], heading: _Heading) -> None:
+    """A row for each action, where lines could not be told apart. It is blank while its set or state is not visited."""
+    shares = np.array([each.y for each in series])
+    edges = np.append(0, series[0].x), np.arange(len(series) + 1) - 0.5
+    mesh = axes.pcolormesh(*edges, shares, cmap=scale_colours(), vmin=0, rasterized=True)
+    axes.figure.colorbar(mesh, cax=axes.inset_axes((1.03, 0, 0.04, 1)))
+    menus: dict[str, list[str]] = {}
+    for each in series:
+        point, _, action = each.name.rpartition(": ")
+        menus.setdefault(point, []).append(action)
+    ends = np.cumsum([len(menu) for menu in menus.values()])
+    if len(menus) <= MOST_NAMED_ROWS:
+        axes.hlines(ends[:-1] - 0.5, 0, series[0].x[-1], color="white", linewidth=1)
+    ticks, title = {float(row): each.name for row, each in enumerate(series)}, heading.family
+    if len(series) > MOST_NAMED_ROWS and len(menus) > 1:
+        ticks = {end - (len(menu) + 1) / 2: point for (point, menu), end in zip(menus.items(), ends, strict=True)}
+        orders = {", ".join(menu) for menu in menus.values() if len(menu) > 1}
+        title += f" (rows: {orders.pop()})" if len(orders) == 1 else " (a row for each action)"
+    rows = _spread(ticks, len(series) / MOST_NAMED_ROWS)
+    axes.set_yticks(rows, [literal(ticks[row], 30) for row in rows], fontsize=8)
+    axes.yaxis.set_inverted(True)
+    axes.xaxis.set_major_locator(whole_ticks())
+    axes.set(title=wrapped(title), xlabel=literal(spaced(heading.axis)), label=heading.key)
+    axes.set_ylabel(wrapped(heading.measure))
+
+
+def _spread(rows: Iterable[float], gap: float) -> list[float]:
+    """Those that are far enough apart for their names not to overlap."""
+    kept: list[float] = []
+    for row in rows:
+        if not kept or row - kept[-1] >= gap:
+            kept.append(row)
+    return kept
+
+
 def _curves(axes: Axes, series: Sequence[Series], heading: _Heading, is_even: bool) -> None:
     """`is_even` says that evenly spaced points were asked for, and so are all to be seen."""
     steps = [each.x[each.x > 0] for each in series]
@@ -102,6 +146,7 @@ def _curves(axes: Axes, series: Sequence[Series], heading: _Heading, is_even: bo
     is_short = x.max() <= SHORT_RUN and (x % 1 == 0).all() and (shares or not spans_decades(y))
     log = not (is_even or are_close or is_short)
     lines(axes, series, heading.family, spaced(heading.axis), log=log, shares=shares, measure=heading.measure)
+    axes.set_label(heading.key)
     if heading.is_frequency and shares:
         axes.set_ylim(-0.02, 1.02)
     elif are_close and not is_even:

@@ -25,10 +25,15 @@ MOST_BARS = 20
 MOST_LEGEND_ENTRIES, MOST_LEGEND_ROWS = 20, 7
 LEGEND_WIDTH = 62
 """In characters."""
+USUAL_WIDTH = 3.5
+"""The inches across a panel of gdl's own figures, before they are laid out."""
 MOST_THICK = 1000
 """A line with more points is thin, so that its noise hides less."""
 MOST_MARKERS = 24
 """On one line. With more points it has none, or in grey a few."""
+EDGES = ((np.inf, 1, "^"), (-np.inf, 0, "v"))
+"""Each infinity, the edge of a panel where it is marked, and its marker."""
+EDGE_KEY = " (▲ ∞, ▼ −∞)"
 
 
 @attrs.frozen(eq=False)
@@ -76,11 +81,11 @@ def lines(
         elif error.any():
             axes.errorbar(x, finite, 2 * error, color=tint, linestyle="", capsize=3)
         banded |= bool(error.any())
-        for infinity, edge, arrow in ((np.inf, 1, "^"), (-np.inf, 0, "v")):
+        for infinity, edge, arrow in EDGES:
             if len(at := x[y == infinity]):
                 edges = np.full(len(at), edge)
                 axes.plot(at, edges, arrow, color=tint, transform=axes.get_xaxis_transform(), clip_on=False)
-                title += "" if "∞" in title else " (▲ ∞, ▼ −∞)"
+                title += "" if "∞" in title else EDGE_KEY
     steps = np.concatenate([each.x[each.x > 0] for each in series])
     if log and len(steps) and steps.max() >= 10 * steps.min():
         axes.set_xscale("log")
@@ -102,6 +107,7 @@ def legend_below(axes: Axes, handles: Sequence[Artist], names: Sequence[str], re
     texts = [literal(name, LEGEND_WIDTH - 6) for name in names[:MOST_LEGEND_ENTRIES]]
     columns = max(1, LEGEND_WIDTH // (max(map(len, texts)) + 6))
     texts = texts[: columns * MOST_LEGEND_ROWS]
+    columns = max(1, int(columns * narrowing(axes)))
     remarks = [remark] if remark else []
     if len(texts) < len(names):
         remarks.append(f"first {len(texts)} of {len(names):,}")
@@ -111,6 +117,12 @@ def legend_below(axes: Axes, handles: Sequence[Artist], names: Sequence[str], re
     if is_grey():  # room for a whole dash, or for some hatching
         place |= {"handlelength": 3, "handleheight": 1.2}
     axes.legend(handles[: len(texts)], texts, title="; ".join(remarks) or None, ncols=columns, **place)
+
+
+def narrowing(axes: Axes) -> float:
+    """How wide a user's axes are beside a usual panel, up to 1."""
+    inches = axes.get_position(original=True).width * axes.figure.bbox.width / axes.figure.dpi
+    return float(min(1, inches / USUAL_WIDTH))
 
 
 def whole_ticks() -> MaxNLocator:

@@ -32,7 +32,7 @@ from gdl.report.panels import (
     value_bars,
 )
 from gdl.report.precision import Precision
-from gdl.report.sheet import AxesLike, figure_of
+from gdl.report.sheet import AxesLike, figure_of, saved_whole_on_error
 from gdl.report.state_maps import arranged, state_panels
 from gdl.report.style import USUAL, Style
 from gdl.report.terminal import heading
@@ -62,7 +62,8 @@ def plot(
 
     `axes` names the argument that runs across, and for a grid also the one that runs up.
     `curves` names curves to plot, and nothing else. `panels` keeps the panels whose titles or vertical axes have those
-    words. `ax` is your own Matplotlib axes to draw on, one for each panel.
+    words, or that plot the curve with that key. A wrong name is an error, raised once the whole plot is in `path`.
+    `ax` is your own Matplotlib axes to draw on, one for each panel.
     """
     if path is not None:
         check_picture_path(path)
@@ -73,7 +74,11 @@ def plot(
     if curves and axes:
         raise usage_error("the axes are for plots over states, and only curves are asked for", "leave one of them out")
     wanted = [curves] if isinstance(curves, str) else curves
-    drawn, left_out = (chosen_curves(named, wanted), "") if curves else _all_panels(named, _listed(axes))
+    if curves:
+        with saved_whole_on_error(partial(plot, found, style=style), path if ax is None else None):
+            drawn, left_out = chosen_curves(named, wanted), ""
+    else:
+        drawn, left_out = _all_panels(named, _listed(axes))
     models = [result.model for result in found if result.model]
     title = ", ".join(dict.fromkeys(model.caption for model in models if model.caption))
     sources = [source for model in models for source in model.sources]
@@ -132,7 +137,8 @@ def _shares(axes: Axes, result: Result, name: str) -> None:
         if group.policy is not None:
             shares[f"group {number}"] = group.share
             start = heading(result, "start value", "start_value")
-            earned = f", {start} {precision.value(group.start_value, 3)}" if group.start_value else ""
+            values = group.start_value or []
+            earned = f", {start} {precision.value(values if len(values) > 1 else values[0], 3)}" if values else ""
             texts.append(percent(group.share) + earned)
     if others := share_left_out(result):
         shares["others"] = others

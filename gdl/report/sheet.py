@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from gdl.diagnostics import usage_error
+from gdl.diagnostics import UsageError, usage_error
 from gdl.files import PathLike
 from gdl.report.figures import GREY, STOPPED_EARLY, Picture, colour, inked, literal, save_figure, styled
 from gdl.report.panels import Panel
@@ -38,7 +40,9 @@ def figure_of(
     and the figure's title and footnote are the user's to write.
     """
     if chosen:
-        panels = _chosen(panels, [chosen] if isinstance(chosen, str) else chosen)
+        whole = partial(figure_of, panels, title, keep=keep, footnote=footnote, interrupted=interrupted, style=style)
+        with saved_whole_on_error(whole, path if ax is None else None):
+            panels = _chosen(panels, [chosen] if isinstance(chosen, str) else chosen)
     remarks = [literal(footnote, 100)] * bool(footnote) + [STOPPED_EARLY] * interrupted
     with inked(style):
         if ax is None:
@@ -47,12 +51,26 @@ def figure_of(
             given = axes_in(ax)
             if len(given) != len(panels):
                 message = f"the plot has {counted(len(panels), 'panel')}, and `ax` has {len(given)}"
-                raise usage_error(message, f"give axes for each, or choose with `panels=` from {_menu(panels)}")
+                menu = _menu(map(_drawn, panels))
+                raise usage_error(message, f"give axes for each, or choose with `panels=` from {menu}")
             _draw(panels, given, style)
             figure = figure_around(given[0])
     if path is not None:
         save_figure(figure, path, keep)
     return figure
+
+
+@contextmanager
+def saved_whole_on_error(save: Callable[[PathLike], object], path: PathLike | None) -> Iterator[None]:
+    """Names of panels and curves can be checked only after the run, so a wrong one must not cost its plot."""
+    try:
+        yield
+    except UsageError as error:
+        if path is None:
+            raise
+        save(path)
+        [wrong] = error.diagnostics
+        raise usage_error(f"{wrong.message}, so {path} has the whole plot", wrong.fix) from None
 
 
 def axes_in(ax: Any) -> list[Axes]:
@@ -94,23 +112,29 @@ def _draw(panels: Sequence[Panel], places: Sequence[Axes], style: Style) -> None
 
 
 def _chosen(panels: Sequence[Panel], wanted: Sequence[str]) -> list[Panel]:
-    """In the order asked for. A whole name wins over a part of others."""
-    names = [_plain(_name(panel)) for panel in panels]
+    """In the order asked for. A whole name, or the key of what is plotted, wins over a part of other names."""
+    drawn = [_drawn(panel) for panel in panels]
+    names, keys = [_plain(_name(axes)) for axes in drawn], [axes.get_label() for axes in drawn]
     numbers: list[int] = []
     for words in wanted:
-        found = [number for number, name in enumerate(names) if _plain(words) == name]
+        found = [number for number, name in enumerate(names) if _plain(words) == name or words == keys[number]]
         found = found or [number for number, name in enumerate(names) if _plain(words) in name]
         if not found:
-            raise usage_error(f"no panel has the words `{words}`", f"choose from {_menu(panels)}")
+            raise usage_error(f"no panel has the words `{words}`", f"choose from {_menu(drawn)}")
         numbers += found
     return [panels[number] for number in dict.fromkeys(numbers)]
 
 
-def _name(panel: Panel) -> str:
-    """What it writes over and beside itself, which is known only once it is drawn."""
+def _drawn(panel: Panel) -> Axes:
+    """A panel's words are known only once it is drawn."""
     with styled():
         axes = Figure().add_subplot()
         panel(axes)
+    return axes
+
+
+def _name(axes: Axes) -> str:
+    """What a panel writes over and beside itself."""
     words = [axes.get_title()] if axes.images else [axes.get_ylabel(), axes.get_title()]
     return " ".join(" ".join(words).split()).replace(r"\$", "$")
 
@@ -120,5 +144,5 @@ def _plain(words: str) -> str:
     return "".join(words.casefold().replace("_", " ").split())
 
 
-def _menu(panels: Sequence[Panel]) -> str:
-    return ", ".join(f"`{_name(panel)}`" for panel in panels)
+def _menu(drawn: Iterable[Axes]) -> str:
+    return ", ".join(f"`{_name(axes)}`" for axes in drawn)

@@ -13,9 +13,9 @@ from matplotlib.figure import Figure
 
 from gdl.files import PathLike
 from gdl.io.results.columns import Column, Columns
-from gdl.model.arrays import Floats
+from gdl.model.arrays import Bools, Floats
 from gdl.report.figures import check_picture_path, colour, line_look, literal
-from gdl.report.panels import Panel, Series, lines, remark
+from gdl.report.panels import EDGE_KEY, EDGES, Panel, Series, lines, remark
 from gdl.report.sheet import AxesLike, figure_of
 from gdl.report.style import Style
 from gdl.report.terminal import cell_text
@@ -25,6 +25,8 @@ from gdl.sweeps.switches import NUMERIC, lines_of, main_setting
 MOST_PANELS = 12
 DOT_AREA = 250
 """In square points, for all of a cell's runs."""
+NEAR = 0.05
+"""As a part of a panel's height."""
 
 
 def plot_table(
@@ -55,6 +57,7 @@ def plot_table(
 def _panel(
     axes: Axes, table: Columns, across: str, rows_by_line: dict[str, list[int]], measure: str, words: str
 ) -> None:
+    axes.set_label(measure)  # so that `--panel` finds it by its column
     settings, numeric = table[across].values, table[across].kind in NUMERIC
     names = list(dict.fromkeys(settings))
     x = np.array(settings if numeric else [names.index(each) for each in settings], float)
@@ -62,9 +65,9 @@ def _panel(
     y = np.array(table[measure].values, float) if is_number else _levels(axes, table[measure], x)
     error = np.array(table[f"{measure}_se"].values, float) if f"{measure}_se" in table else np.zeros(len(y))
     groups = _groups(table, measure)
-    if groups:  # a mean over runs that ended in different places may be like none of them
-        is_split = groups[0][0] > 0
-        y[is_split], error[is_split] = np.nan, 0
+    if groups:
+        hidden = (groups[0][0] > 0) & ~_is_typical(y, np.array([means for _, means in groups]))
+        y[hidden], error[hidden] = np.nan, 0
     series = []
     for style, (name, rows) in enumerate(rows_by_line.items()):
         rows.sort(key=x.__getitem__)
@@ -73,9 +76,14 @@ def _panel(
         for shares, means in groups:
             look = {"color": colour(style), "marker": line_look(style)["marker"], "alpha": 0.6, "linewidths": 0}
             axes.scatter(x[rows], means[rows], DOT_AREA * shares[rows], **look)
+            for infinity, edge, arrow in EDGES:
+                if at := [row for row in rows if means[row] == infinity]:
+                    place: Any = {"marker": arrow, "transform": axes.get_xaxis_transform(), "clip_on": False}
+                    axes.scatter(x[at], np.full(len(at), edge), DOT_AREA * shares[at], **look | place)
         if not np.isnan([y[rows], *(means[rows] for _, means in groups)]).all():
             series.append(Series(name, x[rows], y[rows], error[rows], style))
     title = "dot area: share of runs" if groups else ""
+    title += EDGE_KEY * any(np.isinf(means).any() for _, means in groups)
     if not series:
         remark(axes, f"{words} has no values")
     elif numeric:
@@ -84,6 +92,14 @@ def _panel(
         axes.set_xticks(range(len(names)), [literal(cell_text(name), 24) for name in names], rotation=20, ha="right")
         axes.set_xlim(-0.5, len(names) - 0.5)
         lines(axes, series, title, across, joined=False, measure=words)
+
+
+def _is_typical(means: Floats, by_group: Floats) -> Bools:
+    """For each cell, whether some group of its runs is near their mean, on the scale of the panel."""
+    shown = np.append(means, by_group)
+    shown = shown[np.isfinite(shown)]
+    with np.errstate(invalid="ignore"):
+        return np.asarray((abs(by_group - means) <= NEAR * (np.ptp(shown) if len(shown) else 0)).any(axis=0))
 
 
 def _levels(axes: Axes, column: Column, x: Floats) -> Floats:

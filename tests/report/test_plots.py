@@ -221,7 +221,7 @@ def test_only_the_curves_asked_for_are_plotted():
 def test_an_unknown_curve_does_not_lose_the_run(examples, tmp_path):
     files = ["--out", str(tmp_path / "a.json"), "--plot", str(tmp_path / "a.png")]
     assert main(["run", str(examples / "environment1.game"), "bellman", *files, "--curve", "e"]) == 2
-    assert [file.name for file in tmp_path.iterdir()] == ["a.json"]
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["a.json", "a.png"]
 
 
 def test_a_family_of_probabilities_keeps_a_linear_scale_whatever_its_name():

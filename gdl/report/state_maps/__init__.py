@@ -23,7 +23,7 @@ from gdl.report.lattice import Argument, Lattice, evenly, lattice_of
 from gdl.report.panels import Panel, Series, is_infinite, lines
 from gdl.report.precision import Precision
 from gdl.report.state_maps.along import amount_lines, name_ticks, policy_line, value_line
-from gdl.report.state_maps.grids import policy_by_stage, policy_grid, value_grid
+from gdl.report.state_maps.grids import is_matrix, policy_by_stage, policy_grid, value_grid
 from gdl.report.state_maps.shown import Play, Values
 from gdl.report.terminal import heading
 
@@ -51,7 +51,8 @@ def arranged(model: Model | None, axes: Sequence[str] = ()) -> tuple[Lattice, bo
     ranked[2:] = [each for at, each in enumerate(ranked[2:], 2) if not any(map(each.follows, ranked[1:at]))]
     if axes or len(ranked) == 1:
         return lattice.along(ranked), len(axes) == 2
-    grid = lattice.along([*(each for each in others if each in ranked[:2]), *ranked[2:]])
+    sides = [each for each in others if each in ranked[:2]]
+    grid = lattice.along([*(sides[::-1] if is_matrix(*sides[::-1]) else sides), *ranked[2:]])
     return (lattice.along(ranked), False) if _suits_lines(ranked[0], ranked[1], grid) else (grid, True)
 
 

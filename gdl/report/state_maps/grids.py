@@ -21,7 +21,7 @@ from gdl.model.views import ByChoice
 from gdl.report.actions import NONE, directions
 from gdl.report.figures import COLOURS, GREY, INK, fill_look, is_grey, literal, wrapped
 from gdl.report.lattice import Argument, Lattice
-from gdl.report.panels import legend_below, whole_ticks
+from gdl.report.panels import legend_below, narrowing, whole_ticks
 from gdl.report.state_maps.along import name_ticks
 from gdl.report.state_maps.shown import FEW_AMOUNTS, Play, Values
 from gdl.text import show_number
@@ -101,6 +101,11 @@ def _paint_actions(axes: Axes, lattice: Lattice, play: Play, labels: Ints, palet
     _legend(axes, entries)
 
 
+def is_matrix(across: Argument, up: Argument) -> bool:
+    """Whether they are a column and a row, so that the first row belongs on top."""
+    return (across.name.lower(), up.name.lower()) in {("column", "row"), ("col", "row"), ("c", "r")}
+
+
 def _steps(lattice: Lattice) -> Ints:
     """How far apart the cells are, along each side."""
     offsets = lattice.places - lattice.places.min(0)
@@ -128,11 +133,17 @@ def _paint(axes: Axes, lattice: Lattice, numbers: Any, **style: Any) -> Any:
         name_ticks(axis, argument)
     aspect: Any = step[0] / step[1] if size.max() <= 3 * size.min() else "auto"
     extent = (left, right, bottom, top)
-    return axes.imshow(image, origin="lower", extent=extent, aspect=aspect, interpolation="nearest", **style)
+    painted = axes.imshow(image, origin="lower", extent=extent, aspect=aspect, interpolation="nearest", **style)
+    axes.yaxis.set_inverted(is_matrix(*lattice.arguments))
+    return painted
 
 
 def _tick_text(argument: Argument, cell: float, _position: int) -> str:
     return literal(argument.text(cell), 16)
+
+
+def scale_colours() -> Any:
+    return _GREYS if is_grey() else "viridis"
 
 
 def _paint_scale(
@@ -140,7 +151,7 @@ def _paint_scale(
 ) -> Any:
     """The scale covers `span`. If it is `centred` and has both signs, they have different hues, if any."""
     span = span[np.isfinite(span)]
-    style: dict[str, Any] = {"cmap": _GREYS if is_grey() else "viridis"}
+    style: dict[str, Any] = {"cmap": scale_colours()}
     if len(span) and centred and not is_grey() and span.min() < 0 < span.max():
         style = {"cmap": "RdBu_r", "vmin": -abs(span).max(), "vmax": abs(span).max()}
     elif len(span):
@@ -182,12 +193,12 @@ def _outline(cells: Bools, extent: Sequence[float]) -> Path:
 
 def _write(axes: Axes, lattice: Lattice, image: Any, numbers: Floats, texts: Sequence[str]) -> None:
     """Each finite number's text in its cell, in white where that is dark."""
-    side, usual = _side(lattice), np.percentile(list(map(len, texts)), 75)
+    room, usual = narrowing(axes) / _side(lattice), np.percentile(list(map(len, texts)), 75)
     for (x, y), number, text in zip(lattice.places, numbers, texts, strict=True):
         if np.isfinite(number):
             red, green, blue, _ = image.to_rgba(number)
             tint = "white" if 0.3 * red + 0.59 * green + 0.11 * blue < 0.52 else INK
-            size = min(9, 135 / side, 290 / side / max(len(text), usual))
+            size = min(9, room * min(135, 290 / max(len(text), usual)))
             axes.text(x, y, text.replace("-", "−"), ha="center", va="center", color=tint, fontsize=size)
 
 
