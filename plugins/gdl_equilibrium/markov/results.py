@@ -51,7 +51,7 @@ def described(game: gdl.StochasticGame, stages: Stages, notes: list[str], **extr
         values.append(gdl.ByState(game, as_numbers(game, stage.values), np.flatnonzero(stage.possible)))
     if game.objective.is_finite:
         extra |= {"policy_by_stage": gdl.ByStage("policy", policies), "values_by_stage": gdl.ByStage("values", values)}
-        notes = [*notes, "Values and play are shown for stage 0. --all, --json and --out give every stage."]
+        notes = [*notes, "Values and play are shown for stage 0."]
     return {
         "policy": policies[0],
         "values": values[0],
