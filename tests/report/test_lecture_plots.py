@@ -106,3 +106,10 @@ def test_a_sweep_marks_infinite_groups_and_joins_means_that_are_typical():
 def test_the_share_of_a_group_has_its_value_without_brackets():
     [axes] = gdl.plot(gdl.run(gdl.loads(CORNER), Looper), panels="where the runs ended").axes
     assert axes.texts[1].get_text() == "10%, start value -15"
+
+
+@pytest.mark.parametrize(("after", "panels"), [("(n + 1) % 3", 2), ("n", 3)])
+def test_gains_have_a_panel_only_if_they_differ(after, panels):
+    start = "start uniform { for n in 0..2 { n -> at(n) } }"
+    result = solved(f"mdp\naverage\n{start}\nstate at(n) = choose {{ go -> reward n then at({after}) }}")
+    assert len(gdl.plot(result).axes) == panels

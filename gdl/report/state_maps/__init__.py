@@ -154,6 +154,8 @@ def _values(result: Result) -> Iterator[Values]:
     for key, view in result.extra.items():
         if isinstance(view, ByPoint) and view.title:
             views.append((view, result.worded(view.title, key), None))
+    if len(views) > 1 and _is_one_gain(result):
+        del views[0]
     for view, noun, precision in views:
         if not view or view.noun != "state":
             continue
@@ -164,6 +166,13 @@ def _values(result: Result) -> Iterator[Values]:
             yield from (
                 Values(view, noun, precision, player) for player in range(1 if is_duel else view.array.shape[1])
             )
+
+
+def _is_one_gain(result: Result) -> bool:
+    """Whether every state has the same long-run average, so that its panel would be flat."""
+    if not (result.values and isinstance(result.model, MarkovModel) and result.model.objective.average):
+        return False
+    return len(np.unique(Values(result.values, "", Precision.of(result)).numbers)) == 1
 
 
 def _plays(lattice: Lattice, result: Result) -> Iterator[Play]:
