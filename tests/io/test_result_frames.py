@@ -178,7 +178,7 @@ def test_a_list_of_numbers_has_a_column_for_each_item():
 
 
 def test_a_column_of_actions_can_be_edited_and_valued(sale):
-    pytest.importorskip("pandas", exc_type=ImportError)
+    pytest.importorskip("pandas")
     actions = sale.to_pandas().set_index("state")["action"]
     actions["offer(1/2)"] = "wait"
     assert gdl.run(sale.model, "bellman", policy=actions, exact=True).start_value == [2]
