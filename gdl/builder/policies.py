@@ -17,6 +17,7 @@ from gdl.builder.values import Env, Value
 from gdl.diagnostics import GdlError, Note, Span, suggest
 from gdl.model.arrays import items_of, row_of_each, starts_of
 from gdl.model.lottery import NEARLY_ZERO
+from gdl.model.spelling import number_of
 from gdl.syntax import nodes
 from gdl.text import counted, listed, show_number
 
@@ -66,6 +67,8 @@ class _Policy(PatternWalk):
             point, action = int(self.sites.point[sites[0]]), labels.plain[int_array(label, 1)[0]]
             actions = list(map(model.action_name, model.choices(point)))
             fix = suggest(action, actions)
+            if action.endswith(")") and all(number_of(each) is not None for each in actions):
+                fix = f"to compute a number as the action, name it first: `let a = {span.text}; a`"
             if actions == [NEXT]:
                 fix = f"a state without `choose` has the one action `{NEXT}`: give it that in an earlier branch"
             raise problems.ACTION_NOT_OFFERED.error(span, f"`{model.points[point]}` has no action `{action}`", fix)

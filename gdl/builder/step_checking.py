@@ -21,7 +21,7 @@ Cases = nodes.Policy | nodes.Final
 """What has patterns for its labels."""
 KIND_NAMES = {"game": "a game", "mdp": "an MDP", "policy": "a policy", "final": "`final`"}
 ALLOWED_STEPS = {
-    "policy": "a policy's step ends in an action, through `if`, `let` and `chance`",
+    "policy": "a policy's step ends in an action, through `if`, `let` and `chance`, as in `let a = 5 - n; a`",
     "final": "a step of `final` only pays and ends, as in `reward 3 * s then end`",
 }
 
@@ -101,8 +101,8 @@ class StepChecker(Recursive):
             case nodes.LetStep():
                 self.names.expression(step.value, True)
                 entered = self.names.enter()
-                self.names.bind(names_in(step.pattern))
-                step.step = self.deeper(self.step, step.step, variables)
+                named = self.let(step.pattern)
+                step.step = self.deeper(self.step, step.step, variables + named)
                 self.names.leave(entered)
             case nodes.Show():
                 self.belongs(step, "`show`", "game")
@@ -111,6 +111,12 @@ class StepChecker(Recursive):
                 self.players(step.seen_by)
                 step.step = self.deeper(self.step, step.step, variables)
         return step
+
+    def let(self, pattern: nodes.Pattern) -> list[nodes.Name]:
+        """Bind its names, and give those that may stand as bare labels: a policy names a computed action so."""
+        names = names_in(pattern)
+        self.names.bind(names)
+        return names if self.context == "policy" else []
 
     def leads_on(self, use: nodes.Name | nodes.Call) -> bool:
         """Whether a name in parentheses is `end`, a rule or an action. Its meaning as a value comes first."""
@@ -210,7 +216,7 @@ class StepChecker(Recursive):
                 self.deeper(self.block, move, item.block, variables)
             else:
                 self.names.expression(item.value, True)
-                self.names.bind(names_in(item.pattern))
+                variables = variables + self.let(item.pattern)
         self.names.leave(entered)
 
     def branch(self, move: MoveNode | Cases, branch: nodes.Branch, variables: list[nodes.Name]) -> None:

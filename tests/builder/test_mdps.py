@@ -110,3 +110,10 @@ def test_only_the_first_catch_all_of_a_policy_may_be_idle():
     rules = HEAD + "start a\nstate a = choose { l -> a; r -> (1) }\n"
     assert built(rules + "policy p { a -> l; _ -> r }").warnings == ()
     assert [warning.code for warning in built(rules + "policy p { _ -> l; _ -> r }").warnings] == ["D010"]
+
+
+def test_a_policy_computes_a_numeric_action_with_let():
+    rules = HEAD + "start s(0)\nstate s(n) = choose { for k in 0..1 { k -> s(k) } }\n"
+    assert built(rules + "policy p { s(n) -> let k = max(1 - n, 0); k }").policies["p"].tolist() == [0, 1, 1, 0]
+    assert built(rules + "policy p { let k = 2 - 1; _ -> k }").policies["p"].tolist() == [0, 1, 0, 1]
+    assert "`let a = max(1 - n, 0); a`" in refusal(rules + "policy p { s(n) -> max(1 - n, 0) }").fix
