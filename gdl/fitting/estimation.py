@@ -154,7 +154,9 @@ def _refusal(learner: Learner, games: Sequence[GameTree]) -> Diagnostic | None:
 
 
 def _accepts(candidate: Candidate, games: Sequence[GameTree], option: str, value: float) -> bool:
-    return not _refusal(candidate.learner({option: value}), games)
+    """The option of other players moves too, lest its default be what is refused."""
+    alike = [name for name, each in candidate.free.items() if each.field == candidate.free[option].field]
+    return not _refusal(candidate.learner(dict.fromkeys(alike, value)), games)
 
 
 def _restarts(sample: Surface, peaks: list[Peak]) -> Iterator[Floats]:

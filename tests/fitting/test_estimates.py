@@ -241,3 +241,8 @@ def test_a_predictor_that_gives_no_policy_is_refused():
 
     with pytest.raises(gdl.GdlError, match="does not give the logarithms of a policy"):
         fit(lottery(9, 10), Careless)
+
+
+def test_an_estimate_in_the_thousands_is_written_out():
+    """The log-odds are log(7 / 3), so the precision is 8,473."""
+    assert " 8500 " in repr(fit(lottery(9, 5, 7, prize=1e-4), "qre"))

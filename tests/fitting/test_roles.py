@@ -72,3 +72,17 @@ def test_each_player_may_have_another_rule(cli, tmp_path):
 def test_players_must_be_the_games(learner, free, message):
     with pytest.raises(gdl.GdlError, match=message):
         gdl.fit(GAME, played("a-cpr", runs=1), learner, free=free)
+
+
+def test_each_player_may_have_a_shift_where_both_need_one():
+    game = gdl.loads(TEXT.replace("(2, 20)", "(-2, -2)"))
+    plays = gdl.run(game, "a-cpr", initial=5, shift=6, subjects=6, episodes=40, runs=20, seed=1, log=True).plays
+    fit = gdl.fit(game, plays, "a-cpr", initial=5, free=["Sender.shift", "Receiver.shift"])
+    assert_recovered(fit, {"Sender.shift": 6, "Receiver.shift": 6})
+
+
+def test_data_without_players_take_no_option_for_one():
+    frame = pl.DataFrame({"round": [1, 1], "subject": [1, 2], "action": ["a", "b"]})
+    game = gdl.loads('game\nplayers P[2]\nstart together P pick ["a", "b"] as xs then (1, 1)')
+    with pytest.raises(gdl.GdlError, match="the data do not name the players"):
+        gdl.fit(game, frame, "a-cpr", free="P[0].initial")

@@ -141,6 +141,8 @@ def _check_once(
             fix += "; if each role has its own subject 1, number them across the roles"
         elif "session" not in columns.named:
             fix += "; if these are two sessions, name their column with `--column session=HEADING`"
+        elif abs(row - earlier) > np.count_nonzero(moment == moment[row]):
+            fix += "; if two files were joined, give their sessions different names"
         raise played_twice(columns, row, earlier, fix)
 
 

@@ -201,6 +201,13 @@ def test_treatments_may_differ_in_the_size_of_groups(read):
         (ENTRY, ROLES + "1,1,a,1,enter", "bad-group", 2, "nobody to move as Incumbent after enter"),
         (ENTRY, ROLES + "1,1,a,1,out / 1,1,b,1,out", "bad-group", 3, "are both Entrant"),
         (DILEMMA, PAIRS + "1,1,a,C / 1,1,b,C / 1,1,a,C / 1,1,b,C", "repeated-round", 4, "a plays round 1 twice"),
+        (
+            ENTRY,
+            "session," + ROLES + " / ".join(f"1,{round},1,a,1,out" for round in [1, 2, 3] * 2),
+            "repeated-round",
+            5,
+            "if two files were joined",
+        ),
         (ENTRY, ROLES + "1,1,a,1,out / 1,2,a,1,out", "repeated-round", 3, "a plays round 1 twice"),
         (ENTRY, ROLES + "1,1,a,1,out / 1,1,a,1,out", "repeated-round", 3, "a plays round 1 twice"),
         (ENTRY, ROLES + "1,1,a,1,out / 1,1,b,2,fight", "wrong-length", 3, "the game is over after out"),
