@@ -119,7 +119,8 @@ class Estimation:
         estimates = {}
         for axis, (name, each) in enumerate(self.free.items()):
             coordinate = peak.point.item(axis)
-            estimate = {"value": each.value(coordinate), "se": None, "interval": None, "status": "estimated"}
+            estimate: dict[str, Any] = {"value": each.value(coordinate), "se": None, "interval": None}
+            estimate["status"] = "estimated"
             if known.idle[axis] or known.confounded[axis]:
                 estimate["status"] = "flat" if known.idle[axis] else "confounded"
             elif at_limit[axis]:

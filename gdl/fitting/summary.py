@@ -74,10 +74,9 @@ def _rounded(number: float, places: int) -> Numeral:
     if not number or not math.isfinite(number):
         return Numeral(show_number(number))
     digits = max(math.floor(math.log10(abs(number))) + places + 1, 1)
-    if places < 0 and 10.0**-places <= abs(number) < 1e6:
-        return Numeral(f"{round(number, places):.0f}")
     if places < 0 or abs(number) < 1e-5 or abs(number) < 10.0**-places:
-        return Numeral(f"{number:.{min(digits, 6)}g}")
+        rounded = float(f"{number:.{min(digits, 6)}g}")
+        return Numeral(f"{rounded:g}")  # 200, not 2e+02
     return Numeral(f"{number:.{places}f}")
 
 

@@ -244,5 +244,6 @@ def test_a_predictor_that_gives_no_policy_is_refused():
 
 
 def test_an_estimate_in_the_thousands_is_written_out():
-    """The log-odds are log(7 / 3), so the precision is 8,473."""
-    assert " 8500 " in repr(fit(lottery(9, 5, 7, prize=1e-4), "qre"))
+    """The log-odds are log(7 / 3), so the precision is 8,473, of which three subjects tell one digit."""
+    shown = repr(fit(lottery(9, 5, 7, prize=1e-4), "qre"))
+    assert " 8000 " in shown and "e+" not in shown

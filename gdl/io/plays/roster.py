@@ -136,17 +136,18 @@ def _check_once(
     seat = rows if has_one_row or roles.of_row is None else numbered(play[rows], roles.of_row[rows])
     if clash := first_clash(numbered(moment[rows], person[rows]), seat):
         row, earlier = rows[list(clash)]
-        fix = "remove one of the rows, or correct its round"
-        if roles.of_row is not None and roles.of_row[row] != roles.of_row[earlier]:
-            fix += "; if each role has its own subject 1, number them across the roles"
-        elif "session" not in columns.named:
-            fix += "; if these are two sessions, name their column with `--column session=HEADING`"
-        elif abs(row - earlier) > np.count_nonzero(moment == moment[row]):
-            fix += "; if two files were joined, give their sessions different names"
-        raise played_twice(columns, row, earlier, fix)
+        in_two_roles = roles.of_row is not None and roles.of_row[row] != roles.of_row[earlier]
+        raise played_twice(columns, row, earlier, bool(in_two_roles))
 
 
-def played_twice(columns: Columns, row: int, earlier: int, fix: str) -> GdlError:
+def played_twice(columns: Columns, row: int, earlier: int, in_two_roles: bool = False) -> GdlError:
+    fix = "remove one of the rows, or correct its round"
+    if in_two_roles:
+        fix += "; if each role has its own subject 1, number them across the roles"
+    elif "session" in columns.named:
+        fix += "; if two files were joined, give their sessions different names"
+    else:
+        fix += "; if these are two sessions, name their column with `--column session=HEADING`"
     subject = columns.named["subject"]
     note = Note("the first time is here", subject.place(earlier))
     return REPEATED_ROUND.error(subject.place(row), f"{columns.who(row)} plays {columns.when(row)} twice", fix, [note])

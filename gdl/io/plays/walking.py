@@ -202,9 +202,7 @@ class Walk:
         play, row = self.entries.play[entry], self.entries.row[entry]
         game, earlier = self.games[self.roster.treatment[play]], entry - 1
         if entry and self._is_repeat(entry, earlier):
-            return played_twice(
-                self.columns, row, self.entries.row[earlier], "remove one of the rows, or correct its round"
-            )
+            return played_twice(self.columns, row, self.entries.row[earlier])
         ended = f"the game is over {game.describe_play(self.node[play])}"
         message = (
             f"`{shortened(self.entries.text(entry))}` is a move too many in {self.columns.which_play(row)}: {ended}"
