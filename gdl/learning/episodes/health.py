@@ -45,7 +45,7 @@ def require_sound(layout: Layout, rules: Rules, memory: Any, runs: Any, first_ru
     worst = np.argsort(np.isfinite(numbers) & (numbers >= 0), kind="stable")[:4]
     shown = listed(f"{layout.name(records[position])} {show_number(numbers[position])}" for position in worst)
     if np.isnan(numbers).any():
-        fault, fix = "include NaN", "look for 0 / 0, or the logarithm or root of a negative number, in the rule"
+        fault, fix = "include NaN", "look in the rule for 0 / 0, a mean of no actions, or a log or root of a negative"
     elif rules.decisive == "log_weight" and np.isneginf(numbers).all():
         fault, fix = "are all -inf", "keep one of them finite"
     elif sum(map(abs, numbers.tolist())) >= LARGEST_TOTAL:

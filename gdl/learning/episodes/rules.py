@@ -163,6 +163,9 @@ class Rules:
             return BAD_CHOICE.error(span, "`choose` returned None", "end every path through it with a `return`")
         else:
             span = definition(authored[0]) if authored else None
+        if isinstance(error, StopIteration):  # what a compiled `max` or `min` raises
+            fix = "test its length first: at a terminal state, `next_actions` is empty"
+            return RULE_RAISED.error(span, "the rule took the `max` or `min` of nothing", fix)
         fix = "put breakpoint() before that line to look around" if self.debug else DEBUG
         return RULE_RAISED.error(span, f"the rule raised {type(error).__name__}: {error}".removesuffix(": "), fix)
 

@@ -44,6 +44,11 @@ def test_a_rule_that_cannot_be_compiled_is_blamed_at_its_line(chain_store, rule_
     assert len(str(found).splitlines()) == 4
 
 
+def test_the_max_of_nothing_is_named(chain_store, rule_file):
+    found = refusal(chain_store, rule_file("actions[chosen].weight = max([a.weight for a in actions if a.weight < 0])"))
+    assert "`max` or `min` of nothing" in found.message
+
+
 def test_a_choice_that_is_not_a_whole_number_is_blamed_on_choose(chain_store, rule_file):
     found = refusal(chain_store, rule_file(choose="return 0.0"))
     assert "whole number" in found.message
