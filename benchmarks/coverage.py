@@ -75,7 +75,8 @@ def simulate(game: gdl.GameTree, learner: str, sessions: int, seed: int, log=Tru
 
 def recover(learner: str, game_name: str, replications: int, sessions: int) -> dict[str, Recovery]:
     game = gdl.loads(GAMES[game_name])
-    fits = [gdl.fit(game, simulate(game, learner, sessions, seed), learner) for seed in range(replications)]
+    free = list(TRUTHS[learner])
+    fits = [gdl.fit(game, simulate(game, learner, sessions, seed), learner, free=free) for seed in range(replications)]
     recoveries = {}
     for option, truth in TRUTHS[learner].items():
         estimates = [fit.estimates[option] for fit in fits]

@@ -227,7 +227,10 @@ class Program:
 
     def _several(self, word: str, count: nodes.Expression) -> tuple[str, ...]:
         try:
-            number = whole(self.expressions.evaluate(count))
+            value = self.expressions.evaluate(count)
+            if isinstance(value, tuple):
+                raise wrong("a count", value, f"write `{word}[{len(value)}]`; the players are numbered from 0")
+            number = whole(value)
             if number < 1:
                 raise wrong("a count of at least 1", number)
             check_count(number)

@@ -137,3 +137,7 @@ def test_faults_in_moves(way, step, code):
 def test_a_cycle_through_wide_levels_is_found():
     start = "start uniform { for k in 0..999 { k -> t(k, 0) } }"
     assert refusal(f"{HEAD}{start}\nnode t(k, n) = A {{ stop -> end; on -> t(k, (n + 1) % 3) }}").code == "G004"
+
+
+def test_a_range_of_players_is_told_to_be_a_count():
+    assert "`P[4]`" in refusal("game\nplayers P[1..4]\nstart (1, 1, 1, 1)").fix
