@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 
 T = TypeVar("T")
 R = TypeVar("R")
-Job = Callable[[], None]
 
 
 @attrs.define(kw_only=True, eq=False)
@@ -80,22 +79,6 @@ class Threads:
         threading.Thread(target=work, daemon=True).start()
         _watch([outcome], lambda: None)
         return outcome.result()
-
-
-class Background:
-    """A second thread that does short jobs in turn, while this one goes on. It ends when this is collected."""
-
-    def __init__(self) -> None:
-        self._pool = ThreadPoolExecutor(1)
-        self._started: deque[Future[None]] = deque()
-
-    def start(self, jobs: Iterable[Job]) -> None:
-        self._started += map(self._pool.submit, jobs)
-
-    def wait(self) -> None:
-        """Return when all the jobs are done, or raise what one raised."""
-        while self._started:
-            self._started.popleft().result()
 
 
 def _watch(futures: list[Future[Any]], meanwhile: Callable[[], None]) -> None:

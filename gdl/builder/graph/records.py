@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from copy import copy
-
 import numpy as np
 
 from gdl.builder.amounts import joined
@@ -48,11 +46,8 @@ class Records:
                 kept = slice(count - self.count)
                 self.add(kept.stop, *[take_one(each, kept) for each in block])
 
-    def taken(self) -> Records:
-        """The rows so far, as a table of their own. This one starts again."""
-        rows = copy(self)
+    def clear(self) -> None:
         self.count, self._sizes, self._blocks, self._singles = 0, [], [], []
-        return rows
 
     def array(self, field: str) -> Array:
         """A field of whole numbers."""

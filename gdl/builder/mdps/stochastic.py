@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from functools import partial
 from itertools import product
 from typing import Any
 
@@ -19,7 +18,6 @@ from gdl.builder.mdps.walk import StateWalk
 from gdl.builder.moves import Branch, Move
 from gdl.builder.program import Program
 from gdl.builder.values import Env, Values
-from gdl.jit.threads import Job
 from gdl.model.arrays import starts_of
 
 
@@ -31,7 +29,7 @@ class Decisions:
         self.choice_start, self.choice_label = Growing(np.int32, 0), Growing(np.int32)
 
     def file(self, actions: Records, players: int, stop: int) -> None:
-        """Take in actions that complete the states below `stop`."""
+        """Take over the actions, which complete the states below `stop`."""
         first = len(self.point_start) - 1
         point = (actions.array("vertex") - first) * np.int64(players) + actions.array("turn")
         if actions.count:
@@ -43,6 +41,7 @@ class Decisions:
             self.choice_start.extend_starts(np.diff(starts, append=len(order)))
             self.choice_label.extend(actions.array("label")[order])
         self.point_start.extend_starts(np.bincount(point // players, minlength=stop - first))
+        actions.clear()
 
     def labels(self, state: int, joint_action: int) -> list[int]:
         """Each mover's label in the joint action that stands at that position in a state."""
@@ -102,11 +101,10 @@ class StochasticWalk(StateWalk):
         both = zip(move.entries, pairs.slices(), strict=True)
         return [Branch(each.step, env, rows.parent, joint[own], ~joint[own], 1) for (each, env, rows), own in both]
 
-    def filing(self, calls: Calls, done: int) -> list[Job]:
-        jobs = super().filing(calls, done)
+    def flush(self, calls: Calls, done: int) -> None:
+        super().flush(calls, done)
         if calls is self.calls:
-            jobs.append(partial(self.decisions.file, self.actions.taken(), self.program.players.count, done))
-        return jobs
+            self.decisions.file(self.actions, self.program.players.count, done)
 
     def choice_name(self, state: int, label: int) -> str:
         labels = [label] if label >= 0 else self.decisions.labels(state, ~label)

@@ -7,7 +7,7 @@ import numpy as np
 from gdl.builder.amounts import stored, stored_probabilities, totals
 from gdl.builder.columns.kinds import Array, integers, take, take_one
 from gdl.builder.columns.rows import codes_of, inverse, sort
-from gdl.builder.graph.records import Records
+from gdl.builder.graph.walk import GraphWalk
 from gdl.model.outcomes import Branches
 
 
@@ -43,19 +43,22 @@ class Store:
         number = object if exact else float
         self.branch_probability, self.branch_reward = Growing(number), Growing(number, item_shape=reward_shape)
 
-    def file(self, choices: Records, branches: Records, reward_fields: list[str], stop: int) -> None:
-        """Take in records that complete the vertices below `stop`."""
-        first = len(self.choice_start) - 1
+    def file(self, walk: GraphWalk, stop: int) -> None:
+        """Take over a walk's records, which complete the vertices below `stop`."""
+        choices, first = walk.choices, len(self.choice_start) - 1
         vertex, position = choices.array("vertex") - first, choices.array("position")
         if choices.count:
             _, order = sort(vertex * np.int64(position.max() + 1) + position)
             self.choice_label.extend(choices.array("label")[order])
-            if branches.count:
-                self._file_branches(branches, reward_fields, inverse(order))
+            if walk.branches.count:
+                self._file_branches(walk, inverse(order))
         self.choice_start.extend_starts(np.bincount(vertex, minlength=stop - first))
+        choices.clear()
+        walk.branches.clear()
 
-    def _file_branches(self, branches: Records, reward_fields: list[str], rank: Array) -> None:
+    def _file_branches(self, walk: GraphWalk, rank: Array) -> None:
         """Those of a choice are sorted by target, and merged if their rewards are equal too."""
+        branches = walk.branches
         target, exact_probability = branches.array("target"), branches.numbers("probability")
         if lowest := min(int(target.min()), 0):
             target -= lowest
@@ -64,7 +67,7 @@ class Store:
         key |= target
         key, order = sort(key)
         probability = stored_probabilities(take_one(exact_probability, order), len(key), self.exact)
-        exact_rewards = list(map(branches.numbers, reward_fields))
+        exact_rewards = list(map(branches.numbers, walk.reward_fields))
         repeats = (key[1:] == key[:-1]).nonzero()[0]
         if len(repeats):
             is_twin = np.zeros(len(key), bool)

@@ -7,7 +7,6 @@ whose parameters are the variables that it uses.
 from __future__ import annotations
 
 import weakref
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,7 +25,6 @@ from gdl.builder.program import Program
 from gdl.builder.rules import END, Rule
 from gdl.builder.values import Env, brief, brief_call, in_call
 from gdl.diagnostics import GdlError, Note
-from gdl.jit.threads import Background, Job
 from gdl.model.arrays import starts_of
 from gdl.model.outcomes import Branches, Flattener
 from gdl.syntax import nodes
@@ -63,7 +61,6 @@ class StateWalk(GraphWalk):
         """The front that evaluates a shared lottery, which must not share it again."""
         self._tried: dict[int, int] = {}
         """The most rows at which each lottery was found not to be worth sharing."""
-        self._background = Background()
         self._clear_lotteries()
 
     def _clear_lotteries(self) -> None:
@@ -71,8 +68,6 @@ class StateWalk(GraphWalk):
             Calls(self.meter, inner=True),
             Store(self.store.exact, self.store.reward_shape),
         )
-        self._handed_over = 0
-        """The transitions that are in the stores, or on their way."""
         self._lottery_explorer = Explorer(weakref.proxy(self), self.lotteries)  # no cycle keeps the arrays
 
     def start(self, node: nodes.Start) -> tuple[Array, Array]:
@@ -234,14 +229,12 @@ class StateWalk(GraphWalk):
     @property
     def size(self) -> int:
         """The transitions so far, before the latest are merged."""
-        return self._handed_over + self.branches.count
+        return len(self.store.branch_target) + len(self.lottery_store.branch_target) + self.branches.count
 
     def take_stock(self, calls: Calls, done: int) -> None:
         self.program.report(lambda: f"{counted(len(self.calls), 'state')}, {counted(self.size, 'transition')} so far")
-        if self.size > self.meter.max_size:
+        if self.branches.count > BRANCHES_IN_A_FLUSH or self.size > self.meter.max_size:
             self.flush(calls, done)
-        elif self.branches.count > BRANCHES_IN_A_FLUSH:
-            self.flush(calls, done, wait=False)
         if self.size > self.meter.max_size:
             raise self.explain(self.meter.too_large(calls[done - 1][0].span, "transitions"), calls, done - 1)
 
@@ -254,28 +247,11 @@ class StateWalk(GraphWalk):
             self.flush(calls, done)
             self._explore_lotteries()
 
-    def flush(self, calls: Calls, done: int, wait: bool = True) -> None:
-        """Put the records into the stores. That is half of the work, so a second thread can do it meanwhile."""
+    def flush(self, calls: Calls, done: int) -> None:
         try:
-            self._background.wait()
-            unmerged, jobs = self.branches.count, self.filing(calls, done)
-            if wait:
-                for job in jobs:
-                    job()
-                self._handed_over = self._stored()
-            else:
-                self._handed_over = self._stored() + unmerged
-                self._background.start(jobs)
+            (self.store if calls is self.calls else self.lottery_store).file(self, done)
         except Fault as fault:
             raise fault.at(self.program.file.span) from None
-
-    def filing(self, calls: Calls, done: int) -> list[Job]:
-        """The jobs that store the records so far, which they take with them."""
-        store = self.store if calls is self.calls else self.lottery_store
-        return [partial(store.file, self.choices.taken(), self.branches.taken(), self.reward_fields, done)]
-
-    def _stored(self) -> int:
-        return len(self.store.branch_target) + len(self.lottery_store.branch_target)
 
     def choice_name(self, state: int, label: int) -> str:
         return self.program.labels.plain[label]
