@@ -51,10 +51,11 @@ class Rollout(gdl.Learner):
     steps: int | str = gdl.option("auto", "The most steps in an episode", low=1, high=2**62, words=["auto"])
 
     def check(self, model: Any) -> Iterator[gdl.Diagnostic]:
-        if isinstance(model, gdl.StochasticGame) and self._wants_optimum(model):
+        is_forgetful = isinstance(model, gdl.GameTree) and not gdl.properties.perfect_recall.holds(model)
+        if (is_forgetful or isinstance(model, gdl.StochasticGame)) and self._wants_optimum(model):
             names = ", ".join([*model.policies, "uniform"])
             fix = f"give `-o policy=` one of: {names}, or a learner's name; in Python, also a result"
-            yield gdl.analysis.BAD_POLICY.at(model.span, "a game has no one optimal policy to follow", fix)
+            yield gdl.analysis.BAD_POLICY.at(model.span, "this game has no one optimal policy to follow", fix)
         yield from super().check(model)
 
     def _wants_optimum(self, model: gdl.Model) -> bool:
