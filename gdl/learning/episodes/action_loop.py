@@ -41,7 +41,7 @@ RUN = np.dtype(
 MOST_PLAYERS = np.iinfo(NODE["player"]).max
 MOST_LANES = 16
 LONGEST_QUEUE = 1 << 16
-WIDEST_UNROLLED = 4
+WIDEST_UNROLLED = 8
 LEAP_STEPS = 8192
 """What a leap is taken to cost."""
 
