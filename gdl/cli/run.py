@@ -77,10 +77,8 @@ def run(
     With none named, the default ones that suit the model run. PLAYER=RULE, for each player, is one learner.
     """
     from gdl.diagnostics import usage_error
-    from gdl.io.results.saving import check_results_path, save_results
     from gdl.learning.runner import Request, plan, run_one
     from gdl.report.latex.frame import is_latex_path
-    from gdl.report.latex.tables import to_latex
     from gdl.report.terminal import result_text
     from gdl.text import printable
 
@@ -92,6 +90,8 @@ def run(
 
         check_log_path(log, [file])
     if out and not is_latex_path(out):
+        from gdl.io.results.saving import check_results_path, save_results
+
         check_results_path(out)
     if plot:
         from gdl.report import plots
@@ -126,6 +126,8 @@ def run(
     finally:
         # A later learner's failure, or Ctrl-C, loses nothing that is done.
         if results and out and is_latex_path(out):
+            from gdl.report.latex.tables import to_latex
+
             to_latex(results, out, style=style)
         elif results and out:
             save_results(results, out)

@@ -25,6 +25,7 @@ NEGLIGIBLE = 1e-3
 """The part of the largest value that a bound may be, if a number within it is to be called 0."""
 NEVER_PLAYED = 5e-7
 """A policy's probability that is 0 to six places."""
+BLOCK = 1 << 16
 
 
 class Numeral(str):
@@ -39,7 +40,11 @@ class Scale:
 
     @cached_property
     def _payoffs(self) -> Floats:
-        return _nonzero(self._result.model.all_payoffs if self._result.model else ())
+        """The least and the greatest of each sign, block by block: a copy of them all takes as long as a solve."""
+        payoffs = self._result.model.all_payoffs if self._result.model else ()
+        blocks = (_nonzero(payoffs[first : first + BLOCK]) for first in range(0, len(payoffs), BLOCK))
+        signed = (own for block in blocks for own in (block[block < 0], block[block > 0]) if len(own))
+        return np.array([extreme for own in signed for extreme in (own.min(), own.max())])
 
     @cached_property
     def largest(self) -> float:
