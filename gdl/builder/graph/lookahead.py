@@ -19,8 +19,8 @@ from gdl.builder.values import Values
 from gdl.diagnostics import GdlError
 from gdl.model.arrays import starts_of
 
-PATIENCE = 128
-"""How many thin levels pass before the first guess."""
+PATIENCE = 256
+"""How many calls are taken from thin levels before the first guess."""
 SAMPLE = 96
 FEWEST_GUESSES, MOST_GUESSES = 256, 1 << 15
 Guess = tuple[Rule, Values, int]
@@ -35,7 +35,7 @@ class Lookahead:
 
     def widen(self, done: int) -> int:
         """Perhaps add calls that those from `done` lead to. Returns how many steps the furthest is from them."""
-        self.wait -= 1
+        self.wait -= len(self.calls) - done
         if self.wait > 0:
             return 0
         count = len(self.calls)
