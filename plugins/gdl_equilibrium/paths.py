@@ -4,6 +4,7 @@ It knows nothing of games. The last unknown is the parameter, which rises at fir
 """
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -129,17 +130,35 @@ def _solve(slopes: Any, last_row: Array, sides: Array, oriented: bool) -> tuple[
     if isinstance(slopes, np.ndarray):
         square = np.concatenate([slopes, last_row[None]])
         return np.linalg.solve(square, sides), np.linalg.slogdet(square).sign if oriented else 0
-    from scipy.sparse import coo_array, vstack
+    from scipy.sparse import csc_array
     from scipy.sparse.linalg import splu
 
+    size, slopes = len(last_row), slopes.tocoo()
+    rows = np.concatenate([slopes.row, np.full(size, size - 1)], dtype=np.int32)
+    columns = np.concatenate([slopes.col, np.arange(size)], dtype=np.int32)
+    place = _places(rows.tobytes(), columns.tobytes(), size)
     # A full row that is chosen as a pivot fills the factors, and a small one is not chosen.
     shrink = 2.0**-40
-    square = vstack([slopes, coo_array(shrink * last_row[None])], "csc")
-    factors = splu(square, permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0.01)
-    solution = factors.solve(np.concatenate([sides[:-1], shrink * sides[-1:]]))
+    square = csc_array((np.concatenate([slopes.data, shrink * last_row]), (place[rows], place[columns])), (size, size))
+    factors = splu(square, permc_spec="NATURAL", diag_pivot_thresh=0.01)
+    placed = np.empty(sides.shape)
+    placed[place] = np.concatenate([sides[:-1], shrink * sides[-1:]])
+    solution = factors.solve(placed)[place]
     if not oriented:
         return solution, 0
     return solution, np.sign(factors.U.diagonal()).prod() * _sign(factors.perm_r) * _sign(factors.perm_c)
+
+
+@lru_cache(2)
+def _places(rows: bytes, columns: bytes, size: int) -> Array:
+    """Where each unknown goes in an order of minimum degree. A path keeps its pattern, so it is found only once."""
+    from scipy.sparse import csc_array, identity
+    from scipy.sparse.linalg import splu
+
+    entries = np.frombuffer(rows, np.int32), np.frombuffer(columns, np.int32)
+    pattern = csc_array((np.ones(len(entries[0])), entries), (size, size))
+    dominant = pattern + (pattern.sum() + 1) * identity(size, format="csc")
+    return np.array(splu(dominant, permc_spec="MMD_AT_PLUS_A").perm_c)
 
 
 def _sign(permutation: Array) -> int:
