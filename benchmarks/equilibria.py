@@ -1,6 +1,7 @@
 """`equilibrium` against Gambit's solvers and a bare call of HiGHS. No side's time includes building the game."""
 
 import tempfile
+import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -65,7 +66,11 @@ def _capped(method: str, game: pygambit.Game, cap: float) -> tuple[float, list[f
     def payoffs(found: list) -> list[float] | None:
         return [float(found[0].payoff(player)) for player in game.players] if found else None
 
-    return capped(lambda: partial(_gambit, method, game), cap, read=payoffs)
+    start = time.perf_counter()
+    try:
+        return capped(lambda: partial(_gambit, method, game), cap, read=payoffs)
+    except EOFError:  # its process died, which counts only for the time that it spent
+        return min(time.perf_counter() - start, cap), None
 
 
 def _as_gambit(game: gdl.GameTree) -> pygambit.Game:
