@@ -62,18 +62,12 @@ def fit(
     WHOSE is a learner or a player.
     """
     from gdl import fitting
-    from gdl.diagnostics import usage_error
     from gdl.files import format_of
     from gdl.fitting.fits import SUFFIXES
 
     if out:
         format_of(out, SUFFIXES)
-    if plot:
-        from gdl.report.figures import check_picture_path
-
-        check_picture_path(plot)
-    elif panels:
-        raise usage_error("there are settings for a plot, but no plot", "add --plot FILE")
+    styling.check_plot(plot, panels)
     common.check_outputs([out, plot], [file, data], learners)
     with showing_progress("fit") as progress:
         fits = fitting.fit(

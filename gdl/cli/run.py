@@ -76,7 +76,6 @@ def run(
     FILE is a .game, .efg, .nfg or .csv file. A LEARNER is a name from `gdl learners`, or a Python file.
     With none named, the default ones that suit the model run. PLAYER=RULE, for each player, is one learner.
     """
-    from gdl.diagnostics import usage_error
     from gdl.learning.runner import Request, plan, run_one
     from gdl.report.latex.frame import is_latex_path
     from gdl.report.terminal import result_text
@@ -93,12 +92,9 @@ def run(
         from gdl.io.results.saving import check_results_path, save_results
 
         check_results_path(out)
+    styling.check_plot(plot, axes, curves, panels)
     if plot:
         from gdl.report import plots
-
-        plots.check_picture_path(plot)
-    elif axes or curves or panels:
-        raise usage_error("there are settings for a plot, but no plot", "add --plot FILE")
     common.check_outputs([out, log, plot], [file], learners)
     model = common.load_model(file, sets, fix, max_size)
     common.check_outputs([out, log, plot], model.sources)

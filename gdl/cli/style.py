@@ -2,13 +2,26 @@
 
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import click
 
+from gdl.diagnostics import usage_error
+
 panels = click.option(
     "--panel", "panels", multiple=True, metavar="WORDS", help="Plot only the panels with these words; repeatable."
 )
+
+
+def check_plot(plot: Path | None, *settings: object) -> None:
+    """Refuse a plot that cannot be written, or settings for one that was not asked for."""
+    if plot:
+        from gdl.report.figures import check_picture_path
+
+        check_picture_path(plot)
+    elif any(settings):
+        raise usage_error("there are settings for a plot, but no plot", "add --plot FILE")
 
 
 def flags(command: Callable[..., None]) -> Callable[..., None]:

@@ -95,12 +95,7 @@ def sweep(
     elif out:
         tables = [out / f"table{suffix}" for suffix in TABLE_SUFFIXES]
         plot = plot or out / "plot.png"
-    if plot:
-        from gdl.report.figures import check_picture_path
-
-        check_picture_path(plot)
-    elif panels:
-        raise usage_error("there are settings for a plot, but no plot", "add --plot FILE")
+    styling.check_plot(plot, panels)
     outputs = [*tables, plot] if plot else tables
     # A folder that the sweep has yet to make holds nothing to lose.
     at_risk = [path for path in outputs if path.parent != folder or path.parent.is_dir()]
