@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from gdl.builder.values import Value, Values, check_exact, spell, spell_call
-from gdl.model.arrays import Ints
+from gdl.model.arrays import Ints, first_rows
 from gdl.syntax.literals import write_string
 
 FIRST_LOOK = 1 << 16
@@ -27,13 +27,6 @@ def kept_apart(names: list[str], fuller: Callable[[int], str]) -> list[str]:
             names[position] = f"{name} #{last[name]}"
         taken.add(names[position])
     return names
-
-
-def first_rows(codes: Ints, count: int) -> Ints:
-    """Where each code from 0 up to `count` first stands; past the end if it never does."""
-    first = np.full(count, len(codes), np.int32)
-    first[codes[::-1]] = np.arange(len(codes) - 1, -1, -1, dtype=np.int32)  # the last assignment stays
-    return first
 
 
 class Labels:

@@ -9,13 +9,12 @@ from gdl.builder.amounts import joined, stored, totals
 from gdl.builder.columns.kinds import Array, int_array
 from gdl.builder.columns.rows import by_distinct, compress
 from gdl.builder.graph.walk import Front
-from gdl.builder.labels import first_rows
 from gdl.builder.mdps.walk import NEXT
 from gdl.builder.patterns import PatternWalk, Sites
 from gdl.builder.program import Program
 from gdl.builder.values import Env, Value
 from gdl.diagnostics import GdlError, Note, Span, suggest
-from gdl.model.arrays import items_of, row_of_each, starts_of
+from gdl.model.arrays import first_rows, items_of, row_of_each, starts_of
 from gdl.model.lottery import NEARLY_ZERO
 from gdl.model.spelling import number_of
 from gdl.syntax import nodes

@@ -84,3 +84,10 @@ def summing_to_one(probabilities: Numbers, starts: Ints) -> Numbers:
     scaled = np.full(len(known), np.nan, object)
     scaled[known] = fractions / totals[lottery]
     return scaled
+
+
+def first_rows(codes: Ints, count: int) -> Ints:
+    """Where each code from 0 up to `count` first stands; past the end if it never does."""
+    first = np.full(count, len(codes), np.int32)
+    first[codes[::-1]] = np.arange(len(codes) - 1, -1, -1, dtype=np.int32)  # the last assignment stays
+    return first

@@ -14,9 +14,8 @@ from gdl.builder.columns.rows import codes_of, compress, inverse
 from gdl.builder.games.sights import Event, Sight
 from gdl.builder.games.unfolding import Tree, sums_along_paths
 from gdl.builder.graph.order import WIDE
-from gdl.builder.labels import first_rows
 from gdl.builder.players import EVERYONE
-from gdl.model.arrays import Ints, starts_of
+from gdl.model.arrays import Ints, first_rows, starts_of
 from gdl.model.game import GameTree
 
 

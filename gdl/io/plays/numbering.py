@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gdl.model import arrays
 from gdl.model.arrays import Ints
 
 
@@ -24,9 +25,7 @@ def _ranks(keys: Ints) -> Ints:
 
 def first_rows(numbers: Ints) -> Ints:
     """The first row with each number."""
-    firsts = np.full(numbers.max(initial=-1) + 1, len(numbers))
-    np.minimum.at(firsts, numbers, np.arange(len(numbers)))
-    return firsts
+    return arrays.first_rows(numbers, int(numbers.max(initial=-1)) + 1).astype(np.int64)
 
 
 def first_clash(keys: Ints, values: Ints) -> tuple[int, int] | None:
